@@ -1,0 +1,1 @@
+"""Tokenloupe from Python."""
