@@ -1,0 +1,47 @@
+"""Reading one part, whatever its format."""
+
+from collections.abc import Iterator
+
+from . import delimited, excel, json_records, parquet, text
+from .batches import Packed, pack, to_array, without_blanks
+from .model import Batch, Part
+from .streams import Meter, located
+
+_DOCUMENTS = {
+    "text": text.documents,
+    "jsonl": json_records.documents,
+    "json": json_records.documents,
+    "csv": delimited.documents,
+    "tsv": delimited.documents,
+    "excel": excel.documents,
+}
+
+
+def read(part: Part) -> Iterator[Batch]:
+    """A part's documents in order. A batch can be empty, and the `consumed` add up to `part.size`."""
+    meter, consumed = Meter(), 0
+    with located(part):
+        for cells, repaired in _arrays(part, meter):
+            documents = without_blanks(cells)
+            reached = min(meter.on_disk, part.size)
+            yield Batch(documents, reached - consumed, len(cells) - len(documents), repaired)
+            consumed = reached
+    if consumed < part.size:
+        yield Batch(to_array([]), part.size - consumed)
+
+
+def _arrays(part: Part, meter: Meter) -> Iterator[Packed]:
+    if part.format == "parquet":
+        return parquet.arrays(part, meter)
+    if part.format == "files":
+        return pack(part.name, _member_documents(part, meter))
+    if part.unit == "line":
+        return text.line_arrays(part, meter)
+    return pack(part.name, _DOCUMENTS[part.format](part, meter))
+
+
+def _member_documents(part: Part, meter: Meter) -> Iterator[str]:
+    for member in part.members:
+        meter.on_disk += member.size
+        with located(member):
+            yield from _DOCUMENTS[member.format](member, Meter())

@@ -1,0 +1,64 @@
+"""Plain text, cut into lines or paragraphs or kept whole."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+
+from .batches import Packed, from_offsets
+from .decoding import line_blocks, split_lines
+from .limits import MAX_DOCUMENT_BYTES, too_long
+from .model import BadRecord, Part
+from .streams import Meter
+
+_SMALLER_UNIT = "Use --unit line to measure its lines."
+
+
+def paragraphs(text: str) -> list[str]:
+    """Cut at lines that are empty or only whitespace: "a\\nb\\n \\nc\\n" gives ["a\\nb", "c"]."""
+    return [found for found in _paragraphs(text.replace("\r\n", "\n").split("\n")) if found]
+
+
+def line_arrays(part: Part, meter: Meter) -> Iterator[Packed]:
+    """The fast path: a block's lines become an array with no Python work for each."""
+    for _, block in line_blocks(part, meter):
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == 10)
+        offsets = np.zeros(len(ends) + 1 + (not block.endswith(b"\n")), np.int64)
+        offsets[-1] = len(block) - len(ends)
+        np.subtract(ends, np.arange(len(ends)), out=offsets[1 : len(ends) + 1])
+        yield from_offsets(offsets, block.replace(b"\n", b"")), 0
+
+
+def documents(part: Part, meter: Meter) -> Iterator[str]:
+    blocks = (block for _, block in line_blocks(part, meter))
+    if part.unit == "document":
+        return _whole(blocks)
+    lines = chain.from_iterable(map(split_lines, blocks))
+    return _paragraphs(lines, MAX_DOCUMENT_BYTES) if part.unit == "paragraph" else lines
+
+
+def _whole(blocks: Iterable[bytes]) -> Iterator[str]:
+    data = bytearray()
+    for block in blocks:
+        data += block
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise BadRecord(1, too_long("the file", _SMALLER_UNIT))
+    yield data.decode()
+
+
+def _paragraphs(lines: Iterable[str], limit: int | None = None) -> Iterator[str]:
+    """Each paragraph, and "" for each blank line, which is then counted as skipped."""
+    held, line_count = bytearray(), 0
+    for number, line in enumerate(lines, 1):
+        if line and not line.isspace():
+            held += line.encode("utf-8", "surrogatepass") + b"\n"
+            line_count += 1
+            if limit and len(held) - 1 > limit:
+                raise BadRecord(number - line_count + 1, too_long("the paragraph", _SMALLER_UNIT))
+            continue
+        if held:
+            yield held[:-1].decode("utf-8", "surrogatepass")
+            held, line_count = bytearray(), 0
+        yield ""
+    if held:
+        yield held[:-1].decode("utf-8", "surrogatepass")
