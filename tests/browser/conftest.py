@@ -1,0 +1,77 @@
+"""Fixtures for tests in a real browser.
+
+def test_reading(app):                      # the session's shared server: save nothing on it
+    page = app.open("/Compare?t=gpt2")
+    page.get_by_role("radio", name="Ids").click()
+    app.idle()
+
+def test_saving(start_server, visit):       # a server of the test's own
+    server = start_server(TOKENLOUPE_SHARED="1")
+    first, second = visit(server), visit(server, color_scheme="dark")
+    server.restart()
+"""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driver import TIMEOUT_MS, App, Server
+
+
+# Not for the whole session: while Playwright runs, this thread has an event loop that other tests trip on.
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if path is None:
+        pytest.skip("Chromium is not on the PATH; install it to run the browser tests.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server for all the tests that only read."""
+    shared = Server(tmp_path_factory.mktemp("server") / "data").start()
+    yield shared
+    shared.stop()
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """`start_server(script="Home.py", **env)` gives a running Server with an empty data folder."""
+    started = []
+
+    def start(script="Home.py", **env):
+        started.append(Server(tmp_path / f"data-{len(started)}", script, **env).start())
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.stop()
+
+
+@pytest.fixture
+def visit(browser):
+    """`visit(server, **context_options)` gives an App: a new visitor, at 1440×900 unless told."""
+    contexts = []
+
+    def new_visitor(server, **options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options}))
+        contexts[-1].set_default_timeout(TIMEOUT_MS)
+        return App(contexts[-1].new_page(), server)
+
+    yield new_visitor
+    for context in contexts:
+        context.close()
+
+
+@pytest.fixture
+def app(visit, server):
+    return visit(server)
+
+
+@pytest.fixture
+def page(app):
+    """The Playwright page of `app`."""
+    return app.page

@@ -1,0 +1,101 @@
+"""Run the app on loopback and drive it in Chromium. The fixtures in conftest.py are built on this."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).parents[2]
+TIMEOUT_MS = 60_000
+expect.set_options(timeout=20_000)
+
+# True once nothing has run, loaded or been stale for 300 ms: a click takes a moment to start its run.
+_IDLE = """() => {
+  const app = document.querySelector('[data-testid="stApp"]');
+  const busy = app?.dataset.testScriptState !== "notRunning" || !document.querySelector("h1")
+    || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+    || [...document.querySelectorAll(".stPlotlyChart")].some((c) => !c.querySelector(".main-svg"));
+  if (busy || !window.idleSince) window.idleSince = performance.now();
+  return performance.now() - window.idleSince > 300 && !(window.idleSince = 0);
+}"""
+
+
+class Server:
+    """`streamlit run` on a free loopback port, with `data` as TOKENLOUPE_DATA."""
+
+    def __init__(self, data, script="Home.py", **env):
+        self.data = Path(env.get("TOKENLOUPE_DATA", data))
+        self.log = Path(data).with_suffix(".log")
+        self._script = script
+        self._env = {"TOKENLOUPE_DATA": str(data), "PYTHONPATH": str(ROOT)}
+        self._env |= {name: str(value) for name, value in env.items()}
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        command = [sys.executable, "-m", "streamlit", "run", str(self._script)]
+        command += [f"--server.port={self.port}", "--server.headless=true"]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                command, cwd=ROOT, env=os.environ | self._env, stdout=log, stderr=log
+            )
+        deadline = time.monotonic() + TIMEOUT_MS / 1000
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                httpx.get(f"{self.url}/_stcore/health", trust_env=False).raise_for_status()
+                return self
+            except httpx.HTTPError:
+                time.sleep(0.1)
+        self.stop()
+        raise RuntimeError(f"The app did not start:\n{self.output()}")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        """The same port and data in a new process."""
+        self.stop()
+        self.start()
+
+    def output(self):
+        return self.log.read_text(encoding="utf-8", errors="replace")
+
+
+class App:
+    """One browser tab (`.page`) on one server (`.server`)."""
+
+    def __init__(self, page, server):
+        self.page, self.server = page, server
+
+    def open(self, path="/"):
+        self.page.goto(self.server.url + path)
+        self.idle()
+        return self.page
+
+    def idle(self):
+        """Wait until Streamlit has finished drawing, and fail if it shows an exception."""
+        self.page.wait_for_function(_IDLE, polling=50)
+        assert not self.page.get_by_test_id("stException").count(), self.server.output()[-4000:]
+
+    def choose(self, key, label):
+        """Pick an option in the ui.links select or multiselect with this key, by keyboard and click."""
+        box = self.page.locator(f".st-key-link-{key} input")
+        box.click()
+        box.fill(label)
+        self.page.get_by_role("option", name=label, exact=True).click()
+        self.page.keyboard.press("Escape")
+        self.idle()
+
+    def download(self, label, within=None):
+        """Press the first button whose name holds `label`, such as "CSV", and return the file's bytes."""
+        with self.page.expect_download() as started:
+            (within or self.page).get_by_role("button", name=label).first.click()
+        return Path(started.value.path()).read_bytes()

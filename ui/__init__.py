@@ -1,0 +1,1 @@
+"""What the pages share: set-up, links, literal text, tables, charts and pickers."""

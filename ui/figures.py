@@ -1,0 +1,83 @@
+"""A chart with its PNG, SVG and HTML downloads, and the look that all charts share.
+
+Build a `go.Figure` with a title and axis titles, leave text and background colours unset so that
+they follow the theme, pass labels through `text.plotly`, and call `show`.
+"""
+
+import zlib
+from typing import Any
+
+import plotly.graph_objects as go
+import plotly.io as pio
+import streamlit as st
+
+from .tables import download_button, download_row, file_stem
+
+# Each has a contrast of at least 3:1 against both the light and the dark background.
+PALETTE = (
+    "#17929a",
+    "#d1761c",
+    "#4c7fdb",
+    "#9a6bdb",
+    "#4a9a4f",
+    "#d45d8c",
+    "#a38a1f",
+    "#d65a4a",
+    "#3a94c5",
+    "#a9745a",
+    "#b862c0",
+    "#7b9132",
+)
+ACCENT = PALETTE[0]
+MUTED = "#84929a"
+"""For what is unranked or in the background."""
+
+# The tokenizers most often seen together must not share a colour; the rest take one by hash.
+_FAMILIAR = "o200k mistral-tekken llama3 llama4 gemma qwen2 gpt2 mistral-v1 deepseek-v3 t5 cl100k byt5"
+_COLOURS = dict(zip(_FAMILIAR.split(), PALETTE, strict=True))
+
+_AXIS = {"automargin": True, "gridcolor": "#e6ebed", "zerolinecolor": "#d3dcdf", "title": {"standoff": 10}}
+# These colours are for exported HTML. On a page, Streamlit replaces them with the theme's.
+pio.templates["tokenloupe"] = go.layout.Template(
+    layout={
+        "colorway": PALETTE,
+        "font": {"family": "system-ui, sans-serif", "size": 13, "color": "#26343b"},
+        "paper_bgcolor": "#ffffff",
+        "plot_bgcolor": "#ffffff",
+        "title": {"x": 0, "xanchor": "left", "pad": {"l": 4}, "font": {"size": 16}},
+        "margin": {"l": 10, "r": 10, "t": 60, "b": 10},
+        "hovermode": "closest",
+        "barcornerradius": 2,
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+pio.templates.default = "tokenloupe"
+
+CONFIG = {"showSendToCloud": False, "displaylogo": False, "responsive": True}
+_TOOLBAR = {"modeBarButtonsToRemove": ["zoomIn2d", "zoomOut2d", "autoScale2d", "pan2d", "zoom2d"]}
+
+
+def colour(tokenizer: str) -> str:
+    """The tokenizer's colour, the same on every page and in every run."""
+    return _COLOURS.get(tokenizer) or PALETTE[zlib.crc32(tokenizer.encode(errors="replace")) % len(PALETTE)]
+
+
+def show(figure: go.Figure, name: str, *, caption: str = "", **kwargs: Any) -> Any:
+    """Draw `figure`, with downloads of NAME.png, .svg and .html below it. `name` is unique on the page.
+
+    `caption` is Markdown. Further keyword arguments (`on_select`, `key`, `alt`…) go to
+    st.plotly_chart, whose result is returned.
+    """
+    stem = file_stem(name)
+    defaults = {"key": f"chart-{stem}", "alt": figure.layout.title.text or stem, "config": CONFIG | _TOOLBAR}
+    buttons = "".join(
+        f'<button type="button" data-format="{kind}" data-file="{stem}">↓ {kind.upper()}</button>'
+        for kind in ("png", "svg")
+    )
+    with st.container(key=f"figure-{stem}", gap="xxsmall"):
+        result = st.plotly_chart(figure, **(defaults | kwargs))
+        with download_row(f"figure-{stem}", caption):
+            st.html(f'<div class="tl-save">{buttons}</div>', width="content")
+            download_button("HTML", lambda: figure.to_html(config=CONFIG), f"{stem}.html", "text/html")
+    return result

@@ -1,0 +1,55 @@
+"""Turn a link's strings into values and back. Each parser raises ValueError for what it won't take."""
+
+import math
+from collections.abc import Collection
+
+Scalar = str | int | float | bool
+Value = Scalar | list[str] | tuple[Scalar, ...] | None
+
+_FLAGS = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
+
+
+def encode(value: Value) -> list[str]:
+    """One string for each time that the key appears. An empty list is `key=`, and None is no key."""
+    if value is None:
+        return []
+    if isinstance(value, list | tuple):
+        return [text for item in value for text in encode(item)] or [""]
+    return [str(int(value)) if isinstance(value, bool) else str(value)]
+
+
+def choice(raw: str, options: Collection[str]) -> str:
+    if raw not in options:
+        raise ValueError("not one of the choices")
+    return raw
+
+
+def flag(raw: str) -> bool:
+    if raw.lower() not in _FLAGS:
+        raise ValueError("not 0 or 1")
+    return _FLAGS[raw.lower()]
+
+
+def number(raw: str, low: float, high: float, *, whole: bool) -> float:
+    try:
+        value = int(raw) if whole else float(raw)
+    except ValueError:
+        value = math.nan
+    if not low <= value <= high:
+        raise ValueError(f"not a {'whole ' * whole}number from {low:,} to {high:,}")
+    return value
+
+
+def span(raw: str, low: int, high: int) -> tuple[int, int]:
+    """`3..8` is (3, 8)."""
+    first, dots, last = raw.partition("..")
+    if not dots:
+        raise ValueError(f"not a range such as {low}..{high}")
+    start = int(number(first, low, high, whole=True))
+    return start, int(number(last, start, high, whole=True))
+
+
+def text(raw: str, limit: int) -> str:
+    if len(raw) > limit:
+        raise ValueError(f"longer than {limit:,} characters")
+    return raw

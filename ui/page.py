@@ -1,0 +1,47 @@
+"""What every page begins with, and how it reports a failure."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from core.errors import TokenloupeError
+
+from . import links, text
+
+ASSETS = Path(__file__).parent / "assets"
+LOGO = (ASSETS / "loupe.svg").read_text(encoding="utf-8")
+_STYLE = (ASSETS / "page.css").read_text(encoding="utf-8")
+_SCRIPT = (ASSETS / "page.js").read_text(encoding="utf-8")
+
+
+def setup(title: str, lead: str, keys: Collection[str] = ()) -> None:
+    """Call first on every page: draws the title, a one-line lead, and what the link got wrong.
+
+    `keys` are the link keys of all the page's views; any other key is named as ignored.
+    Your own CSS can use --tl-accent, --tl-muted, --tl-border, --tl-panel and light-dark().
+    """
+    st.set_page_config(
+        page_title=title if title == "Tokenloupe" else f"{title} · Tokenloupe",
+        page_icon=LOGO,
+        layout="wide",
+        initial_sidebar_state=200,
+    )
+    st.logo(LOGO, size="large")
+    st.html(f"<style>{_STYLE}</style>")
+    with st.container(key="page-head"):
+        st.title(title, anchor=False)
+        st.html(f'<p class="tl-lead">{text.html(lead)}</p>')
+        st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
+        links.begin(title, keys)
+
+
+@contextmanager
+def guard(subject: str = "") -> Iterator[None]:
+    """Show a TokenloupeError as a message, after `subject` if given, and go on below the block."""
+    try:
+        yield
+    except TokenloupeError as error:
+        lead = f"**{text.markdown(subject.strip())}**: " if subject else ""
+        st.error(lead + text.markdown(str(error)), icon=":material/error:")
