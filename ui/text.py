@@ -11,9 +11,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # span inside each keeps it from matching, and adds no character to the page.
 _SPAN = ":small[]"
 _MARKUP = re.compile(
-    r"(?P<split>[-<>~](?=[->=])|:(?=\S)|@|(?<=www)\.)|[!#$&*+<=>\[\\\]_`{|}~:-]|(?<=\d)[.)](?!\S)",
-    re.IGNORECASE,
+    r"(?P<split>[-<>~](?=[->=])|:(?=\S)|@)|[!#$&*+<=>\[\\\]_`{|}~:-]|(?<=\d)[.)](?!\S)"
 )
+_WEB_ADDRESS = re.compile(r"(?<=www)(?=\.)", re.IGNORECASE)
 _COLLAPSING_SPACE = re.compile(r"^ | $|(?<= ) ", re.MULTILINE)
 
 
@@ -33,6 +33,7 @@ def markdown(text: str) -> str:
     The options of a selectbox or multiselect, and dataframe cells, are already literal.
     """
     escaped = _MARKUP.sub(lambda found: "\\" + found[0] + (_SPAN if found["split"] else ""), visible(text))
+    escaped = _WEB_ADDRESS.sub(_SPAN, escaped)
     return _COLLAPSING_SPACE.sub("&nbsp;", escaped).replace("\t", "&#9;").replace("\n", "  \n")
 
 
