@@ -45,12 +45,6 @@ def cached(sha256: str) -> Path | None:
     return path if os.path.isfile(path) else None
 
 
-def cached_hub(repo: str, file: str, revision: str | None = None) -> Path | None:
-    """The copy that an unpinned `fetch_hub` left, if it is there. Its content is not checked."""
-    sha256 = _recall(repo, revision, file).decode("ascii", "replace")
-    return cached(sha256) if _SHA256.fullmatch(sha256) else None
-
-
 def keep(data: bytes) -> Path:
     """Put bytes in the cache."""
     sha256 = hashlib.sha256(data).hexdigest()
@@ -66,9 +60,8 @@ def fetch_url(url: str, sha256: str, *, what: str) -> Path:
 
 def fetch_hub(repo: str, file: str, *, revision: str | None, sha256: str | None, what: str) -> Path:
     """A file of a Hugging Face repository. With no hash, the first copy fetched is the one used after."""
-    earlier = None if sha256 else cached_hub(repo, file, revision)
-    known = earlier.name if earlier else sha256
-    if known and _is_intact(known):
+    known = sha256 or _recall(repo, revision, file).decode("ascii", "replace")
+    if _SHA256.fullmatch(known) and _is_intact(known):
         return _place(known)
     from huggingface_hub import hf_hub_url
 
@@ -80,7 +73,7 @@ def fetch_hub(repo: str, file: str, *, revision: str | None, sha256: str | None,
 
 
 def hub_listing(repo: str, revision: str | None = None) -> tuple[str, dict[str, int]]:
-    """A repository's commit and the size of each file. With no network, its last listing."""
+    """A repository's commit and each file's size (0 where a mirror omits it). Offline, its last listing."""
     at = f"/revision/{quote(revision, safe='')}" if revision else ""
     url, what = f"{_endpoint()}/api/models/{_checked_repo(repo)}{at}?blobs=true", f"the file list of {repo}"
     try:

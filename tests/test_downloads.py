@@ -1,0 +1,205 @@
+"""Downloads against a real HTTP server on loopback, as a plain URL and as a Hub file."""
+
+import hashlib
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from core import downloads
+from core.errors import TokenloupeError
+from tests.hub_server import serve_hub
+
+DATA = bytes(range(256)) * 400
+SHA256 = hashlib.sha256(DATA).hexdigest()
+REPO, FILE = "acme/tiny", "sub folder/tokenizer.json"
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENLOUPE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def hub(cache, monkeypatch):
+    with serve_hub() as hub:
+        hub.add(REPO, {FILE: DATA, "README.md": b"hello"})
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.delenv("HF_TOKEN", raising=False)
+        monkeypatch.setattr("huggingface_hub.constants.HF_TOKEN_PATH", str(cache.parent / "no token"))
+        yield hub
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:  # Bound but not listening, so nothing else can answer there.
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(params=["url", "hub"])
+def fetch(request, hub):
+    if request.param == "url":
+        return lambda: downloads.fetch_url(hub.file_url(REPO, FILE), SHA256, what="the tiny tokenizer")
+    return lambda: from_hub(SHA256)
+
+
+def from_hub(sha256, repo=REPO, revision=None):
+    return downloads.fetch_hub(repo, FILE, revision=revision, sha256=sha256, what="the tiny tokenizer")
+
+
+def files_in(cache):
+    return [path.name for path in cache.rglob("*") if path.is_file()]
+
+
+def test_a_download_lands_under_its_hash_and_is_not_repeated(fetch, hub, cache):
+    assert downloads.cached(SHA256) is None
+    assert fetch() == fetch() == downloads.cached(SHA256) == cache / "files" / SHA256
+    assert fetch().read_bytes() == DATA
+    assert (len(hub.requests), files_in(cache)) == (1, [SHA256])
+
+
+def test_a_corrupt_file_heals_itself(fetch):
+    fetch().write_bytes(DATA[::-1])
+    assert fetch().read_bytes() == DATA
+
+
+def test_downloads_at_once_all_get_the_whole_file(fetch, cache):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: fetch().read_bytes(), range(4))) == [DATA] * 4
+    assert files_in(cache) == [SHA256]
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("silence", "stalled.*try again"),
+        ("stall", "stalled.*try again"),
+        ("trickle", "slowed.*Try again"),
+        ("cut", "cut short.*Try again"),
+        ("endless", "limit of 1 MiB.*give its path"),
+        ("html", f"not the expected {SHA256}.*give its path"),
+        (401, r"refused \(401\).*(HF_TOKEN|give its path)"),
+        (403, r"refused \(403\).*(HF_TOKEN|give its path)"),
+        (404, r"not there \(404\).*Check the name"),
+        (429, r"too many requests \(429\).*42 seconds"),
+        (503, "answered 503.*Try again"),
+    ],
+)
+def test_a_fault_is_explained_leaves_nothing_and_can_be_retried(
+    fetch, hub, cache, monkeypatch, fault, message
+):
+    hub.fault = fault
+    with monkeypatch.context() as patch:
+        patch.setattr(downloads, "MAX_BYTES", 1 << 20)
+        if fault in ("silence", "stall", "trickle"):
+            patch.setattr(downloads, "TIMEOUT_SECONDS", 1 if fault == "trickle" else 0.4)
+        with pytest.raises(TokenloupeError, match=f"the tiny tokenizer.*{message}"):
+            fetch()
+    assert (len(hub.requests), files_in(cache)) == (1, [])
+    hub.fault = None
+    assert fetch().read_bytes() == DATA
+
+
+def test_a_stated_size_over_the_cap_is_refused_without_waiting_for_the_body(fetch, hub, monkeypatch):
+    monkeypatch.setattr(downloads, "MAX_BYTES", len(DATA) - 1)
+    hub.fault = "stall"
+    with pytest.raises(TokenloupeError, match="over the limit"):
+        fetch()
+
+
+def test_no_network(fetch, hub, closed_port, monkeypatch):
+    hub.url = closed_port
+    monkeypatch.setenv("HF_ENDPOINT", closed_port)
+    with pytest.raises(TokenloupeError, match=r"no connection to 127\.0\.0\.1.*tokenloupe fetch"):
+        fetch()
+
+
+def test_a_cache_that_cannot_be_written(fetch, hub, cache):
+    cache.write_bytes(b"")  # Unlike a read-only folder, this stops root too.
+    for action in (fetch, lambda: downloads.keep(DATA)):
+        with pytest.raises(TokenloupeError, match=r"Can't write to the download cache.*TOKENLOUPE_CACHE"):
+            action()
+    assert hub.requests == []
+
+
+def test_a_disk_that_fills_up_midway(fetch, cache):
+    import resource
+
+    earlier = downloads.keep(b"earlier")
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(DATA) // 2, limits[1]))
+    try:
+        for action in (fetch, lambda: downloads.keep(DATA)):
+            with pytest.raises(TokenloupeError, match=r"Can't write to the download cache.*has room"):
+                action()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert files_in(cache) == [earlier.name]
+
+
+def test_keep_stores_and_heals(cache):
+    downloads.keep(DATA).write_bytes(b"rot")
+    assert downloads.keep(DATA) == cache / "files" / SHA256
+    assert downloads.keep(DATA).read_bytes() == DATA
+
+
+def test_a_gated_repository_opens_with_a_token_that_no_other_host_sees(hub, monkeypatch):
+    hub.add(REPO, {FILE: DATA}, token="hf_test")
+    with pytest.raises(TokenloupeError, match=rf"gated.*{hub.url}/{REPO}.*HF_TOKEN"):
+        from_hub(SHA256)
+    monkeypatch.setenv("HF_TOKEN", "hf_test")
+    with serve_hub() as cdn:
+        cdn.add(REPO, {FILE: DATA, "other": b"other"})
+        hub.redirect_to = cdn.url
+        assert from_hub(SHA256).read_bytes() == DATA
+        downloads.fetch_url(cdn.file_url(REPO, "other"), hashlib.sha256(b"other").hexdigest(), what="other")
+    assert [token for _, token in cdn.requests] == [None, None]
+
+
+def test_an_unpinned_file_is_stored_by_its_hash_remembered_and_healed(hub):
+    assert from_hub(None).name == from_hub(None).name == SHA256
+    assert len(hub.requests) == 1
+    from_hub(None).write_bytes(b"rot")
+    assert from_hub(None).read_bytes() == DATA
+
+
+def test_the_revision_is_the_one_asked_for(hub):
+    commit = hub.add(REPO, {FILE: DATA})
+    with pytest.raises(TokenloupeError, match="404"):
+        from_hub(None, revision="0" * 40)
+    assert from_hub(None, revision=commit).name == SHA256
+
+
+def test_a_listing_is_fresh_when_online_and_remembered_when_not(hub, closed_port, monkeypatch):
+    assert downloads.hub_listing(REPO)[1] == {FILE: len(DATA), "README.md": 5}
+    commit = hub.add(REPO, {"vocab.txt": b"abc"})
+    assert downloads.hub_listing(REPO) == downloads.hub_listing(REPO, commit) == (commit, {"vocab.txt": 3})
+    monkeypatch.setenv("HF_ENDPOINT", closed_port)
+    assert downloads.hub_listing(REPO) == (commit, {"vocab.txt": 3})
+    with pytest.raises(TokenloupeError, match="no connection"):
+        downloads.hub_listing("acme/other")
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("html", "not a file list"), ("cut", "cut short"), (401, "misspelled"), (429, "HF_TOKEN raises")],
+)
+def test_a_listing_that_fails(hub, fault, message):
+    hub.fault = fault
+    with pytest.raises(TokenloupeError, match=message):
+        downloads.hub_listing(REPO)
+
+
+def test_offline_mode_and_malformed_names_make_no_request(hub, monkeypatch):
+    with pytest.raises(TokenloupeError, match="owner/name"):
+        from_hub(None, repo="my models/tiny/v2")
+    with pytest.raises(TokenloupeError, match="not a SHA-256"):
+        from_hub("abc")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(TokenloupeError, match="HF_HUB_OFFLINE"):
+        from_hub(SHA256)
+    assert hub.requests == []
