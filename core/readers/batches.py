@@ -41,32 +41,26 @@ def pack(name: str, documents: Iterable[str]) -> Iterator[Packed]:
         yield _from_encoded(held), repaired
 
 
+def gathered(pieces: Iterable[Packed]) -> Iterator[Packed]:
+    """Small arrays joined into batches of a useful size."""
+    held, size, repaired = list[pa.Array](), 0, 0
+    for cells, count in pieces:
+        held.append(cells)
+        size += cells.nbytes + len(cells)
+        repaired += count
+        if size >= BATCH_BYTES:
+            yield pa.concat_arrays(held), repaired
+            held, size, repaired = [], 0, 0
+    if held:
+        yield pa.concat_arrays(held), repaired
+
+
 def without_blanks(documents: pa.LargeStringArray) -> pa.LargeStringArray:
-    """Drop what is empty or only whitespace. Where nothing but empty ones go, no text is copied."""
-    _, offset_buffer, data = documents.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(documents) + 1)
-    filled = offsets[1:] > offsets[:-1]
-    if not filled.all():
-        offsets = np.concatenate([offsets[:1], offsets[1:][filled]])
-        documents = from_offsets(offsets, data)
-    if len(documents) == 0:
-        return documents
-    text = np.frombuffer(data, np.uint8)
-    if not (_SPACE_STARTS[text[offsets[:-1]]] & _SPACE_ENDS[text[offsets[1:] - 1]]).any():
-        return documents
+    """Drop what is empty or only whitespace."""
     import pyarrow.compute as pc
 
-    blank = pc.utf8_is_space(documents)
-    return documents.filter(pc.invert(blank)) if blank.true_count else documents
-
-
-def _space_bytes(index: int) -> np.ndarray:
-    table = np.zeros(256, bool)
-    table[[char.encode()[index] for char in map(chr, range(0x3001)) if char.isspace()]] = True
-    return table
-
-
-_SPACE_STARTS, _SPACE_ENDS = _space_bytes(0), _space_bytes(-1)
+    filled = pc.and_not(pc.binary_length(documents).cast(pa.bool_()), pc.utf8_is_space(documents))
+    return documents.filter(filled) if filled.false_count else documents
 
 
 def _encode(document: str) -> tuple[bytes, bool]:

@@ -81,7 +81,8 @@ def _find(file: str, names: list[str], values: Sequence[Sequence[Any]], wanted: 
         problem = f"has {'several columns' if found else 'no column'} called {wanted!r}"
     else:
         found = (
-            called("text")
+            [index for index, name in enumerate(names) if name == "text"]
+            or called("text")
             or [index for index in called(*_CHAT_NAMES) if any(map(_is_chat, values[index]))]
             or _free_text(values)
         )

@@ -8,13 +8,20 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import TokenloupeError
+from .batches import from_offsets
 from .limits import MAX_DOCUMENT_BYTES, too_long
 from .model import BadRecord, Part
 from .streams import Meter, chunks
 
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\f\r\x1b"))
-_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_SMALL_BYTES = 16 << 10  # Below this, a call into numpy or Arrow costs more than it saves.
+_GOOD_PER_BAD = 8
+_BOMS = {  # UTF-32's little-endian mark starts with UTF-16's.
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 def canonical_encoding(name: str) -> str:
@@ -32,16 +39,21 @@ def detect_encoding(head: bytes, whole: bool) -> str | None:
 
     UTF-8 is the default and not a guess: chardet takes a corpus with a stray NUL for binary.
     """
+    for bom, encoding in _BOMS.items():
+        if head.startswith(bom):
+            return encoding
     if _is_utf8_text(head, whole):
         return "utf-8"
     import chardet
 
-    guess = chardet.detect(head, prefer_superset=True, compat_names=False)["encoding"]
+    # With DOS and Mac code pages in the running, a short Windows-1252 file is often taken for one.
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(head, encoding_era=era, prefer_superset=True, compat_names=False)["encoding"]
     return guess and canonical_encoding("utf-8" if guess == "ascii" else guess)
 
 
 def is_guess(encoding: str, head: bytes) -> bool:
-    return encoding != "utf-8" and not head.startswith(_BOMS)
+    return encoding != "utf-8" and not head.startswith(tuple(_BOMS))
 
 
 def splits_at_newline(encoding: str) -> bool:
@@ -83,7 +95,7 @@ def line_blocks(part: Part, meter: Meter) -> Iterator[tuple[int, bytes]]:
             block = _validated(part, line, b"".join([*held, memoryview(chunk)[:end]]))
             held, held_bytes = [], 0
             yield line, block
-            line += _count_lines(block)
+            line += block.count(b"\n")
         held.append(chunk[end:])
         held_bytes += len(chunk) - end
     if held_bytes:
@@ -119,29 +131,15 @@ def _to_lf(part: Part, chunk: bytes) -> bytes:
     return chunk.replace(b"\r", b"\n") if part.cr_lines else chunk
 
 
-def _count_lines(block: bytes) -> int:
-    if len(block) < _SMALL_BYTES:
-        return block.count(b"\n")
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
-
-
 def _validated(part: Part, line: int, block: bytes) -> bytes:
-    if len(block) < _SMALL_BYTES or not _arrow_accepts(block):
+    try:  # Arrow checks UTF-8 twice as fast as Python decodes it, but doesn't say where it fails.
+        from_offsets(np.array([0, len(block)], np.int64), block).validate(full=True)
+    except pa.ArrowInvalid:
         try:
             block.decode()
         except UnicodeDecodeError as error:
             raise _undecodable(part, line + block.count(b"\n", 0, error.start)) from None
     return block
-
-
-def _arrow_accepts(block: bytes) -> bool:
-    """Arrow checks UTF-8 without building a string, but doesn't say where it fails."""
-    offsets = pa.py_buffer(np.array([0, len(block)], np.int64))
-    try:
-        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(block)).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _undecodable(part: Part, line: int) -> BadRecord:
@@ -157,8 +155,7 @@ def _is_utf8_text(head: bytes, whole: bool) -> bool:
     start = head[:1024]
     if len(start) - len(start.translate(None, _CONTROLS)) > max(1, len(start) // 10):
         return False
-    try:
-        codecs.utf_8_decode(head, "strict", whole)
-    except UnicodeDecodeError:
-        return False
-    return True
+    # A few bad bytes among many good sequences are damage to report, not a sign of another encoding.
+    text, used = codecs.utf_8_decode(head, "ignore", whole)
+    bad_bytes = used - len(text.encode())
+    return _GOOD_PER_BAD * bad_bytes <= len(text) - len(text.encode("ascii", "ignore"))

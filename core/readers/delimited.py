@@ -15,6 +15,7 @@ from .notes import Notes
 from .streams import Meter
 
 _DELIMITERS = ",;\t|"
+_SAMPLE_CHARS = 1 << 20
 _NO_DELIMITER = "\ud800"  # Valid text never holds it.
 
 
@@ -26,21 +27,25 @@ def has_text_header(head: str) -> bool:
 
 
 def plan(part: Part, wanted: str | None, notes: Notes) -> tuple[Part, list[str]]:
-    lines = list(_sample_lines(part))
+    lines, is_whole = _sample_lines(part)
     delimiters = sorted(_DELIMITERS, key=lambda each: each != ("\t" if part.format == "tsv" else ","))
     delimiter = max(delimiters, key=lambda each: _fit(_sample(lines, each, quoted=True), wanted))
-    quoted = delimiter != "\t" or _quotes_pair_up(lines, part)
+    quoted = delimiter != "\t" or _quotes_pair_up(lines, is_whole)
     rows = _sample(lines, delimiter, quoted)
     header = find_header(rows, wanted)
     if header is None:
         return part, []
     if len(rows[header]) == 1:  # With one column, a comma is part of the text.
         delimiter = _NO_DELIMITER
-        rows = _sample(lines, delimiter, quoted)
+    spaced = len(rows[header]) > 1 and all(name.startswith(" ") for name in rows[header][1:])
+    rows = _sample(lines, delimiter, quoted, spaced)
+    if spaced:
+        notes.add("Left out the spaces after each separator of", part.name, ", as its header has them too.")
     if not quoted:
         notes.add("Read the quotation marks in", part.name, " as text, since they don't enclose cells.")
     table, column, names = plan_table(part.name, rows, header, wanted, notes)
-    return replace(part, delimiter=delimiter, quoted=quoted, column=column, tables=(table,)), names
+    part = replace(part, delimiter=delimiter, quoted=quoted, spaced=spaced, column=column, tables=(table,))
+    return part, names
 
 
 def documents(part: Part, meter: Meter) -> Iterator[str]:
@@ -50,9 +55,9 @@ def documents(part: Part, meter: Meter) -> Iterator[str]:
     lines = _lines(part, meter)
     line = 0
     try:
-        titles = _reader(lines, part.delimiter, part.quoted, strict=False)
+        titles = _reader(lines, part.delimiter, part.quoted, strict=False, spaced=part.spaced)
         line = above = max((titles.line_num for _ in islice(titles, header + 1)), default=0)
-        rows = _reader(lines, part.delimiter, part.quoted, strict=True)
+        rows = _reader(lines, part.delimiter, part.quoted, strict=True, spaced=part.spaced)
         for row in rows:
             yield row[index] if index < len(row) else ""
             line = above + rows.line_num
@@ -71,25 +76,26 @@ def _lines(part: Part, meter: Meter) -> Iterator[str]:
     return chain.from_iterable(map(bytes.decode, block.splitlines(keepends=True)) for _, block in blocks)
 
 
-def _sample_lines(part: Part) -> Iterator[str]:
-    size = 0
-    for line in islice(_lines(part, Meter()), 20 * SAMPLE_ROWS):
-        yield line
-        size += len(line)
-        if size > 1 << 20:
-            return
+def _sample_lines(part: Part) -> tuple[list[str], bool]:
+    """The first lines, and whether they are all of the file."""
+    lines, room = list[str](), _SAMPLE_CHARS
+    for line in _lines(part, Meter()):
+        lines.append(line[:room])
+        room -= len(line)
+        if room <= 0 or len(lines) == 20 * SAMPLE_ROWS:
+            return lines, False
+    return lines, True
 
 
-def _reader(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool) -> Any:
+def _reader(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool, spaced: bool = False) -> Any:
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
-    return csv.reader(
-        lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=strict
-    )
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=strict, skipinitialspace=spaced)
 
 
-def _sample(lines: list[str], delimiter: str, quoted: bool) -> list[list[str]]:
+def _sample(lines: list[str], delimiter: str, quoted: bool, spaced: bool = False) -> list[list[str]]:
     try:
-        return list(islice(_reader(lines, delimiter, quoted, strict=False), SAMPLE_ROWS))
+        return list(islice(_reader(lines, delimiter, quoted, strict=False, spaced=spaced), SAMPLE_ROWS))
     except csv.Error:
         return []
 
@@ -105,13 +111,12 @@ def _fit(rows: list[list[str]], wanted: str | None) -> tuple[bool, bool, float]:
     return named, widths[0] > 1 and (named or even >= 0.5), even
 
 
-def _quotes_pair_up(lines: list[str], part: Part) -> bool:
+def _quotes_pair_up(lines: list[str], is_whole: bool) -> bool:
     """Many TSV files use no quoting, so a quotation mark that opens a cell is part of its text."""
     rows = _reader(lines, "\t", quoted=True, strict=True)
     try:
         for _ in rows:
             pass
     except csv.Error as error:
-        sample_was_cut = any(True for _ in islice(_lines(part, Meter()), len(lines), len(lines) + 1))
-        return "end of data" in str(error) and sample_was_cut
+        return "end of data" in str(error) and not is_whole
     return True

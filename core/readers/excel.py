@@ -79,7 +79,8 @@ def _workbook(part: Part, check: bool) -> Iterator[Any]:
                 yield book
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise TokenloupeError(
-            f"{part.name} is not a workbook that can be read ({error}). Save it again as .xlsx, with no password."
+            f"{part.name} is not a workbook that can be read ({error}). "
+            "Save it again as .xlsx, with no password."
         ) from error
 
 

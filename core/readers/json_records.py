@@ -105,7 +105,7 @@ def _streamed_records(part: Part, meter: Meter) -> Iterator[tuple[int, Any]]:
             yield from ((line, record) for record in _unwrapped(scanner.value(), part.column))
             continue
         scanner.take("[")
-        closed = scanner.peek() == "]" and scanner.take("]")
+        closed = scanner.peek() == "]" and bool(scanner.take("]"))
         while not closed:
             scanner.peek()
             yield scanner.line, scanner.value()

@@ -32,7 +32,7 @@ def folder_files(folder: str, notes: Notes) -> Iterator[str]:
 
 
 def glob_files(pattern: str, notes: Notes) -> list[str]:
-    matches = sorted(glob.glob(pattern, recursive=True))
+    matches = [] if "\0" in pattern else sorted(glob.glob(pattern, recursive=True))
     if not matches:
         raise TokenloupeError(
             f"There is no file or folder at {pattern}, and none matches it. Check the path."

@@ -40,6 +40,7 @@ class Part:
     cr_lines: bool = False
     delimiter: str = ","
     quoted: bool = True
+    spaced: bool = False  # Whether spaces follow each delimiter.
     tables: tuple["Table", ...] = ()
     row_groups: tuple[int, ...] = ()
     members: tuple["Part", ...] = ()

@@ -9,10 +9,15 @@ class Notes:
 
     def add(self, before: str, name: str, after: str) -> None:
         """Note "{before} {name}{after}". Files with the same words around them share a sentence."""
-        self._files.setdefault((before, after), []).append(name)
+        self._files.setdefault((before, after), []).append(printable(name))
 
     def sentences(self) -> list[str]:
         return [f"{before} {listed(names)}{after}" for (before, after), names in self._files.items()]
+
+
+def printable(name: str) -> str:
+    """A file name in another encoding holds surrogates, which can be neither printed nor stored."""
+    return name.encode("utf-8", "backslashreplace").decode()
 
 
 def listed(names: list[str], shown: int = NAMES_SHOWN) -> str:

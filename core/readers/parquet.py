@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..errors import TokenloupeError
-from .batches import Packed, from_offsets, pack
+from .batches import Packed, from_offsets, gathered, pack
 from .columns import SAMPLE_ROWS, cell_text, choose_column, folded
 from .limits import BATCH_BYTES, MAX_DOCUMENT_BYTES, check_expansion, too_long
 from .model import Part
@@ -49,10 +50,13 @@ def arrays(part: Part, meter: Meter) -> Iterator[Packed]:
         total = sum(counts[index] for index in part.row_groups)
         before = sum(counts[: min(part.row_groups, default=0)])
         done = 0
-        for cells in _gathered(file, part):
+        steps = ((cells, 0) for group in part.row_groups for cells in _steps(file, group, part.column))
+        for cells, _ in gathered(steps):
             first_row = before + done + 1
             done += len(cells)
             meter.on_disk = part.size * done // total
+            meter.expanded += cells.nbytes
+            check_expansion(part.name, part.size, meter.expanded)
             if pa.types.is_large_string(cells.type):
                 yield _checked(part, first_row, cells), 0
             else:
@@ -74,8 +78,10 @@ def _opened(part: Part) -> Iterator[Any]:
 
 def _steps(file: Any, group: int, column: str | None) -> Iterator[pa.Array]:
     facts = file.metadata.row_group(group)
-    rows = min(_MAX_STEP_ROWS, max(1, BATCH_BYTES * facts.num_rows // max(1, facts.total_byte_size)))
-    for batch in file.iter_batches(rows, row_groups=[group], columns=[column], use_threads=False):
+    batches = partial(file.iter_batches, row_groups=[group], columns=[column], use_threads=False)
+    first_row_bytes = next((batch.nbytes for batch in batches(1)), 0)
+    row_bytes = max(1, first_row_bytes, facts.total_byte_size // max(1, facts.num_rows))
+    for batch in batches(min(_MAX_STEP_ROWS, max(1, BATCH_BYTES // row_bytes))):
         cells = batch.column(column)
         if pa.types.is_dictionary(cells.type):
             cells = cells.dictionary_decode()
@@ -87,20 +93,12 @@ def _sample(file: Any, column: str) -> list[Any]:
     if pa.types.is_primitive(kind) or file.schema_arrow.names.count(column) > 1:
         return []
     steps = (cells for group in range(file.num_row_groups) for cells in _steps(file, group, column))
-    return next((cells[:SAMPLE_ROWS].to_pylist() for cells in steps), [])
-
-
-def _gathered(file: Any, part: Part) -> Iterator[pa.Array]:
-    held, size = [], 0
-    for group in part.row_groups:
-        for cells in _steps(file, group, part.column):
-            held.append(cells)
-            size += cells.nbytes + len(cells)
-            if size >= BATCH_BYTES:
-                yield pa.concat_arrays(held)
-                held, size = [], 0
-    if held:
-        yield pa.concat_arrays(held)
+    cells = next(steps, None)
+    if cells is None:
+        return []
+    if pa.types.is_large_string(cells.type):  # Invalid text is reported later, with its row.
+        cells = cells.view(pa.large_binary())
+    return cells[:SAMPLE_ROWS].to_pylist()
 
 
 def _checked(part: Part, first_row: int, cells: pa.LargeStringArray) -> pa.LargeStringArray:

@@ -9,7 +9,7 @@ from . import delimited, excel, json_records, parquet
 from .decoding import detect_encoding, is_guess, splits_at_newline
 from .limits import MAX_DOCUMENT_BYTES, too_long
 from .model import Format, NotText, Part, ReadOptions
-from .notes import Notes
+from .notes import Notes, printable
 from .streams import HEAD_BYTES, compression_of, expanded_head, located
 
 _COMPRESSED = (".gz", ".gzip", ".zst", ".zstd")
@@ -39,26 +39,17 @@ def is_source_file(name: str) -> bool:
 
 
 def plan_file(
-    path: str, name: str, options: ReadOptions, notes: Notes, part_bytes: int, *, in_folder: bool = False
-) -> tuple[list[Part], list[str]]:
-    """A file's parts and its columns."""
-    return _plan(path, name, options, notes, part_bytes, in_folder, as_source=False)
-
-
-def plan_source_file(path: str, name: str, options: ReadOptions, notes: Notes, part_bytes: int) -> list[Part]:
-    """A file of a folder that is text whatever it holds, and one document unless --unit says otherwise."""
-    return _plan(path, name, options, notes, part_bytes, in_folder=True, as_source=True)[0]
-
-
-def _plan(
     path: str,
     name: str,
     options: ReadOptions,
     notes: Notes,
     part_bytes: int,
-    in_folder: bool,
-    as_source: bool,
+    *,
+    in_folder: bool = False,
+    as_source: bool = False,
 ) -> tuple[list[Part], list[str]]:
+    """A file's parts and its columns. A source file is text whatever it holds, by default one document."""
+    name = printable(name)
     with located(Part(path, 0, name)), open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         head = file.read(min(size, HEAD_BYTES))
@@ -85,7 +76,7 @@ def _plan(
 
 
 def _binary_format(name: str, head: bytes, stated: Format | None) -> Format | None:
-    if stated not in (None, "text") and head.startswith(_GIT_LFS_POINTER):
+    if head.startswith(_GIT_LFS_POINTER):
         raise TokenloupeError(f"{name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
     if stated == "parquet" or _PARQUET_MAGIC.match(head):
         return "parquet"

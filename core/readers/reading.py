@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from . import delimited, excel, json_records, parquet, text
-from .batches import Packed, pack, to_array, without_blanks
+from .batches import Packed, gathered, pack, to_array, without_blanks
 from .model import Batch, Part
 from .streams import Meter, located
 
@@ -34,14 +34,14 @@ def _arrays(part: Part, meter: Meter) -> Iterator[Packed]:
     if part.format == "parquet":
         return parquet.arrays(part, meter)
     if part.format == "files":
-        return pack(part.name, _member_documents(part, meter))
+        return gathered(_member_arrays(part, meter))
     if part.unit == "line":
         return text.line_arrays(part, meter)
     return pack(part.name, _DOCUMENTS[part.format](part, meter))
 
 
-def _member_documents(part: Part, meter: Meter) -> Iterator[str]:
+def _member_arrays(part: Part, meter: Meter) -> Iterator[Packed]:
     for member in part.members:
         meter.on_disk += member.size
         with located(member):
-            yield from _DOCUMENTS[member.format](member, Meter())
+            yield from _arrays(member, Meter())

@@ -9,15 +9,14 @@ from typing import get_args
 
 from ..errors import TokenloupeError
 from .decoding import canonical_encoding
-from .limits import BATCH_BYTES
 from .listing import folder_files, glob_files, spooled
 from .model import NotText, Part, Preview, ReadOptions, Source, Unit
-from .notes import Notes
-from .planning import extension, is_source_file, plan_file, plan_source_file
+from .notes import Notes, printable
+from .planning import extension, is_source_file, plan_file
 from .reading import read
 
 _DEFAULTS = ReadOptions()
-_SMALL_FILE_BYTES = 64 << 10
+_SMALL_FILE_BYTES = 1 << 20
 _CONFIG_EXTENSIONS = (".json", ".csv", ".tsv")
 
 
@@ -37,7 +36,7 @@ def open_source(spec: str, options: ReadOptions = _DEFAULTS, *, part_bytes: int 
         parts, columns = _plan_folder(files, options, notes, part_bytes)
         if not parts:
             raise TokenloupeError(" ".join([f"{spec} holds no file with text.", *notes.sentences()]))
-    return Source(name, parts, sum(part.size for part in parts), notes.sentences(), columns)
+    return Source(printable(name), parts, sum(part.size for part in parts), notes.sentences(), columns)
 
 
 def preview(spec: str, options: ReadOptions = _DEFAULTS, limit: int = 20) -> Preview:
@@ -73,15 +72,15 @@ def _plan_folder(
     for name in files:
         path = os.path.abspath(name)
         try:
-            if name in sources or (is_project and _is_config(path, name, options)):
-                parts += plan_source_file(path, name, options, notes, part_bytes)
-            else:
-                planned, names = plan_file(path, name, options, notes, part_bytes, in_folder=True)
-                parts += planned
-                columns = columns or names
+            as_source = name in sources or (is_project and _is_config(path, name, options))
+            planned, names = plan_file(
+                path, name, options, notes, part_bytes, in_folder=True, as_source=as_source
+            )
+            parts += planned
+            columns = columns or names
         except NotText:
             notes.add("Left out as binary:", name, ".")
-    return list(_bundled(parts, min(part_bytes, BATCH_BYTES))), columns
+    return list(_bundled(parts, part_bytes)), columns
 
 
 def _is_config(path: str, name: str, options: ReadOptions) -> bool:
@@ -97,7 +96,7 @@ def _is_config(path: str, name: str, options: ReadOptions) -> bool:
 
 def _bundled(parts: list[Part], bundle_bytes: int) -> Iterator[Part]:
     """Join runs of small files, which would otherwise cost a task and a batch each."""
-    for small, run in groupby(parts, _is_small_file):
+    for small, run in groupby(parts, lambda part: part.size < _SMALL_FILE_BYTES):
         if not small:
             yield from run
             continue
@@ -109,10 +108,6 @@ def _bundled(parts: list[Part], bundle_bytes: int) -> Iterator[Part]:
             held.append(part)
             size += part.size
         yield _bundle(held, size)
-
-
-def _is_small_file(part: Part) -> bool:
-    return part.size < _SMALL_FILE_BYTES and part.encoding is not None and not part.compression
 
 
 def _bundle(members: list[Part], size: int) -> Part:

@@ -30,11 +30,11 @@ def line_arrays(part: Part, meter: Meter) -> Iterator[Packed]:
 
 
 def documents(part: Part, meter: Meter) -> Iterator[str]:
+    """Whole files or paragraphs."""
     blocks = (block for _, block in line_blocks(part, meter))
     if part.unit == "document":
         return _whole(blocks)
-    lines = chain.from_iterable(map(split_lines, blocks))
-    return _paragraphs(lines, MAX_DOCUMENT_BYTES) if part.unit == "paragraph" else lines
+    return _paragraphs(chain.from_iterable(map(split_lines, blocks)), MAX_DOCUMENT_BYTES)
 
 
 def _whole(blocks: Iterable[bytes]) -> Iterator[str]:

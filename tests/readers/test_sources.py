@@ -1,0 +1,103 @@
+"""Folders, globs and pipes."""
+
+import io
+import os
+import sys
+import threading
+
+import pytest
+
+from core.errors import TokenloupeError
+from core.readers import open_source
+
+from .files import COMPRESSORS, DUTCH, FORMATS, batches, documents, notes, saved, table
+
+CODE = "def f():\n\n    return 1\n"
+
+
+def test_a_folder_of_every_format_in_order_of_name(put, tmp_path):
+    names = sorted(f"{kind}/a.{kind}{suffix}" for kind in FORMATS for suffix in COMPRESSORS)
+    names.sort(key=lambda name: name.split("/"))
+    for name in names:
+        kind = name.partition("/")[0]
+        put(name, COMPRESSORS[name.partition(f"a.{kind}")[2]](saved(kind, table([name]))))
+    assert documents(tmp_path) == names
+    assert len(open_source(str(tmp_path)).parts) == 1
+
+
+def test_source_files_are_one_document_each_and_the_rest_is_named(put, tmp_path):
+    for name in ("a.py", "lib/b.rs", "lib/c.go", "Makefile", ".git/config"):
+        put(name, CODE)
+    put("lib/__init__.py", "")
+    put("package.json", '{"name": "x"}\n')
+    put("logo.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4)
+    (tmp_path / "loop").symlink_to(tmp_path)
+    assert documents(tmp_path) == [CODE] * 4 + ['{"name": "x"}\n']
+    assert len(documents(tmp_path, unit="line")) == 9
+    for said, name in [("hidden:", ".git"), ("binary:", "logo.png"), ("special file:", "loop")]:
+        assert f"{said} {tmp_path / name}." in notes(tmp_path)
+
+
+def test_text_files_in_a_folder_are_cut_into_lines(put, tmp_path):
+    put("a.txt", "one\ntwo\n")
+    put("b.txt", "three".encode("utf-16"))
+    assert documents(tmp_path) == ["one", "two", "three"]
+    assert documents(tmp_path, unit="document") == ["one\ntwo\n", "three"]
+
+
+def test_globs(put, tmp_path):
+    for name in ("a.txt", "b.log", "sub/c.txt", "sub/deep/d.txt", "e[1].log"):
+        put(name, name)
+    assert documents(tmp_path / "*.txt") == ["a.txt"]
+    assert documents(tmp_path / "**" / "*.txt") == ["a.txt", "sub/c.txt", "sub/deep/d.txt"]
+    assert documents(tmp_path / "s*") == documents(tmp_path / "sub/**") == ["sub/c.txt", "sub/deep/d.txt"]
+    assert documents(tmp_path / "e[1].log") == ["e[1].log"]
+
+
+@pytest.mark.parametrize("name", ["missing.txt", "*.nothing", "nul\0/*", "x" * 5000], ids=range(4))
+def test_a_path_that_names_nothing(tmp_path, name):
+    with pytest.raises(TokenloupeError, match="There is no file or folder"):
+        documents(tmp_path / name)
+
+
+def test_an_empty_folder(tmp_path):
+    with pytest.raises(TokenloupeError, match="holds no file with text"):
+        documents(tmp_path)
+
+
+def test_many_small_files_share_few_parts_and_batches(put, tmp_path):
+    for index in range(1000):
+        put(f"{index:04}.py", f"x = {index:04}\n" * 10)
+    assert documents(tmp_path) == [f"x = {index:04}\n" * 10 for index in range(1000)]
+    assert len(batches(tmp_path)) == 1
+    assert len(open_source(str(tmp_path), part_bytes=30_000).parts) == 4
+    assert "and 997 more" in notes(tmp_path)
+
+
+def test_a_fault_among_small_files_names_its_own_file(put, tmp_path):
+    put("a.jsonl", '{"text": "fine"}\n')
+    put("b.jsonl", '{"text": "fine"}\n{"other": "x"}\n')
+    with pytest.raises(TokenloupeError, match=r"b\.jsonl, line 2:"):
+        documents(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+@pytest.mark.parametrize("kind", FORMATS)
+def test_standard_input(monkeypatch, kind, suffix):
+    data = COMPRESSORS[suffix](saved(kind, table(DUTCH)))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+    assert documents("-") == DUTCH
+
+
+def test_a_named_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=(b"one\ntwo\n",), daemon=True).start()
+    assert documents(pipe) == ["one", "two"]
+
+
+def test_a_file_name_that_is_not_utf8_can_be_shown(put):
+    path = put(os.fsdecode(b"caf\xe9.csv"), "id,text\n1,one\n")
+    source = open_source(str(path))
+    assert documents(path) == ["one"]
+    assert b"caf" in source.name.encode()
+    assert b"caf" in source.notes[0].encode()
