@@ -61,7 +61,7 @@ def fetch_url(url: str, sha256: str, *, what: str) -> Path:
 def fetch_hub(repo: str, file: str, *, revision: str | None, sha256: str | None, what: str) -> Path:
     """A file of a Hugging Face repository. With no hash, the first copy fetched is the one used after."""
     known = sha256 or _recall(repo, revision, file).decode("ascii", "replace")
-    if _SHA256.fullmatch(known) and _is_intact(known):
+    if (sha256 or _SHA256.fullmatch(known)) and _is_intact(known):
         return _place(known)
     from huggingface_hub import hf_hub_url
 
