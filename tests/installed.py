@@ -1,0 +1,133 @@
+"""Use an installed Tokenloupe as its user would. Run by .ci/installs.
+
+Usage: python -m tests.installed ENVIRONMENT [NAME=VALUE...]
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import psutil
+import tokenizers
+from playwright.sync_api import expect, sync_playwright
+
+from core import downloads
+from tests.browser.driver import ROOT, TIMEOUT_MS, App
+
+GPT2_SHA256 = "8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6"
+LINES = ["Het café is één dag dicht.", "tea 茶", "The river ends in the sea."]
+
+
+class Install:
+    def __init__(self, prefix, scratch, variables):
+        self.bin, self.folder, self.data = prefix / "bin", scratch / "work", scratch / "data"
+        self.folder.mkdir()
+        (self.package,) = prefix.glob("lib/python*/site-packages/tokenloupe")
+        self.env = os.environ | variables | {"TOKENLOUPE_DATA": str(self.data)}
+        self.env.pop("PYTHONPATH", None)
+
+    def run(self, program, *arguments):
+        command = [self.bin / program, *arguments]
+        done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, timeout=300)
+        assert done.returncode == 0, f"{arguments}: {done.stderr.decode(errors='replace')}"
+        return done.stdout
+
+    def rows(self, *arguments):
+        return json.loads(self.run("tokenloupe", *arguments, "--format", "json"))
+
+    def contents(self):
+        """Every path in the package with its hash, apart from Python's own bytecode."""
+        paths = (path for path in self.package.rglob("*") if "__pycache__" not in path.parts)
+        return {path: path.is_file() and hashlib.sha256(path.read_bytes()).digest() for path in paths}
+
+
+def check_commands(install):
+    assert any(row["measured"] for row in install.rows("list")), "the shipped store is missing"
+    (install.folder / "mine.txt").write_text("\n".join(LINES), encoding="utf-8")
+    (row,) = install.rows("measure", "mine.txt", "-t", "gpt2")
+    gpt2 = tokenizers.Tokenizer.from_file(str(downloads.cached(GPT2_SHA256)))
+    assert row["tokens"] == sum(len(gpt2.encode(line).ids) for line in LINES), row
+
+    assert b"gpt2" in install.run("tokenloupe", "measure", "mine.txt", "-t", "gpt2", "-t", "llama3")
+    assert b"gpt2" in install.run("tokenloupe", "tokenize", LINES[1], "-t", "gpt2")
+    assert install.rows("tokenize", LINES[1], "-t", "gpt2")[0]["ids"] == gpt2.encode(LINES[1]).ids
+    assert install.rows("vocab", "gpt2")[0]["vocab_size"] == gpt2.get_vocab_size()
+    script = "from tokenloupe.core import load, measure; import sys; assert 'core' not in sys.modules"
+    install.run("python", "-c", script)
+
+
+def check_build(install):
+    assert not list(install.data.rglob("*.duckdb"))
+    install.run("tokenloupe", "build", "-t", "gpt2", "-c", "flores/nld_Latn")
+    assert list(install.data.rglob("*.duckdb")), "build wrote nothing to the user's data"
+
+
+@contextmanager
+def served(install):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    url, log = f"http://127.0.0.1:{port}", install.folder.parent / "app.log"
+    command = [install.bin / "tokenloupe", "app", f"--server.port={port}", "--server.headless=true"]
+    with log.open("wb") as output:
+        process = psutil.Popen(command, cwd=install.folder, env=install.env, stdout=output, stderr=output)
+    server = SimpleNamespace(url=url, output=lambda: log.read_text(encoding="utf-8", errors="replace"))
+    try:
+        deadline = time.monotonic() + TIMEOUT_MS / 1000
+        while not is_up(url):
+            assert process.poll() is None and time.monotonic() < deadline, server.output()
+            time.sleep(0.2)
+        yield server
+    finally:
+        if process.poll() is None:
+            for each in [*process.children(recursive=True), process]:
+                each.kill()
+
+
+def is_up(url):
+    try:
+        return httpx.get(f"{url}/_stcore/health", trust_env=False).is_success
+    except httpx.HTTPError:
+        return False
+
+
+def check_pages(install):
+    paths = ["", *(page.stem.partition("_")[2] for page in sorted(ROOT.glob("pages/[0-9]*.py")))]
+    with served(install) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        app, titles = App(browser.new_page(viewport={"width": 1440, "height": 900}), server), set()
+        app.page.set_default_timeout(TIMEOUT_MS)
+        for path in paths:
+            page = app.open(f"/{path}")
+            expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+            titles.add(page.locator("h1").inner_text())
+            if path == "Compress_Rate":
+                expect(page.locator(".stPlotlyChart .main-svg").first).to_be_visible()
+        # Streamlit answers an unknown path with the home page.
+        assert len(titles) == len(paths) > 1, titles
+        assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px", "no theme"
+        assert "Traceback" not in server.output(), server.output()
+
+
+def main(prefix, *variables):
+    with tempfile.TemporaryDirectory() as scratch:
+        install = Install(Path(prefix), Path(scratch), dict(each.split("=") for each in variables))
+        before = install.contents()
+        for check in (check_commands, check_pages, check_build):
+            check(install)
+            assert install.contents() == before, f"{check.__name__} wrote inside the package"
+            print(f"  {check.__name__} passed", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
