@@ -63,6 +63,11 @@ def colour(tokenizer: str) -> str:
     return _COLOURS.get(tokenizer) or PALETTE[zlib.crc32(tokenizer.encode(errors="replace")) % len(PALETTE)]
 
 
+def on_click(figure: go.Figure, keys: list[str], **params: str) -> go.Figure:
+    """Make a click on a point set `params` in the page's link, and `keys` to the point's first customdata."""
+    return figure.update_layout(meta={"link": {"keys": keys, "params": params}})
+
+
 def show(figure: go.Figure, name: str, *, caption: str = "", **kwargs: Any) -> Any:
     """Draw `figure`, with downloads of NAME.png, .svg and .html below it. `name` is unique on the page.
 

@@ -100,16 +100,23 @@ def view(options: Options, default: str | None = None) -> str:
 
 
 def multiselect(
-    label: str, key: str, options: Options, default: Sequence[str] = (), **kwargs: Any
+    label: str,
+    key: str,
+    options: Options,
+    default: Sequence[str] = (),
+    *,
+    also: Mapping[str, Value] | None = None,
+    **kwargs: Any,
 ) -> list[str]:
-    """Any ids out of `options`, as `key=a&key=b`."""
+    """Any ids out of `options`, as `key=a&key=b`. A change writes `also` to the URL as well."""
     labels = _labels(options)
     known = [id_ for id_ in default if id_ in labels]
     chosen = read_all(key, lambda raw: link_values.choice(raw, labels), known)
     limit = kwargs.get("max_selections") or len(chosen)
     for extra in chosen[limit:]:
         ignore(key, extra, f"at most {limit} can be chosen")
-    st.multiselect(label, list(labels), format_func=_namer(labels), **_bind(key, chosen[:limit]), **kwargs)
+    binding = bound(key, chosen[:limit], lambda ids: {key: ids, **(also or {})})
+    st.multiselect(label, list(labels), format_func=_namer(labels), **binding, **kwargs)
     return chosen[:limit]
 
 
@@ -129,7 +136,7 @@ def number(label: str, key: str, default: Number, low: Number, high: Number, **k
 def span(label: str, key: str, low: int, high: int, **kwargs: Any) -> tuple[int, int]:
     """A range slider, as `key=3..8`; everything by default. Needs `low < high`."""
     value = read(key, lambda raw: link_values.span(raw, low, high), (low, high))
-    st.slider(label, low, high, **_bind(key, value, lambda ends: f"{ends[0]}..{ends[1]}"), **kwargs)
+    st.slider(label, low, high, **bound(key, value, lambda ends: {key: f"{ends[0]}..{ends[1]}"}), **kwargs)
     return value
 
 
@@ -140,6 +147,18 @@ def text(
     value = read(key, lambda raw: link_values.text(raw, limit), default)
     (st.text_area if area else st.text_input)(label, **_bind(key, value), **kwargs)
     return value
+
+
+def bound(name: str, value: object, params: Callable[[Any], Mapping[str, Value]]) -> dict[str, Any]:
+    """Arguments that make any widget show `value`, and on a change write `params(new value)` to the URL.
+
+    The widget's key is `link-NAME`, so its element has the CSS class `st-key-link-NAME`.
+    """
+    state = f"link-{name}"
+    # Setting an equal value would still overwrite what the user has typed since.
+    if state not in st.session_state or st.session_state[state] != value:
+        st.session_state[state] = value
+    return {"key": state, "on_change": lambda: update(**params(st.session_state[state]))}
 
 
 def ignore(key: str, raw: str, reason: str) -> None:
@@ -206,13 +225,5 @@ def _one_of(
     return value
 
 
-def _bind(key: str, value: object, write: Callable[[Any], Value] = lambda value: value) -> dict[str, Any]:
-    """Arguments that make a widget show `value` and write its changes to the URL.
-
-    The widget's key is `link-KEY`, so its element has the CSS class `st-key-link-KEY`.
-    """
-    state = f"link-{key}"
-    # Setting an equal value would still overwrite what the user has typed since.
-    if state not in st.session_state or st.session_state[state] != value:
-        st.session_state[state] = value
-    return {"key": state, "on_change": lambda: update(**{key: write(st.session_state[state])})}
+def _bind(key: str, value: object) -> dict[str, Any]:
+    return bound(key, value, lambda new: {key: new})

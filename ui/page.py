@@ -45,3 +45,9 @@ def guard(subject: str = "") -> Iterator[None]:
     except TokenloupeError as error:
         lead = f"**{text.markdown(subject.strip())}**: " if subject else ""
         st.error(lead + text.markdown(str(error)), icon=":material/error:")
+
+
+def answer(sentence: str, *details: str) -> None:
+    """A view's result, with quieter lines below it. All of it is plain text."""
+    lines = "".join(f"<p>{text.html(line)}</p>" for line in (sentence, *details) if line)
+    st.html(f'<div class="tl-answer" role="status">{lines}</div>')

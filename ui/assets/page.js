@@ -8,3 +8,20 @@ window.tokenloupeSave ??= (event) => {
   plot.querySelector('.modebar-btn[data-title^="Download plot"]').click();
 };
 document.addEventListener("click", window.tokenloupeSave);
+
+// ui.figures.on_click. Streamlit's own selections don't work on a heatmap, so a click changes the URL.
+window.tokenloupeFollow ??= (event) => {
+  const plot = event.target.closest?.(".js-plotly-plot");
+  if (!plot?.layout?.meta?.link || plot.followsClicks) return;
+  plot.followsClicks = true;
+  plot.on("plotly_click", ({ points: [point] }) => {
+    if (!point?.customdata) return;
+    const { keys, params } = plot.layout.meta.link;
+    const url = new URL(location);
+    keys.forEach((key, at) => url.searchParams.set(key, point.customdata[at]));
+    Object.entries(params).forEach(([key, value]) => url.searchParams.set(key, value));
+    history.pushState({}, "", url);
+    dispatchEvent(new PopStateEvent("popstate"));
+  });
+};
+document.addEventListener("pointerover", window.tokenloupeFollow);
