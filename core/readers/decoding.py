@@ -49,7 +49,10 @@ def detect_encoding(head: bytes, whole: bool) -> str | None:
     # With DOS and Mac code pages in the running, a short Windows-1252 file is often taken for one.
     era = chardet.EncodingEra.MODERN_WEB
     guess = chardet.detect(head, encoding_era=era, prefer_superset=True, compat_names=False)["encoding"]
-    return guess and canonical_encoding("utf-8" if guess == "ascii" else guess)
+    # Packed numbers pass for UTF-16, but are then full of NUL.
+    if guess is None or "\0" in head.decode(guess, "replace"):
+        return None
+    return canonical_encoding("utf-8" if guess == "ascii" else guess)
 
 
 def is_guess(encoding: str, head: bytes) -> bool:

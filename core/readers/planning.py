@@ -62,6 +62,8 @@ def plan_file(
             part = replace(part, format=binary)
         else:
             part = _text_part(part, head, stated, options, notes, in_folder)
+        if as_source and "\0" in head.decode(str(part.encoding), "replace"):
+            raise NotText(f"{name} is a binary file.")
         if part.format == "text":
             return _split(_with_unit(part, options, notes, as_source), part_bytes), []
         if options.unit in ("line", "paragraph"):

@@ -10,13 +10,14 @@ from typing import get_args
 from ..errors import TokenloupeError
 from .decoding import canonical_encoding
 from .listing import folder_files, glob_files, spooled
-from .model import NotText, Part, Preview, ReadOptions, Source, Unit
+from .model import ColumnNeeded, NotText, Part, Preview, ReadOptions, Source, Unit
 from .notes import Notes, printable
 from .planning import extension, is_source_file, plan_file
 from .reading import read
 
 _DEFAULTS = ReadOptions()
 _SMALL_FILE_BYTES = 1 << 20
+_ABOUT_FILES = ("readme", "licen", "copying", "citation", "changelog")  # Data sets have these too.
 _CONFIG_EXTENSIONS = (".json", ".csv", ".tsv")
 
 
@@ -67,7 +68,8 @@ def _plan_folder(
     files: list[str], options: ReadOptions, notes: Notes, part_bytes: int
 ) -> tuple[list[Part], list[str]]:
     sources = set(filter(is_source_file, files))
-    is_project = options.column is None and 2 * len(sources) > len(files)
+    code = [name for name in sources if not os.path.basename(name).lower().startswith(_ABOUT_FILES)]
+    is_project = options.column is None and len(code) > len(files) - len(sources)
     parts, columns = list[Part](), list[str]()
     for name in files:
         path = os.path.abspath(name)
@@ -80,6 +82,12 @@ def _plan_folder(
             columns = columns or names
         except NotText:
             notes.add("Left out as binary:", name, ".")
+        except ColumnNeeded as error:
+            if not is_project:
+                raise
+            raise ColumnNeeded(
+                f"{error} For code alone, give a glob such as '**/*.py'.", error.columns
+            ) from None
     return list(_bundled(parts, part_bytes)), columns
 
 

@@ -1,6 +1,7 @@
 """A file as people really save it gives the same documents as a clean one."""
 
 import codecs
+import csv
 import datetime
 import json
 import sys
@@ -10,7 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from core.downloads import fetch_url
 from core.errors import TokenloupeError
+from core.paths import ROOT
 from core.readers import paragraphs, to_array
 
 from .files import (
@@ -84,6 +87,15 @@ def test_utf8_whose_first_accent_comes_late(put):
 def test_only_a_line_feed_ends_a_line(put):
     lines = ["a\u2028b", "c\x85d", "e\x00f", "g\x0ch\x0bi\x1cj", "k\rl", "\ufeffm", *DUTCH]
     assert documents(put("a.txt", "\n".join(lines))) == lines
+
+
+def test_real_web_text_has_its_known_size():
+    with open(ROOT / "data" / "corpora.csv", encoding="utf-8", newline="") as file:
+        (entry,) = (row for row in csv.DictReader(file) if row["id"] == "cc100/zh-Hans")
+    path = fetch_url(entry["url"], entry["sha256"], what=entry["id"])
+    texts = documents(path, part_bytes=100_000)
+    assert len(texts) + skipped(path, part_bytes=100_000) == 10_000
+    assert (sum(len(text.encode()) for text in texts), sum(map(len, texts))) == (2_633_047, 927_311)
 
 
 @pytest.mark.parametrize("kind", FORMATS)

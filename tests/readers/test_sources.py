@@ -2,9 +2,11 @@
 
 import io
 import os
+import pickle
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 from core.errors import TokenloupeError
@@ -36,6 +38,30 @@ def test_source_files_are_one_document_each_and_the_rest_is_named(put, tmp_path)
     assert len(documents(tmp_path, unit="line")) == 9
     for said, name in [("hidden:", ".git"), ("binary:", "logo.png"), ("special file:", "loop")]:
         assert f"{said} {tmp_path / name}." in notes(tmp_path)
+
+
+def test_binary_data_that_passes_for_text_is_left_out_of_a_project(put, tmp_path):
+    put("a.py", CODE)
+    for kind in (">i2", "<i2", ">i4", "<f8"):
+        np.save(tmp_path / f"{np.dtype(kind).name}-{kind[0] == '>'}.npy", np.arange(300, dtype=kind))
+    put("b.pickle", pickle.dumps({"weights": list(range(300))}))
+    put("c.dat", b"A header in plain words. " * 100 + bytes(100))
+    assert documents(tmp_path) == [CODE]
+
+
+def test_a_readme_and_a_licence_do_not_make_a_data_set_source_code(put, tmp_path):
+    put("LICENSE", "terms")
+    put("README.md", "about")
+    put("train.csv", saved("csv", table(DUTCH, "review")))
+    assert documents(tmp_path) == ["terms", "about", *DUTCH]
+
+
+def test_an_unclear_table_among_code_suggests_a_glob(put, tmp_path):
+    put("a.py", CODE)
+    put("b.py", CODE)
+    put("fixture.jsonl", '{"x": 1, "y": 2}\n')
+    with pytest.raises(TokenloupeError, match=r"fixture\.jsonl has no column.*give a glob"):
+        documents(tmp_path)
 
 
 def test_text_files_in_a_folder_are_cut_into_lines(put, tmp_path):
