@@ -1,0 +1,36 @@
+"""Catalog entries by name, for the commands that work on the catalog alone."""
+
+from fnmatch import fnmatchcase
+
+from .. import catalog
+from ..errors import TokenloupeError
+
+
+def tokenizers(names: list[str]) -> list[catalog.Entry]:
+    chosen = {}
+    for name in names:
+        if (entry := catalog.find_tokenizer(name)) is None:
+            raise TokenloupeError(
+                f"The catalog has no tokenizer called {name!r}.{catalog.suggestion(name, catalog.tokenizer_names())} "
+                "For one of your own, use `tokenloupe measure --save`."
+            )
+        chosen[entry.id] = entry
+    return list(chosen.values())
+
+
+def corpora(patterns: list[str]) -> list[catalog.Corpus]:
+    """Ids, or patterns such as "flores/*"."""
+    chosen = {}
+    for pattern in patterns:
+        matches = {
+            k: c
+            for k, c in catalog.corpora().items()
+            if fnmatchcase(catalog.folded(k), catalog.folded(pattern))
+        }
+        if not matches:
+            raise TokenloupeError(
+                f"The catalog has no corpus called {pattern!r}.{catalog.suggestion(pattern, catalog.corpora())} "
+                "`tokenloupe list --corpora` shows them all."
+            )
+        chosen |= matches
+    return list(chosen.values())

@@ -1,0 +1,35 @@
+"""tokenloupe list"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from .. import catalog, paths
+from .options import Format, Output
+from .output import note, report
+
+
+def run(
+    corpora: Annotated[bool, typer.Option("--corpora", help="List the corpora instead.")] = False,
+    format_: Output = Format.table,
+) -> None:
+    """List the tokenizers of the catalog, and those that you saved.
+
+    \b
+    tokenloupe list
+    tokenloupe list --corpora --format csv
+    """
+    if corpora:
+        listed = [{"corpus": corpus.id} | asdict(corpus) for corpus in catalog.corpora().values()]
+        report(
+            [{k: v for k, v in row.items() if k != "id"} for row in listed],
+            ["corpus", "name", "licence"],
+            format_,
+        )
+        return
+    from ..store import USER_STORE, directory
+
+    rows, problems = directory.tokenizers([paths.SHIPPED_STORE, paths.data_dir() / USER_STORE])
+    report(rows, ["tokenizer", "name", "maker", "measured", "vocab_size", "bos_eos", "models"], format_)
+    note([*problems, *(f"{row['tokenizer']}: {row['note']}" for row in rows if row["note"])])

@@ -1,0 +1,63 @@
+"""All that it takes to build a tokenizer, as plain data that can be saved or sent."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..errors import TokenloupeError
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a file may leave unsaid. The catalog or the user supplies it; None leaves it to the file."""
+
+    pattern: str | None = None  # A rank file's split pattern.
+    pre_tokenizer: str | None = None  # Stands in for a GGUF file's pre-tokenizer name.
+    special_tokens: Mapping[str, int] = field(default_factory=dict)
+    normalize: str | None = None  # A Unicode normal form, applied before a rank file's pattern.
+    lowercase: bool | None = None
+    whitespace_tokens: bool = False  # ChatGLM's <n>, <|tab|> and <|blank_N|>.
+    bos: list[str] | None = None  # The tokens that the maker's loader puts before a document,
+    eos: list[str] | None = None  # and after it.
+    end_of_text: str | None = None
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    format: str
+    file_name: str
+    data: bytes = field(repr=False)
+    companions: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # Such as merges.txt.
+    settings: Settings = field(default_factory=Settings)
+
+    @cached_property
+    def sha256(self) -> str:
+        """The hash of the main file."""
+        return hashlib.sha256(self.data).hexdigest()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two blueprints only if they build the same tokenizer."""
+        companions = {name: hashlib.sha256(data).hexdigest() for name, data in self.companions.items()}
+        settings = {name: value for name, value in asdict(self.settings).items() if value not in (None, {})}
+        whole = json.dumps([self.format, self.sha256, companions, settings], sort_keys=True)
+        return hashlib.sha256(whole.encode()).hexdigest()
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """The tokenizer_config.json that came with the file, or nothing."""
+        try:
+            return dict(json.loads(self.companions.get("tokenizer_config.json", b"{}")))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise TokenloupeError(
+                f"The tokenizer_config.json beside {self.file_name} is damaged ({error}). "
+                "Repair it or move it away."
+            ) from error
+
+    def configured_token(self, role: str) -> str | None:
+        """The config's token for a role such as "eos", which it writes as text or as an object."""
+        token = self.config.get(f"{role}_token")
+        return token.get("content") if isinstance(token, dict) else token

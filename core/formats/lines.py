@@ -1,0 +1,35 @@
+"""Vocabulary files with one entry a line."""
+
+import codecs
+
+from ..errors import TokenloupeError
+
+
+def decoded(data: bytes) -> str:
+    return data.decode(
+        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    )
+
+
+def vocabulary_lines(data: bytes, file_name: str) -> list[str]:
+    """Lines end at LF or CRLF only and are never stripped: a space or U+2028 can be an entry."""
+    try:
+        text = decoded(data)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise TokenloupeError(
+            f"{file_name}, line {line}: this is not UTF-8. Save the file as UTF-8."
+        ) from error
+    lines = text.replace("\r\n", "\n").split("\n")
+    while lines and not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def sniffed_lines(data: bytes) -> list[str]:
+    """The lines, for recognising a format. An encoding fault is left for the format to report."""
+    try:
+        text = decoded(data)
+    except UnicodeDecodeError:
+        text = data.decode("latin-1")
+    return [] if "\0\0" in text else text.replace("\r\n", "\n").split("\n")

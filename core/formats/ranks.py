@@ -1,0 +1,137 @@
+"""Rank files, run by tiktoken: one "base64 rank" pair a line, and no word of how to split text."""
+
+import binascii
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from ..errors import TokenloupeError
+from .base import Kind, Token, Tokenizer, refusing
+from .blueprint import Blueprint
+from .lines import vocabulary_lines
+from .offsets import ends_before_rewriting
+
+if TYPE_CHECKING:
+    import tiktoken
+
+MAX_RANK = 2**31
+
+
+class PatternNeeded(TokenloupeError):
+    """A rank file that the catalog doesn't know came without a pattern."""
+
+
+def recognises(data: bytes) -> bool:
+    head = data[:200].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe\r\n")
+    return bool(
+        re.match(rb"([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}[ \t]+\d+[ \t]*(\r?\n|$)", head)
+    )
+
+
+def build(blueprint: Blueprint) -> Tokenizer:
+    ranks = parse(blueprint.data, blueprint.file_name)
+    if blueprint.settings.pattern is None:
+        raise PatternNeeded(
+            f"{blueprint.file_name} is a rank file, which doesn't say how to split text, and a wrong pattern "
+            "changes the ids. Give --pattern a regular expression, or the id of a catalog tokenizer "
+            "whose pattern it shares, such as cl100k."
+        )
+    return RankTokenizer(blueprint, ranks, blueprint.settings.pattern, blueprint.settings.special_tokens)
+
+
+def parse(data: bytes, file_name: str) -> dict[bytes, int]:
+    """Read the ranks, refusing what would make tiktoken panic."""
+    ranks: dict[bytes, int] = {}
+    taken: set[int] = set()
+    for number, line in enumerate(vocabulary_lines(data, file_name), 1):
+        if not (fields := line.split()):
+            continue
+        try:
+            encoded, digits = fields
+            token, rank = binascii.a2b_base64(encoded, strict_mode=True), int(digits)
+        except ValueError:
+            fault = "this is not base64, a space and a rank"
+        else:
+            if rank not in taken and token not in ranks and 0 <= rank < MAX_RANK:
+                ranks[token] = rank
+                taken.add(rank)
+                continue
+            fault = f"the token {encoded[:40]} is listed twice" if token in ranks else f"the rank {rank} is "
+            fault += "" if token in ranks else "used twice" if rank in taken else "out of range"
+        raise TokenloupeError(f"{file_name}, line {number}: {fault}. Repair the line or get the file again.")
+    if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
+        raise TokenloupeError(
+            f"{file_name} lacks {len(missing)} of the 256 single bytes, starting with 0x{missing[0]:02x}, "
+            "so some text could not be encoded. Check that the file is whole."
+        )
+    return ranks
+
+
+class RankTokenizer(Tokenizer):
+    algorithm = "BPE"
+    library = "tiktoken"
+
+    def __init__(
+        self, blueprint: Blueprint, ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[str, int]
+    ) -> None:
+        super().__init__(blueprint)
+        self.ranks = ranks  # A token's rank is its id.
+        self.pattern = pattern
+        self.special_tokens = dict(special_tokens)
+        self.base_size = len(ranks)
+        self._special_names = {token_id: name for name, token_id in special_tokens.items()}
+        if clash := self._special_names.keys() & ranks.values():
+            raise TokenloupeError(
+                f"The special token {self._special_names[min(clash)]!r} has the id {min(clash)}, "
+                f"which {blueprint.file_name} already uses. Give it a free id."
+            )
+
+    @cached_property
+    def backend(self) -> "tiktoken.Encoding":
+        import tiktoken
+
+        with refusing(f"tiktoken refuses the pattern of {self.name}", "Check the regular expression."):
+            return tiktoken.Encoding(
+                self.name,
+                pat_str=self.pattern,
+                mergeable_ranks=self.ranks,
+                special_tokens=self.special_tokens,
+            )
+
+    @cached_property
+    def ids(self) -> dict[int, bytes]:  # type: ignore[override]
+        data = {rank: token for token, rank in self.ranks.items()}
+        data |= {token_id: name.encode() for token_id, name in self._special_names.items()}
+        return dict(sorted(data.items()))
+
+    def normalize(self, text: str) -> str:
+        form = self.blueprint.settings.normalize
+        return unicodedata.normalize(form, text) if form else text  # type: ignore[arg-type]
+
+    def _token(self, token_id: int) -> Token:
+        data = self.ids[token_id]
+        kind = Kind.SPECIAL if token_id in self._special_names else Kind.ORDINARY
+        return Token(token_id, data.decode(errors="backslashreplace"), data, kind)
+
+    def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
+        if special:
+            return [self.backend.encode(self.normalize(text), allowed_special="all") for text in texts]
+        return [self.backend.encode_ordinary(self.normalize(text)) for text in texts]
+
+    def _decode(self, batch: Sequence[Sequence[int]]) -> list[str]:
+        return [self.backend.decode(ids) for ids in batch]
+
+    def _ends(self, text: str, ids: list[int], special: bool) -> list[int]:
+        import regex
+
+        pieces = [self.ids[token_id] for token_id in ids]
+        normal = self.normalize(text).encode()
+        ends = list(accumulate(map(len, pieces)))
+        if b"".join(pieces) != normal:  # The pattern skips some text.
+            ends, end = [], 0
+            for piece in pieces:
+                ends.append(end := max(normal.find(piece, end), end) + len(piece))
+        return ends_before_rewriting([(c, self.normalize(c)) for c in regex.findall(r"\X", text)], ends)

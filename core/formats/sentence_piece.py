@@ -1,0 +1,152 @@
+"""SentencePiece models, under any file name."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from ..errors import TokenloupeError
+from .base import Kind, Token, Tokenizer
+from .blueprint import Blueprint
+from .configured import configured_tokens
+from .offsets import byte_ends, ends_before_rewriting
+
+KINDS = {1: Kind.ORDINARY, 2: Kind.SPECIAL, 3: Kind.SPECIAL, 4: Kind.ADDED, 5: Kind.ORDINARY, 6: Kind.BYTE}
+ALGORITHMS = {1: "Unigram", 2: "BPE", 3: "words", 4: "characters"}
+# ChatGLM's loader spells whitespace with tokens of its own, which its normalizer would otherwise drop.
+WHITESPACE = re.compile(r"(\n|\t| {2,80})")
+TOKEN_OF_WHITESPACE = {"\n": "<n>", "\t": "<|tab|>"} | {" " * n: f"<|blank_{n}|>" for n in range(2, 81)}
+WHITESPACE_OF_TOKEN = {token: whitespace for whitespace, token in TOKEN_OF_WHITESPACE.items()}
+WHITESPACE_TOKEN = re.compile("|".join(map(re.escape, WHITESPACE_OF_TOKEN)))
+
+
+def recognises(data: bytes) -> bool:
+    """A model opens with its first piece: field 1, which holds a text in field 1 and then a score."""
+    return (
+        len(data) > 4
+        and data[0] == data[2] == 0x0A
+        and data[1] > data[3]
+        and data[4 + data[3] :][:1] == b"\x15"
+    )
+
+
+def build(blueprint: Blueprint) -> Tokenizer:
+    return SentencePieceTokenizer(blueprint, blueprint.data)
+
+
+def processor(model: Any) -> Any:
+    """The library's processor for a model proto."""
+    import sentencepiece
+
+    sentencepiece.set_min_log_level(2)  # It warns of NUL pieces, which InternLM has.
+    return sentencepiece.SentencePieceProcessor(model_proto=model.SerializeToString())
+
+
+class SentencePieceTokenizer(Tokenizer):
+    library = "sentencepiece"
+
+    def __init__(self, blueprint: Blueprint, serialized: bytes) -> None:
+        from sentencepiece import sentencepiece_model_pb2
+
+        super().__init__(blueprint)
+        self.model = sentencepiece_model_pb2.ModelProto.FromString(serialized)  # type: ignore[attr-defined]
+        if not self.model.HasField("normalizer_spec"):  # Cut between two pieces, it would still parse.
+            raise TokenloupeError(
+                f"{blueprint.file_name} ends before its settings do. Get the whole file again."
+            )
+        self.backend = processor(self.model)
+        self.algorithm = ALGORITHMS[self.model.trainer_spec.model_type]
+        self.base_size = len(self.model.pieces)
+        self.unk_id = self.backend.unk_id()
+        beyond = {i: t["content"] for i, t in configured_tokens(blueprint).items() if i >= self.base_size}
+        if beyond:
+            self.notes.append(
+                f"The config adds {len(beyond)} tokens that the model file lacks. They are read as special tokens."
+            )
+        self._beyond = beyond | {i: name for name, i in blueprint.settings.special_tokens.items()}
+        own = {p.piece: i for i, p in enumerate(self.model.pieces) if KINDS[p.type] is Kind.SPECIAL}
+        self.special_tokens = own | {name: token_id for token_id, name in self._beyond.items()}
+        self._special_names = {token_id: name for name, token_id in self.special_tokens.items()}
+        if self.backend.eos_id() >= 0:
+            self.unmarked_eot_id = self.backend.eos_id()
+
+    @cached_property
+    def ids(self) -> range | dict[int, None]:  # type: ignore[override]
+        own = range(self.base_size)
+        return dict.fromkeys([*own, *sorted(self._beyond)]) if self._beyond else own
+
+    def rewrite(self, text: str) -> str:
+        """What the maker's code hands to the library."""
+        if not self.blueprint.settings.whitespace_tokens:
+            return text
+        return WHITESPACE.sub(lambda run: TOKEN_OF_WHITESPACE[run[0]], text)
+
+    def _restore(self, text: str) -> str:
+        if not self.blueprint.settings.whitespace_tokens:
+            return text
+        return WHITESPACE_TOKEN.sub(lambda token: WHITESPACE_OF_TOKEN[token[0]], text)
+
+    def _token(self, token_id: int) -> Token:
+        if name := self._special_names.get(token_id):
+            return Token(token_id, name, name.encode(), Kind.SPECIAL)
+        entry = self.model.pieces[token_id]
+        piece, kind = entry.piece, KINDS[entry.type]
+        data = (
+            bytes.fromhex(piece[3:5])
+            if kind is Kind.BYTE
+            else self._restore(piece).replace("▁", " ").encode()
+        )
+        return Token(token_id, piece, data, kind, entry.score)
+
+    def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
+        if special:
+            return [self._encode_around_special(text) for text in texts]
+        return self.backend.encode([self.rewrite(text) for text in texts], num_threads=_threads(texts))
+
+    def _decode(self, batch: Sequence[Sequence[int]]) -> list[str]:
+        special = self._special_names.keys()
+        if not all(map(special.isdisjoint, batch)):  # The library would skip them.
+            return [
+                "".join(self._decode_run(list(run)) for _, run in groupby(ids, special.__contains__))
+                for ids in batch
+            ]
+        filled = [list(ids) for ids in batch if len(ids)]
+        texts = iter(self.backend.decode(filled, num_threads=_threads(filled)) if filled else ())
+        return [self._restore(next(texts)) if len(ids) else "" for ids in batch]
+
+    def _decode_run(self, ids: list[int]) -> str:
+        if ids[0] in self._special_names:
+            return "".join(self._special_names[token_id] for token_id in ids)
+        return self._restore(self.backend.decode(ids))
+
+    def _ends(self, text: str, ids: list[int], special: bool) -> list[int]:
+        if special:
+            return self._ends_around_special(text)
+        rewritten = self.rewrite(text)
+        offsets = self.backend.encode_as_offset_mapping(rewritten)["offsets"]
+        known = {token_id: self._token(token_id).data for token_id in set(ids)}
+        ends = byte_ends(rewritten, offsets, map(known.__getitem__, ids))
+        if rewritten == text:
+            return ends
+        return ends_before_rewriting([(part, self.rewrite(part)) for part in WHITESPACE.split(text)], ends)
+
+    def _around(self) -> tuple[list[int], list[int]]:
+        """With no config to say otherwise: BOS where the model has one, as Llama does, else EOS, as T5 does."""
+        bos, eos, config = self.backend.bos_id(), self.backend.eos_id(), self.blueprint.config
+        return (
+            [bos] if bos >= 0 and config.get("add_bos_token", True) else [],
+            [eos] if eos >= 0 and config.get("add_eos_token", bos < 0) else [],
+        )
+
+    def encode_bare(self, texts: Sequence[str]) -> list[list[int]]:
+        model = type(self.model)()
+        model.CopyFrom(self.model)
+        model.normalizer_spec.add_dummy_prefix = False
+        model.normalizer_spec.remove_extra_whitespaces = False  # It would strip a real leading space.
+        return processor(model).encode([self.rewrite(text) for text in texts])
+
+
+def _threads(batch: Sequence[object]) -> int:
+    """Starting threads costs more than a few texts do."""
+    return -1 if len(batch) > 16 else 1

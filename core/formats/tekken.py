@@ -1,0 +1,50 @@
+"""Mistral's Tekken, read by mistral-common.
+
+It is a rank file whose ids come after a block of special tokens, and whose list is longer than
+its vocabulary.
+"""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .base import Tokenizer
+from .blueprint import Blueprint
+from .ranks import RankTokenizer
+
+if TYPE_CHECKING:
+    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+
+def recognises(data: bytes) -> bool:
+    return bool(re.match(rb"(\xef\xbb\xbf)?\s*\{", data)) and b'"default_num_special_tokens"' in data
+
+
+def read(blueprint: Blueprint) -> "Tekkenizer":
+    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+    with tempfile.TemporaryDirectory() as folder:  # The library reads paths only.
+        path = Path(folder, "tekken.json")
+        path.write_bytes(blueprint.data.removeprefix(b"\xef\xbb\xbf"))
+        return Tekkenizer.from_file(path)
+
+
+def build(blueprint: Blueprint) -> Tokenizer:
+    return TekkenTokenizer(blueprint, read(blueprint))
+
+
+class TekkenTokenizer(RankTokenizer):
+    """The library's ranks, shifted to be ids. Shifting keeps their order, and so every merge."""
+
+    library = "mistral-common"
+
+    def __init__(self, blueprint: Blueprint, tekken: "Tekkenizer") -> None:
+        shift = tekken.num_special_tokens
+        ranks = {token: rank + shift for token, rank in tekken._model._mergeable_ranks.items()}
+        special = {str.__str__(tekken.id_to_piece(token_id)): token_id for token_id in range(shift)}
+        super().__init__(blueprint, ranks, tekken._model._pat_str, special)
+        self._bos_id = tekken.bos_id
+
+    def _around(self) -> tuple[list[int], list[int]]:
+        return [self._bos_id], []

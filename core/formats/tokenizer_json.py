@@ -1,0 +1,183 @@
+"""tokenizer.json, run by `tokenizers` exactly as the file says, but without truncation, padding or dropout."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..errors import TokenloupeError
+from .base import Kind, Token, Tokenizer
+from .blueprint import Blueprint
+from .offsets import byte_ends
+
+if TYPE_CHECKING:
+    import tokenizers
+
+BYTE_FALLBACK = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_SHIFTED = [byte for byte in range(256) if byte not in _PRINTABLE]
+# A byte-level vocabulary spells each byte as one printable character.
+CHARACTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
+    byte: chr(256 + index) for index, byte in enumerate(_SHIFTED)
+}
+BYTE_OF_CHARACTER = {character: byte for byte, character in CHARACTER_OF_BYTE.items()}
+
+
+def recognises(data: bytes) -> bool:
+    return data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and bool(
+        re.search(rb'"model"\s*:\s*\{', data)
+    )
+
+
+def build(blueprint: Blueprint) -> Tokenizer:
+    return JsonTokenizer(blueprint, blueprint.data.decode("utf-8-sig"))
+
+
+def steps(stage: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
+    """The steps of a normalizer, pre-tokenizer or decoder, with sequences flattened."""
+    if stage and stage["type"] == "Sequence":
+        for step in stage.get("normalizers") or stage.get("pretokenizers") or stage.get("decoders") or []:
+            yield from steps(step)
+    elif stage:
+        yield stage
+
+
+class JsonTokenizer(Tokenizer):
+    library = "tokenizers"
+
+    def __init__(self, blueprint: Blueprint, source: str) -> None:
+        super().__init__(blueprint)
+        self.backend = _backend(source)
+        self._processor = self.backend.post_processor
+        self.backend.post_processor = None  # It would trim spaces off the offsets.
+        self.backend.encode_special_tokens = True  # The library's name for reading them as text.
+        model = self.backend.model
+        self.algorithm = type(model).__name__
+        self.stages = {
+            name: list(steps(json.loads(stage.__getstate__()))) if stage else []
+            for name in ("normalizer", "pre_tokenizer", "decoder")
+            for stage in [getattr(self.backend, name)]
+        }
+        every_step = [step for stage in self.stages.values() for step in stage]
+        self.byte_level = any(step["type"] == "ByteLevel" for step in every_step)
+        self.space_mark = next(filter(None, map(_space_mark, every_step)), None)
+        self.prefix = getattr(model, "continuing_subword_prefix", None) or None
+        self.suffix = getattr(model, "end_of_word_suffix", None) or None
+        self._added = self.backend.get_added_tokens_decoder()
+        self._scores: list[float] = []
+        if self.algorithm == "Unigram":  # The library tells none of this through attributes.
+            stated = json.loads(source)["model"]
+            self._scores = [score for _, score in stated["vocab"]]
+            self.unk_id, self.byte_fallback = stated.get("unk_id"), bool(stated.get("byte_fallback"))
+        else:
+            self.unk_id = self.backend.token_to_id(model.unk_token) if model.unk_token else None
+            self.byte_fallback = getattr(model, "byte_fallback", False)
+        self.base_size = self.backend.get_vocab_size(with_added_tokens=False)
+        if not self.base_size:
+            raise TokenloupeError(f"{blueprint.file_name} has an empty vocabulary. Train it, then save it.")
+        self.special_tokens = {token.content: id_ for id_, token in self._added.items() if token.special}
+
+    @cached_property
+    def ids(self) -> dict[int, None]:  # type: ignore[override]
+        return dict.fromkeys(
+            sorted({*self.backend.get_vocab(with_added_tokens=False).values(), *self._added})
+        )
+
+    def _token(self, token_id: int) -> Token:
+        score = self._scores[token_id] if token_id < len(self._scores) else None
+        if added := self._added.get(token_id):
+            text = added.content if added.special else self._spaced(added.content)
+            return Token(
+                token_id, added.content, text.encode(), Kind.SPECIAL if added.special else Kind.ADDED, score
+            )
+        piece = text = self.backend.id_to_token(token_id)
+        if token_id == self.unk_id:
+            return Token(token_id, piece, piece.encode(), Kind.SPECIAL, score)
+        if self.byte_fallback and (byte := BYTE_FALLBACK.fullmatch(piece)):
+            return Token(token_id, piece, bytes.fromhex(byte[1]), Kind.BYTE, score)
+        continues = bool(self.prefix and text.startswith(self.prefix) and text != self.prefix)
+        ends_word = bool(self.suffix and text.endswith(self.suffix))
+        text = text.removeprefix(self.prefix) if continues else text
+        text = text.removesuffix(self.suffix) if ends_word else text
+        if self.byte_level and all(character in BYTE_OF_CHARACTER for character in text):
+            data = bytes(map(BYTE_OF_CHARACTER.__getitem__, text))
+        else:
+            data = self._spaced(text).encode()
+        starts_word = bool(self.prefix) and not continues
+        return Token(token_id, piece, data + b" " * ends_word, Kind.ORDINARY, score, starts_word)
+
+    def _spaced(self, piece: str) -> str:
+        return piece.replace(self.space_mark, " ") if self.space_mark else piece
+
+    @cached_property
+    def _reading_special(self) -> "tokenizers.Tokenizer":
+        """A second copy, since the switch is state that threads would share."""
+        return _backend(self.backend.to_str())
+
+    def _backend_for(self, texts: Sequence[str], special: bool) -> "tokenizers.Tokenizer":
+        needed = special and any(name in text for text in texts for name in self.special_tokens)
+        return self._reading_special if needed else self.backend
+
+    def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
+        encodings = self._backend_for(texts, special).encode_batch_fast(texts, add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
+
+    def _decode(self, batch: Sequence[Sequence[int]]) -> list[str]:
+        return self.backend.decode_batch(batch, skip_special_tokens=False)
+
+    def _ends(self, text: str, ids: list[int], special: bool) -> list[int]:
+        encoding = self._backend_for([text], special).encode_batch([text], add_special_tokens=False)[0]
+        known = {token_id: self._token(token_id).data for token_id in set(ids)}
+        return byte_ends(text, encoding.offsets, map(known.__getitem__, ids))
+
+    def _around(self) -> tuple[list[int], list[int]]:
+        before: list[int] = []
+        after: list[int] = []
+        if self._processor is not None:
+            import tokenizers
+
+            probe = tokenizers.Tokenizer(tokenizers.models.WordLevel({"a": 2**31}, "a")).encode("a")
+            ids = self._processor.process(probe).ids
+            before, after = ids[: ids.index(2**31)], ids[ids.index(2**31) + 1 :]
+        for role, side in (("bos", before), ("eos", after)):
+            name = self.blueprint.configured_token(role)
+            if self.blueprint.config.get(f"add_{role}_token") and not side and name in self.special_tokens:
+                side.append(self.special_tokens[name])
+        return before, after
+
+    def encode_bare(self, texts: Sequence[str]) -> list[list[int]]:
+        spec = json.loads(self.backend.to_str())
+        # With the dummy space gone, a step that drops spaces would leave no way to spell a leading one.
+        dropped = {"Prepend", "Strip", "WhitespaceSplit"} if self.space_mark else set()
+        for name, key in (("normalizer", "normalizers"), ("pre_tokenizer", "pretokenizers")):
+            kept = [dict(step) for step in self.stages[name] if step["type"] not in dropped]
+            for step in kept:
+                if step["type"] == "Metaspace":
+                    step["prepend_scheme"] = "never"
+                elif "add_prefix_space" in step:
+                    step["add_prefix_space"] = False
+            spec[name] = {"type": "Sequence", key: kept} if kept else None
+        bare = _backend(json.dumps(spec))
+        bare.encode_special_tokens = True
+        return [encoding.ids for encoding in bare.encode_batch_fast(texts, add_special_tokens=False)]
+
+
+def _backend(source: str) -> "tokenizers.Tokenizer":
+    import tokenizers
+
+    backend = tokenizers.Tokenizer.from_str(source)
+    backend.no_truncation()
+    backend.no_padding()
+    if getattr(backend.model, "dropout", None):
+        backend.model.dropout = None
+    return backend
+
+
+def _space_mark(step: dict[str, Any]) -> str | None:
+    """The character that this step writes for a space, or reads as one."""
+    if step["type"] == "Metaspace":
+        return step["replacement"]
+    if step["type"] == "Replace" and {step["pattern"].get("String"), step["content"]} == {" ", "▁"}:
+        return "▁"
+    return None

@@ -1,0 +1,1 @@
+"""Counting the tokens of a source: sources → batches → tallies → results."""
