@@ -10,9 +10,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # Streamlit rewrites arrows, :emoji: and addresses after Markdown has undone the escapes. An empty
 # span inside each keeps it from matching, and adds no character to the page.
 _SPAN = ":small[]"
-_MARKUP = re.compile(
-    r"(?P<split>[-<>~](?=[->=])|:(?=\S)|@)|[!#$&*+<=>\[\\\]_`{|}~:-]|(?<=\d)[.)](?!\S)"
-)
+_MARKUP = re.compile(r"(?P<split>[-<>~](?=[->=])|:(?=\S)|@)|[!#$&*+<=>\[\\\]_`{|}~:-]|(?<=\d)[.)](?!\S)")
 _WEB_ADDRESS = re.compile(r"(?<=www)(?=\.)", re.IGNORECASE)
 _COLLAPSING_SPACE = re.compile(r"^ | $|(?<= ) ", re.MULTILINE)
 

@@ -10,7 +10,9 @@ from streamlit.testing.v1 import AppTest
 from ui import link_values, links
 
 quick = settings(derandomize=True, deadline=None, max_examples=200)
-numberish = st.text() | st.text("0123456789.-+e_ ٣", max_size=12) | st.sampled_from(["nan", "inf", "9" * 5000])
+numberish = (
+    st.text() | st.text("0123456789.-+e_ ٣", max_size=12) | st.sampled_from(["nan", "inf", "9" * 5000])
+)
 
 
 @quick

@@ -39,6 +39,12 @@ class Server:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
 
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.stop()
+
     def start(self):
         command = [sys.executable, "-m", "streamlit", "run", str(self._script)]
         command += [f"--server.port={self.port}", "--server.headless=true"]

@@ -1,0 +1,48 @@
+"""Every tokenizer's tokens on every corpus, as a multiple of the best's or of a baseline's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..store.snapshot import Snapshot
+from .ranking import Grid
+
+
+@dataclass(frozen=True)
+class Relative:
+    """Frames of tokenizers × corpora. `ratio` is null where text is lost or nothing was measured."""
+
+    ratio: pd.DataFrame
+    fidelity: pd.DataFrame
+    """0 exact, 1 rewrites, 2 loses, NaN not measured."""
+    wins: pd.Series
+    """On how many corpora each tokenizer needs the fewest tokens."""
+
+    def only(self, tokenizers: set[str]) -> "Relative":
+        keep = self.ratio.index.isin(tokenizers)
+        return Relative(self.ratio[keep], self.fidelity[keep], self.wins[keep])
+
+
+def relative(
+    snapshot: Snapshot,
+    corpora: Sequence[str],
+    baseline: str | None = None,
+    *,
+    bos_eos: bool = False,
+    hide_rewrites: bool = False,
+) -> Relative:
+    """Rows that keep all the text come first, by their geometric mean against the best."""
+    grid = Grid.of(snapshot, corpora, bos_eos)
+    fidelity = pd.DataFrame(grid.fidelity, grid.tokenizers, grid.corpora)
+    tokens = pd.DataFrame(grid["tokens"], grid.tokenizers, grid.corpora)
+    tokens = tokens.where((fidelity < 2) & (tokens > 0))
+    divisor = None if baseline is None else tokens.reindex([baseline]).iloc[0]
+    if hide_rewrites:
+        tokens = tokens[~(fidelity == 1).any(axis=1)]
+    to_best = tokens / tokens.min()
+    keys = pd.DataFrame({"gaps": to_best.isna().sum(axis=1), "mean": np.log(to_best).mean(axis=1)})
+    order = keys.sort_values(["gaps", "mean"]).index
+    ratio = to_best if divisor is None else tokens / divisor
+    return Relative(ratio.loc[order], fidelity.loc[order], (to_best.loc[order] == 1).sum(axis=1))

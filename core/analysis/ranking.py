@@ -1,0 +1,129 @@
+"""Rank tokenizers on one corpus or several. One that loses text is listed and never ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..catalog import folded
+from ..store.snapshot import Snapshot
+from .labels import tokenizer_labels
+from .units import UNITS
+
+FIDELITIES = np.array(["exact", "rewrites", "loses"])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Measurements as arrays of tokenizers × corpora. A pair that was not measured is NaN."""
+
+    tokenizers: list[str]
+    corpora: list[str]
+    rows: pd.DataFrame
+    _at: tuple[np.ndarray, np.ndarray]
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, corpora: Sequence[str], bos_eos: bool = False) -> "Grid":
+        rows = snapshot.compression[snapshot.compression["corpus"].isin(corpora)]
+        down, tokenizers = pd.factorize(rows["tokenizer"])
+        if bos_eos:
+            around = snapshot.tokenizers.set_index("tokenizer")["bos_eos"].reindex(tokenizers).fillna(0)
+            rows = rows.assign(tokens=rows["tokens"] + rows["documents"] * around.to_numpy(int)[down])
+        across = pd.Index(corpora).get_indexer(rows["corpus"])
+        return cls(tokenizers.tolist(), list(corpora), rows, (down, across))
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.spread(self.rows[column].to_numpy(float, na_value=np.nan))
+
+    @property
+    def fidelity(self) -> np.ndarray:
+        """Indexes into FIDELITIES, so that the worst of several is their maximum."""
+        return self.spread(pd.Index(FIDELITIES).get_indexer(self.rows["fidelity"]))
+
+    @property
+    def loses(self) -> np.ndarray:
+        return self.fidelity == 2
+
+    def spread(self, values: np.ndarray | pd.Series) -> np.ndarray:
+        """Put a value for each of `rows` in its cell."""
+        cells = np.full((len(self.tokenizers), len(self.corpora)), np.nan)
+        cells[self._at] = values
+        return cells
+
+
+def described(snapshot: Snapshot, tokenizers: Sequence[str]) -> pd.DataFrame:
+    """The columns that every table of tokenizers begins with."""
+    columns = ["maker", "models", "vocab_size", "note"]
+    table = snapshot.tokenizers.set_index("tokenizer")[columns].reindex(tokenizers).reset_index()
+    labels = tokenizer_labels(snapshot)
+    table.insert(1, "name", [labels.get(id_, id_) for id_ in tokenizers])
+    return table
+
+
+def weighed(snapshot: Snapshot, grid: Grid, factors: np.ndarray, hide_rewrites: bool) -> pd.DataFrame:
+    """A row for each tokenizer measured on all the corpora, whose totals count `factors` times each.
+
+    The index is the tokenizer's place in the grid. `loses` lists the corpora that it loses text of.
+    """
+    worst = grid.fidelity.max(axis=1, initial=0)
+    totals = {column: grid[column] @ factors for column in ("bytes", "chars", "tokens")}
+    corpora = np.array(grid.corpora, dtype=object)
+    table = described(snapshot, grid.tokenizers).assign(
+        **totals,
+        fidelity=FIDELITIES[np.nan_to_num(worst).astype(int)],
+        lost_share=np.nan_to_num(grid["lost_share"]).max(axis=1, initial=0),
+        loses=pd.Series([corpora[row].tolist() for row in grid.loses], dtype=object),
+    )
+    return table[~np.isnan(worst) & ~((worst == 1) & hide_rewrites)]
+
+
+def rankable(table: pd.DataFrame) -> pd.Series:
+    """A tokenizer that gives no token at all, as some do for white space, has no ratio to rank."""
+    return (table["fidelity"] != "loses") & (table["tokens"] > 0)
+
+
+def in_rank_order(table: pd.DataFrame, rank: pd.Series, by: str = "tokens") -> pd.DataFrame:
+    """Put `rank` first. The unranked come last, those that lose least first."""
+    table = table.assign(rank=rank.astype("Int64"))
+    keys = table.assign(lost=table["lost_share"].where(table["rank"].isna(), 0))
+    order = keys.sort_values(["rank", "lost", by, "name"]).index
+    return table.loc[order, ["rank", *table.columns.drop("rank")]].reset_index(drop=True)
+
+
+def leaderboard(
+    snapshot: Snapshot, corpora: Sequence[str], *, bos_eos: bool = False, hide_rewrites: bool = False
+) -> pd.DataFrame:
+    """Tokenizers by their tokens on the corpora taken together, in all six units."""
+    table = weighed(snapshot, Grid.of(snapshot, corpora, bos_eos), np.ones(len(corpora)), hide_rewrites)
+    table = table.astype({"bytes": int, "chars": int, "tokens": int})
+    table = table.assign(**{id_: unit.of(table) for id_, unit in UNITS.items()})
+    return in_rank_order(table, table["tokens"].where(rankable(table)).rank(method="min"))
+
+
+def by_corpus(snapshot: Snapshot, corpora: Sequence[str], unit: str, bos_eos: bool = False) -> pd.DataFrame:
+    """One unit, with a row for each tokenizer and a column for each corpus."""
+    grid = Grid.of(snapshot, corpora, bos_eos)
+    return pd.DataFrame(grid.spread(UNITS[unit].of(grid.rows)), index=grid.tokenizers, columns=grid.corpora)
+
+
+def not_measured(snapshot: Snapshot, corpora: Sequence[str]) -> list[str]:
+    """The tokenizers that have measurements, but not on every one of these corpora."""
+    rows = snapshot.compression
+    counts = rows["corpus"].isin(corpora).groupby(rows["tokenizer"], sort=False).sum()
+    return counts.index[counts < len(corpora)].tolist()
+
+
+def matching(
+    tokenizers: pd.DataFrame, search: str = "", makers: Sequence[str] = (), sizes: Sequence[int] = ()
+) -> set[str]:
+    """Ids whose id, name, maker or models hold every word of `search`, with - and _ alike."""
+    keep = pd.Series(True, index=tokenizers.index)
+    if makers:
+        keep &= tokenizers["maker"].isin(makers)
+    if sizes:
+        keep &= tokenizers["vocab_size"].between(*sizes).fillna(False)
+    words = folded(search).split()
+    rows = tokenizers.loc[keep, ["tokenizer", "name", "maker", "models"]].to_numpy().tolist()
+    texts = {id_: folded(f"{id_} {name} {maker} {' '.join(models)}") for id_, name, maker, models in rows}
+    return {id_ for id_, text in texts.items() if all(word in text for word in words)}

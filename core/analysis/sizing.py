@@ -1,0 +1,20 @@
+"""What a larger vocabulary buys, and what it costs in parameters."""
+
+import numpy as np
+import pandas as pd
+
+
+def pareto_front(sizes: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """True for each point that no other matches on both counts and beats on one. Lower is better."""
+    no_worse = (sizes[:, None] <= sizes) & (costs[:, None] <= costs)
+    return ~(no_worse & ~no_worse.T).any(axis=0)
+
+
+def sized(table: pd.DataFrame, hidden_size: int, *, tied: bool = True) -> pd.DataFrame:
+    """A mix's table with `pareto` and `embedding_parameters`. Untied, the output layer doubles them."""
+    ranked = table[table["rank"].notna() & table["vocab_size"].notna()]
+    front = pareto_front(ranked["vocab_size"].to_numpy(float), ranked["cost"].to_numpy(float))
+    return table.assign(
+        pareto=table.index.isin(ranked.index[front]),
+        embedding_parameters=table["vocab_size"].astype("Int64") * hidden_size * (1 if tied else 2),
+    )

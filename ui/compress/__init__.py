@@ -1,0 +1,1 @@
+"""The views of Compress Rate: a module for each, with the charts apart from the layout."""

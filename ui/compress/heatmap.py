@@ -1,0 +1,94 @@
+"""Where each tokenizer is strong and weak: tokenizers × corpora."""
+
+import pandas as pd
+import streamlit as st
+
+from core.analysis import heatmap, ranking
+from core.analysis.labels import corpus_labels, tokenizer_labels
+from core.store.snapshot import Snapshot
+
+from .. import figures, links, page, tables
+from . import controls, grids, wording
+from .heatmap_chart import heatmap_chart
+
+KEYS = ("set", "against")
+_AGAINST = {"best": "The best", "baseline": "A baseline"}
+
+
+def show(snapshot: Snapshot) -> None:
+    top = st.container()
+    with controls.row():
+        corpora = _corpora(snapshot)
+        against = links.segmented("Relative to", "against", _AGAINST)
+        baseline = controls.baseline(snapshot, corpora) if against == "baseline" else None
+        filters = controls.filters(snapshot)
+    controls.require(corpora)
+    cells = heatmap.relative(
+        snapshot, corpora, baseline, bos_eos=filters.bos_eos, hide_rewrites=filters.hide_rewrites
+    )
+    table = filters.apply(ranking.described(snapshot, cells.ratio.index.tolist()))
+    cells = cells.only(filters.shown)
+    names, labels = tokenizer_labels(snapshot), corpus_labels(snapshot)
+    with top:
+        _answer(snapshot, cells, baseline)
+    figures.show(
+        heatmap_chart(cells, names, labels, baseline),
+        "heatmap",
+        caption="Click a cell for its evidence. Rows that keep all the text come first, cheapest on top.",
+    )
+
+    kinds = cells.fidelity.stack().dropna().map(lambda at: ranking.FIDELITIES[int(at)])
+    long = pd.DataFrame({"fidelity": kinds}).join(cells.ratio.stack().rename("relative_tokens"))
+    columns = {id_: st.column_config.NumberColumn(labels[id_], format="%.2f") for id_ in corpora}
+    tables.show(
+        cells.ratio.set_axis(table["name"]).rename_axis("Tokenizer"),
+        "heatmap",
+        export=lambda: long.rename_axis(["tokenizer", "corpus"]).reset_index(),
+        caption="The same figures. A dash is a corpus that the tokenizer loses, or was not measured on.",
+        hide_index=False,
+        column_config=columns,
+        row_height=grids.ROW_HEIGHT,
+    )
+
+
+def _corpora(snapshot: Snapshot) -> list[str]:
+    options = controls.corpus_options(snapshot)
+    mine = snapshot.corpora.loc[snapshot.corpora["mine"], "corpus"].tolist()
+    listed = [id_ for id_ in snapshot.corpora["corpus"].tolist() if id_ in options]
+    public = [id_ for id_ in listed if not id_.startswith("flores/") and id_ not in mine]
+    sets = {
+        "all": ("Everything but FLORES", [id_ for id_ in listed if id_ in mine] + public),
+        "web": ("Web text", [id_ for id_ in public if id_.startswith("cc100/")]),
+        "technical": ("Code, maths, chat and data", [id_ for id_ in public if not id_.startswith("cc100/")]),
+        "mine": ("Yours", [id_ for id_ in listed if id_ in mine]),
+    }
+    names = {key: name for key, (name, ids) in sets.items() if ids} | {"chosen": "Your choice"}
+    default = "chosen" if len(st.query_params.get_all("c")) > 1 else "all"
+    chosen = links.select("Columns", "set", names, default, width=230)
+    if chosen == "chosen":
+        return controls.corpora(snapshot, ["cc100/en", "cc100/nl", "code/python"], also={"set": "chosen"})
+    return sets[chosen][1]
+
+
+def _answer(snapshot: Snapshot, cells: heatmap.Relative, baseline: str | None) -> None:
+    names, count = tokenizer_labels(snapshot), cells.ratio.shape[1]
+    if baseline is not None:
+        beaten = int((cells.ratio.min() < 1).sum())
+        gaps = int(cells.ratio.isna().all().sum())
+        page.answer(
+            f"{names[baseline]} is beaten on {beaten} of {count} corpora.",
+            "Below 1× is fewer tokens than the baseline."
+            + f" {gaps} have no figures, since the baseline loses them or lacks a measurement." * (gaps > 0),
+            wording.note_on(snapshot, baseline),
+        )
+        return
+    leader = cells.wins.idxmax()
+    winners = int((cells.wins > 0).sum())
+    page.answer(
+        f"{names[leader]} needs the fewest tokens on {cells.wins[leader]} of {count} corpora."
+        if winners
+        else "None of those shown needs the fewest tokens on any of these corpora.",
+        "Each column is a corpus, and 1× is the best tokenizer for it."
+        + f" {winners} tokenizers are best at something." * (winners > 1),
+        wording.note_on(snapshot, leader if winners else None),
+    )

@@ -1,0 +1,84 @@
+"""Tokenizers × corpora as coloured cells."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import plotly.graph_objects as go
+
+from core.analysis.heatmap import Relative
+
+from .. import figures, text
+from .bar_charts import name_axis
+
+# Both scales are light throughout, so that dark figures can be read on every cell in either theme.
+_FROM_BEST = [[0, "#5cc2bd"], [0.08, "#b9e4de"], [0.2, "#f7f3df"], [0.55, "#f6c581"], [1, "#e87f62"]]
+_FROM_BASELINE = [[0, "#45b5b2"], [0.38, "#b9e4de"], [0.5, "#f7f6ef"], [0.62, "#f8dcae"], [1, "#e87f62"]]
+_INK = "#0f1a20"
+MAX_FIGURES = 12
+"""With more columns than this, a cell's figure is on hover and in the table."""
+
+
+def heatmap_chart(
+    cells: Relative, tokenizers: Mapping[str, str], corpora: Mapping[str, str], baseline: str | None
+) -> go.Figure:
+    """Colour follows the logarithm, so half as many and twice as many are equally far from 1."""
+    rows, columns = cells.ratio.index.tolist(), cells.ratio.columns.tolist()
+    ratio, fidelity = cells.ratio.to_numpy(), cells.fidelity.to_numpy()
+    names = [tokenizers[id_] for id_ in rows]
+    against = "the best" if baseline is None else text.plotly(text.shorten(tokenizers[baseline], 30))
+    ticks = [1, 1.25, 1.5, 2, 3, 4] if baseline is None else [0.25, 0.5, 1, 2, 4]
+    heatmap = {
+        "type": "heatmap",
+        "z": np.log2(ratio),
+        "zmin": np.log2(ticks[0]),
+        "zmax": np.log2(ticks[-1]),
+        "colorscale": _FROM_BEST if baseline is None else _FROM_BASELINE,
+        "colorbar": {
+            "tickvals": np.log2(ticks).tolist(),
+            "ticktext": [f"{tick:g}×" for tick in ticks[:-1]] + [f"≥{ticks[-1]}×"],
+            "thickness": 10,
+            "lenmode": "pixels",
+            "len": min(260, 20 * len(rows) + 60),
+            "y": 1,
+            "yanchor": "top",
+            "xpad": 4,
+            "outlinewidth": 0,
+        },
+        "xgap": 1,
+        "ygap": 1,
+        "text": np.where(
+            fidelity == 2, "loses text", np.where(np.isnan(ratio), "no figure", np.char.mod("%.2f", ratio))
+        ),
+        "hovertemplate": "<b>%{y}</b><br>%{x}<br>%{text}<extra></extra>",
+    }
+    traces = [heatmap]
+    if len(columns) <= MAX_FIGURES:
+        down, across = np.nonzero(~np.isnan(ratio))
+        figures_ = {"text": np.char.mod("%.2f", ratio[down, across]), "textfont": {"color": _INK, "size": 12}}
+        traces.append(
+            {"x": across, "y": down, "mode": "text", "hoverinfo": "skip", "showlegend": False} | figures_
+        )
+    marks = [(fidelity == 2, "loses text", "x-thin", figures.MUTED)]
+    if len(columns) > MAX_FIGURES:
+        marks += [((ratio == 1) & (baseline is None), "fewest tokens", "circle", "#09666d")]
+    for where, name, symbol, colour in marks:
+        down, across = np.nonzero(where)
+        marker = {"symbol": symbol, "size": 6, "color": colour, "line": {"color": colour, "width": 1.4}}
+        traces.append(
+            {"x": across, "y": down, "mode": "markers", "name": name, "marker": marker, "hoverinfo": "skip"}
+        )
+
+    heads = [text.plotly(text.shorten(corpora[id_], 26)) for id_ in columns]
+    column_axis = {"tickvals": list(range(len(columns))), "ticktext": heads, "side": "top", "showgrid": False}
+    column_axis |= {"range": [-0.5, len(columns) - 0.5], "zeroline": False, "fixedrange": True}
+    layout = {
+        "title": {"text": f"Tokens as a multiple of {against}", "y": 1, "yanchor": "top", "pad": {"t": 8}},
+        "height": 190 + 19 * max(len(rows), 3),
+        "margin": {"t": 150, "b": 40},
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False},
+        "xaxis": column_axis | {"tickangle": -45},
+        "yaxis": name_axis(names),
+    }
+    heatmap["customdata"] = [[[row, column] for column in columns] for row in rows]
+    return figures.on_click(go.Figure(traces, layout), ["t", "on"], view="evidence")

@@ -1,0 +1,78 @@
+"""One tokenizer's premium in many languages."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from .. import figures, text
+from .bar_charts import name_axis
+
+_MAX_BARS = 45
+_AXIS = "Tokens as a multiple of English"
+
+
+def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
+    """A bar for each language while they fit, and beyond that a row of dots for each script."""
+    kept = table[table["premium"].notna()]
+    points = {
+        "x": kept["premium"].tolist(),
+        "customdata": [[tokenizer, corpus] for corpus in kept["corpus"]],
+        "hovertext": [text.plotly(language) for language in kept["language"]],
+        "hovertemplate": "<b>%{hovertext}</b><br>%{x:.2f}× English<extra></extra>",
+        "cliponaxis": False,
+    }
+    colour = figures.colour(tokenizer)
+    if len(kept) <= _MAX_BARS:
+        rows = kept["language"].tolist()
+        bar = {"type": "bar", "orientation": "h", "texttemplate": "%{x:.2f}×", "textposition": "outside"}
+        traces = [points | bar | {"marker": {"color": colour}}]
+    else:
+        groups = kept.groupby("script")["premium"]
+        scripts = groups.median().sort_values(ascending=False).index
+        sizes = groups.size()
+        rows = [f"{script} ({sizes[script]})" for script in scripts]
+        # Spread a crowded row evenly, so that its dots don't hide one another.
+        spread = ((groups.cumcount() * 0.618 + 0.5) % 1 - 0.5) * np.where(
+            kept["script"].map(sizes) > 3, 0.7, 0
+        )
+        dearest = kept.loc[groups.idxmax()]
+        traces = [
+            points
+            | {
+                "y": (scripts.get_indexer(kept["script"]) + spread).tolist(),
+                "mode": "markers",
+                "marker": {"color": colour, "size": 8, "opacity": 0.75},
+            },
+            {
+                "x": dearest["premium"].tolist(),
+                "y": scripts.get_indexer(dearest["script"]).tolist(),
+                "text": [
+                    f"  {text.plotly(row.language.partition(' (')[0])} {row.premium:.1f}×"
+                    for row in dearest.itertuples()
+                ],
+                "mode": "text",
+                "textposition": "middle right",
+                "textfont": {"size": 12},
+                "cliponaxis": False,
+                "hoverinfo": "skip",
+            },
+        ]
+    layout = {
+        "title": {"text": text.plotly(text.shorten(name, 40)), "y": 1, "yanchor": "top", "pad": {"t": 8}},
+        "height": 90 + 22 * max(len(rows), 3),
+        "margin": {"t": 80, "b": 10},
+        "showlegend": False,
+        "xaxis": {
+            "title": {"text": _AXIS, "standoff": 6},
+            "side": "top",
+            "range": [0, max(kept["premium"].max(), 1) * 1.3],
+            "ticksuffix": "×",
+            "showgrid": True,
+        },
+        "yaxis": name_axis(rows),
+        "shapes": [
+            {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper"}
+            | {"line": {"color": figures.MUTED, "width": 1, "dash": "dot"}}
+        ],
+    }
+    return figures.on_click(go.Figure(traces, layout), ["t", "on"], view="evidence")
