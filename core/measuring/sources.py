@@ -10,6 +10,7 @@ import pyarrow as pa
 from .. import catalog, corpora, readers
 from ..errors import TokenloupeError
 from ..readers import Batch, ReadOptions
+from .text import Text
 
 HELD_BATCH_DOCUMENTS = 2500
 
@@ -59,7 +60,7 @@ def from_catalog(corpus: catalog.Corpus) -> Source:
 def from_documents(name: str, documents: list[str]) -> Source:
     """The documents as they are, blank ones included."""
     array = readers.to_array(documents)
-    return Source(name, [Held(array, array.total_values_length)])
+    return Source(name, [Held(array, len(Text(array).data))])
 
 
 def batches(part: Part) -> Iterator[Batch]:
@@ -68,4 +69,4 @@ def batches(part: Part) -> Iterator[Batch]:
         return
     for start in range(0, len(part.documents), HELD_BATCH_DOCUMENTS):
         documents = part.documents.slice(start, HELD_BATCH_DOCUMENTS)
-        yield Batch(documents, documents.total_values_length)
+        yield Batch(documents, len(Text(documents).data))
