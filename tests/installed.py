@@ -21,10 +21,10 @@ import psutil
 import tokenizers
 from playwright.sync_api import expect, sync_playwright
 
-from core import downloads
+from core import catalog, downloads
 from tests.browser.driver import ROOT, TIMEOUT_MS, App
+from tests.hub_server import serve_hub
 
-GPT2_SHA256 = "8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6"
 LINES = ["Het café is één dag dicht.", "tea 茶", "The river ends in the sea."]
 
 
@@ -45,17 +45,27 @@ class Install:
     def rows(self, *arguments):
         return json.loads(self.run("tokenloupe", *arguments, "--format", "json"))
 
+    def measured(self):
+        return {row["tokenizer"] for row in self.rows("list") if row["measured"]}
+
     def contents(self):
         """Every path in the package with its hash, apart from Python's own bytecode."""
         paths = (path for path in self.package.rglob("*") if "__pycache__" not in path.parts)
         return {path: path.is_file() and hashlib.sha256(path.read_bytes()).digest() for path in paths}
 
 
+def gpt2_file():
+    entry = catalog.tokenizers()["gpt2"]
+    return downloads.fetch_hub(
+        entry.hub, entry.file, revision=entry.revision, sha256=entry.sha256, what="gpt2"
+    )
+
+
 def check_commands(install):
-    assert any(row["measured"] for row in install.rows("list")), "the shipped store is missing"
+    assert "gpt2" in install.measured(), "the shipped store is missing"
     (install.folder / "mine.txt").write_text("\n".join(LINES), encoding="utf-8")
     (row,) = install.rows("measure", "mine.txt", "-t", "gpt2")
-    gpt2 = tokenizers.Tokenizer.from_file(str(downloads.cached(GPT2_SHA256)))
+    gpt2 = tokenizers.Tokenizer.from_file(str(gpt2_file()))
     assert row["tokens"] == sum(len(gpt2.encode(line).ids) for line in LINES), row
 
     assert b"gpt2" in install.run("tokenloupe", "measure", "mine.txt", "-t", "gpt2", "-t", "llama3")
@@ -67,9 +77,18 @@ def check_commands(install):
 
 
 def check_build(install):
-    assert not list(install.data.rglob("*.duckdb"))
-    install.run("tokenloupe", "build", "-t", "gpt2", "-c", "flores/nld_Latn")
+    """Add a tokenizer that the shipped store lacks. A Hub on loopback stands in for its maker."""
+    entry = next(entry for entry in catalog.tokenizers().values() if entry.hub and not entry.sha256)
+    corpus, cache = catalog.corpora()["flores/nld_Latn"], install.folder.parent / "cache"
+    (cache / "files").mkdir(parents=True)
+    shutil.copy(downloads.fetch_url(corpus.url, corpus.sha256, what=corpus.id), cache / "files")
+    assert entry.id not in install.measured()
+    with serve_hub() as hub:
+        hub.add(entry.hub, {"tokenizer.json": gpt2_file().read_bytes()})
+        install.env |= {"HF_ENDPOINT": hub.url, "TOKENLOUPE_CACHE": str(cache)}
+        install.run("tokenloupe", "build", "-t", entry.id, "-c", corpus.id)
     assert list(install.data.rglob("*.duckdb")), "build wrote nothing to the user's data"
+    assert {entry.id, "gpt2"} <= install.measured()
 
 
 @contextmanager

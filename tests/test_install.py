@@ -38,8 +38,8 @@ def test_the_wheel_holds_every_module_and_asset_and_nothing_else(source, wheel):
     files = [source / "Home.py", *(path for name in SHIPPED_FOLDERS for path in (source / name).rglob("*"))]
     expected = {f"tokenloupe/{path.relative_to(source).as_posix()}" for path in files if path.is_file()}
     found = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    assert not expected - found, "list these under [tool.setuptools] in pyproject.toml"
-    assert not found - expected
+    assert sorted(expected - found) == [], "list these under [tool.setuptools] in pyproject.toml"
+    assert sorted(found - expected) == []
 
 
 def test_the_wheel_requires_what_requirements_txt_lists(wheel):
