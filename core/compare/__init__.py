@@ -1,0 +1,1 @@
+"""How several tokenizers cut one text."""

@@ -1,0 +1,57 @@
+"""A plain run of coloured tokens, as HTML for st.html."""
+
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+
+from core.compare.spelling import readable, token_text
+from core.formats import Kind, Token
+
+STYLE = Path(__file__).with_name("chips.css").read_text(encoding="utf-8")
+TINTS = 5
+_WHITESPACE = re.compile(r"[^\S\n]|\n")
+_MARKS = {" ": "sp", "\t": "tab", "\n": "nl"}
+
+
+def load_style() -> None:
+    st.html(f"<style>{STYLE}</style>")
+
+
+def chips(tokens: Sequence[Token], *, muted: bool = False) -> str:
+    """Tokens that share a character are one chip, which shows how many they are.
+
+    The result is inline, so runs can follow one another. Within an element of the class `tl-chips`,
+    each line takes its own direction.
+    """
+    drawn = []
+    for index, group in enumerate(_whole_characters(tokens)):
+        text = token_text(b"".join(token.data for token in group)) or readable(group[0].piece)
+        if group[0].implies_space and index:
+            drawn.append(" ")
+        tint = "muted" if muted else "special" if group[0].kind is Kind.SPECIAL else f"t{index % TINTS}"
+        title = "&#10;".join(escape(f"id {t.id} · {readable(t.piece)} · {t.data.hex(' ')}") for t in group)
+        count = f' data-count="{len(group)}"' if len(group) > 1 else ""
+        drawn.append(f'<span class="tl-chip {tint}" title="{title}"{count}>{marked(text)}</span>')
+    return f'<span class="tl-run">{"".join(drawn)}</span>'
+
+
+def marked(text: str) -> str:
+    """Escaped text in which each whitespace character stays itself, and has a mark drawn over it."""
+    return _WHITESPACE.sub(
+        lambda found: f'<i class="{_MARKS.get(found[0], "odd")}">{found[0]}</i>', escape(text)
+    )
+
+
+def _whole_characters(tokens: Sequence[Token]) -> Iterator[list[Token]]:
+    group: list[Token] = []
+    for token in tokens:
+        continues = b"\x80" <= token.data[:1] < b"\xc0"
+        if group and not continues:
+            yield group
+            group = []
+        group.append(token)
+    if group:
+        yield group
