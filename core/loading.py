@@ -63,7 +63,7 @@ def locate(spec: str | os.PathLike[str], settings: Settings | None = None) -> Lo
         return from_hub(name, settings)
     raise TokenloupeError(
         f"No tokenizer, file or folder is called {name!r}."
-        f"{catalog.suggestion(name, [*catalog.tokenizer_names(), *saved])} `tokenloupe list` shows the catalog."
+        f"{catalog.suggestion(name, [*catalog.tokenizer_names(), *saved])} `tokenloupe list` shows them."
     )
 
 

@@ -1,16 +1,19 @@
 """From a file, a folder, an upload or a Hub repository to a blueprint."""
 
 import hashlib
+import io
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 from . import catalog, downloads
 from .errors import TokenloupeError
-from .formats import Blueprint, Settings, recognise
+from .formats import Blueprint, Settings, gguf_header, recognise
 from .formats.vocab_merges import MERGES
 
 MAX_FILE_BYTES = 256 << 20
+R50K = "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930"  # GPT-2 as a rank file.
 CONFIG = "tokenizer_config.json"
 COMPANIONS = (CONFIG, "added_tokens.json", "chat_template.jinja")
 # What a folder's main file may be called, best first. Its content still decides its format.
@@ -38,7 +41,9 @@ def from_path(path: Path, settings: Settings) -> Blueprint:
 def from_files(files: Mapping[str, bytes], settings: Settings) -> Blueprint:
     """From uploads, which are treated as one folder."""
     main = next(iter(files)) if len(files) == 1 and CONFIG not in files else None
-    return _assemble("The upload", list(files), files.__getitem__, settings, main)
+    return _assemble(
+        "The upload", list(files), lambda name: _content(io.BytesIO(files[name]), name), settings, main
+    )
 
 
 def from_hub(repo: str, settings: Settings) -> tuple[Blueprint, str]:
@@ -78,8 +83,10 @@ def _assemble(where: str, names: list[str], read: Reader, settings: Settings, ma
     companions = {name: read(name) for name in COMPANIONS if name in names}
     if format_ == "vocab.json" and (merges := _merges_for(main, names)):
         companions[MERGES] = read(merges)
-    if format_ == "tiktoken":
-        settings = _rank_settings(data, settings)
+    if settings.pattern is not None:
+        settings = replace(settings, pattern=_lent(settings.pattern))
+    elif format_ == "tiktoken":
+        settings = _known_settings(data) or settings
     return Blueprint(format_, main, data, companions, settings)
 
 
@@ -99,27 +106,41 @@ def _merges_for(vocabulary: str, names: list[str]) -> str | None:
     return next((name for name in (twin, MERGES, "vocab.bpe") if name in names), None)
 
 
-def _rank_settings(data: bytes, given: Settings) -> Settings:
-    """A rank file is known by its hash, and a pattern may be given as a catalog id."""
-    if given.pattern is not None:
-        lender = catalog.find_tokenizer(given.pattern)
-        if lender is None:
-            return given
-        # GPT-2's pattern is in no file; p50k shares it.
-        pattern = (
-            catalog.tokenizers()["p50k"].settings.pattern if lender.id == "gpt2" else lender.settings.pattern
-        )
-        if pattern is None:
-            known = ", ".join(key for key, entry in catalog.tokenizers().items() if entry.settings.pattern)
-            raise TokenloupeError(f"{lender.id} has no pattern to lend. These have one: gpt2, {known}.")
-        return replace(given, pattern=pattern)
-    sha256 = hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
-    return next((entry.settings for entry in catalog.tokenizers().values() if entry.sha256 == sha256), given)
+def _lent(pattern: str) -> str:
+    """A pattern may be given as the id of a catalog tokenizer that has it."""
+    lender = catalog.find_tokenizer(pattern)
+    if lender is None:
+        return pattern
+    entries = catalog.tokenizers()
+    patterns = {key: entry.settings.pattern for key, entry in entries.items() if entry.settings.pattern}
+    patterns["gpt2"] = patterns["p50k"]  # GPT-2's file states none, and p50k's is the same.
+    if lender.id not in patterns:
+        raise TokenloupeError(f"{lender.id} has no pattern to lend. These have one: {', '.join(patterns)}.")
+    return patterns[lender.id]
+
+
+def _known_settings(ranks: bytes) -> Settings | None:
+    sha256 = hashlib.sha256(ranks.replace(b"\r\n", b"\n")).hexdigest()
+    known = {entry.sha256: entry.settings for entry in catalog.tokenizers().values()}
+    return known.get(sha256) or (
+        Settings(_lent("gpt2"), None, {"<|endoftext|>": 50256}) if sha256 == R50K else None
+    )
 
 
 def _read(path: Path) -> bytes:
-    _check_size(path.name, path.stat().st_size)
-    return path.read_bytes()
+    with open(path, "rb") as file:
+        return _content(file, path.name)
+
+
+def _content(file: IO[bytes], name: str) -> bytes:
+    """The whole of a tokenizer's file, or only the header of a GGUF model."""
+    is_model = file.read(len(gguf_header.MAGIC)) == gguf_header.MAGIC
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    if is_model:
+        return gguf_header.header_bytes(file, name)
+    _check_size(name, size)
+    return file.read(size)
 
 
 def _check_size(name: str, size: int) -> None:

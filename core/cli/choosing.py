@@ -11,7 +11,8 @@ def tokenizers(names: list[str]) -> list[catalog.Entry]:
     for name in names:
         if (entry := catalog.find_tokenizer(name)) is None:
             raise TokenloupeError(
-                f"The catalog has no tokenizer called {name!r}.{catalog.suggestion(name, catalog.tokenizer_names())} "
+                f"The catalog has no tokenizer called {name!r}."
+                f"{catalog.suggestion(name, catalog.tokenizer_names())} "
                 "For one of your own, use `tokenloupe measure --save`."
             )
         chosen[entry.id] = entry
@@ -29,7 +30,8 @@ def corpora(patterns: list[str]) -> list[catalog.Corpus]:
         }
         if not matches:
             raise TokenloupeError(
-                f"The catalog has no corpus called {pattern!r}.{catalog.suggestion(pattern, catalog.corpora())} "
+                f"The catalog has no corpus called {pattern!r}."
+                f"{catalog.suggestion(pattern, catalog.corpora())} "
                 "`tokenloupe list --corpora` shows them all."
             )
         chosen |= matches

@@ -1,4 +1,4 @@
-"""Tokenizer formats, each one module with `build(blueprint)` and, to be known by content, `recognises(data)`."""
+"""Tokenizer formats. Each is a module with `build(blueprint)`, and `recognises(data)` to be known by."""
 
 import re
 
@@ -6,6 +6,7 @@ from ..errors import TokenloupeError
 from . import (
     builtin,
     characters,
+    gguf,
     ranks,
     sentence_piece,
     tekken,
@@ -21,6 +22,7 @@ __all__ = ["Blueprint", "Kind", "Settings", "Span", "Token", "Tokenizer", "build
 
 # In the order in which they are tried: the surest signs first.
 RECOGNISED = {
+    "gguf": gguf,
     "sentencepiece": sentence_piece,
     "tekken": tekken,
     "tokenizer.json": tokenizer_json,
@@ -36,7 +38,7 @@ def recognise(data: bytes, file_name: str) -> str:
     """The format of a file, by its content."""
     if data.startswith(b"version https://git-lfs"):
         raise TokenloupeError(
-            f"{file_name} is a Git LFS pointer, not the file itself. Run `git lfs pull`, or download the real file."
+            f"{file_name} is a Git LFS pointer, not the file itself. Run `git lfs pull`, or download it."
         )
     if re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]|head[ >])", data):
         raise TokenloupeError(

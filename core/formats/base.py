@@ -62,6 +62,7 @@ class Tokenizer(ABC):
         self.blueprint = blueprint
         self.name = blueprint.file_name
         self.notes: list[str] = []  # What was inferred, to be shown to the user.
+        self._known_bytes: dict[int, bytes] = {}
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.format}, {self.vocab_size:,} ids>"
@@ -109,7 +110,7 @@ class Tokenizer(ABC):
     def bos_eos(self) -> int:
         return sum(map(len, self.around))
 
-    @property
+    @cached_property
     def eot_id(self) -> int:
         """The end-of-text id. Raises where the tokenizer has none."""
         stated = (self.blueprint.settings.end_of_text, self.blueprint.configured_token("eos"))
@@ -121,11 +122,14 @@ class Tokenizer(ABC):
         return self.unmarked_eot_id
 
     def token(self, token_id: int) -> Token:
-        self._check([token_id])
+        if token_id not in self.ids:
+            self._check([token_id])
         return self._token(token_id)
 
     def token_bytes(self, token_id: int) -> bytes:
-        return self.token(token_id).data
+        if (data := self._known_bytes.get(token_id)) is None:
+            data = self._known_bytes[token_id] = self.token(token_id).data
+        return data
 
     def tokens(self) -> Iterator[Token]:
         """The whole vocabulary, in order of id."""
@@ -159,8 +163,7 @@ class Tokenizer(ABC):
         text = repaired(text)
         data = text.encode()
         ids = self.encode(text, special=special)
-        known = {token_id: self._token(token_id).data for token_id in set(ids)}
-        pieces = [known[token_id] for token_id in ids]
+        pieces = list(map(self.token_bytes, ids))
         joined = b"".join(pieces)
         if joined in (data, b" " + data):
             ends = list(accumulate(map(len, pieces), initial=len(data) - len(joined)))[1:]

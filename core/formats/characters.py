@@ -37,7 +37,8 @@ def build(blueprint: Blueprint) -> Tokenizer:
     tokenizer = CharacterTokenizer(blueprint, lines if UNKNOWN in seen else ["", UNKNOWN, *lines])
     if blank := [str(number) for number, line in enumerate(lines, 1) if not line and number > 1]:
         tokenizer.notes.append(
-            f"{blueprint.file_name} has empty lines ({', '.join(blank[:5])}). Each keeps its id and matches no text."
+            f"{blueprint.file_name} has empty lines ({', '.join(blank[:5])}). "
+            "Each keeps its id and matches no text."
         )
     return tokenizer
 

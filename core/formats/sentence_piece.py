@@ -62,7 +62,7 @@ class SentencePieceTokenizer(Tokenizer):
         beyond = {i: t["content"] for i, t in configured_tokens(blueprint).items() if i >= self.base_size}
         if beyond:
             self.notes.append(
-                f"The config adds {len(beyond)} tokens that the model file lacks. They are read as special tokens."
+                f"The config adds {len(beyond)} tokens that the model file lacks. They count as special."
             )
         self._beyond = beyond | {i: name for name, i in blueprint.settings.special_tokens.items()}
         own = {p.piece: i for i, p in enumerate(self.model.pieces) if KINDS[p.type] is Kind.SPECIAL}
@@ -125,14 +125,13 @@ class SentencePieceTokenizer(Tokenizer):
             return self._ends_around_special(text)
         rewritten = self.rewrite(text)
         offsets = self.backend.encode_as_offset_mapping(rewritten)["offsets"]
-        known = {token_id: self._token(token_id).data for token_id in set(ids)}
-        ends = byte_ends(rewritten, offsets, map(known.__getitem__, ids))
+        ends = byte_ends(rewritten, offsets, map(self.token_bytes, ids))
         if rewritten == text:
             return ends
         return ends_before_rewriting([(part, self.rewrite(part)) for part in WHITESPACE.split(text)], ends)
 
     def _around(self) -> tuple[list[int], list[int]]:
-        """With no config to say otherwise: BOS where the model has one, as Llama does, else EOS, as T5 does."""
+        """Unless a config says: BOS where the model has one, as Llama does, else EOS, as T5 does."""
         bos, eos, config = self.backend.bos_id(), self.backend.eos_id(), self.blueprint.config
         return (
             [bos] if bos >= 0 and config.get("add_bos_token", True) else [],

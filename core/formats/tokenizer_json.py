@@ -1,4 +1,4 @@
-"""tokenizer.json, run by `tokenizers` exactly as the file says, but without truncation, padding or dropout."""
+"""tokenizer.json, run by `tokenizers` as the file says, but without truncation, padding or dropout."""
 
 import json
 import re
@@ -100,7 +100,7 @@ class JsonTokenizer(Tokenizer):
         ends_word = bool(self.suffix and text.endswith(self.suffix))
         text = text.removeprefix(self.prefix) if continues else text
         text = text.removesuffix(self.suffix) if ends_word else text
-        if self.byte_level and all(character in BYTE_OF_CHARACTER for character in text):
+        if self.byte_level and BYTE_OF_CHARACTER.keys() >= set(text):
             data = bytes(map(BYTE_OF_CHARACTER.__getitem__, text))
         else:
             data = self._spaced(text).encode()
@@ -128,8 +128,7 @@ class JsonTokenizer(Tokenizer):
 
     def _ends(self, text: str, ids: list[int], special: bool) -> list[int]:
         encoding = self._backend_for([text], special).encode_batch([text], add_special_tokens=False)[0]
-        known = {token_id: self._token(token_id).data for token_id in set(ids)}
-        return byte_ends(text, encoding.offsets, map(known.__getitem__, ids))
+        return byte_ends(text, encoding.offsets, map(self.token_bytes, ids))
 
     def _around(self) -> tuple[list[int], list[int]]:
         before: list[int] = []

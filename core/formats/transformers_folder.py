@@ -1,4 +1,4 @@
-"""A folder with no file that another format reads, run by transformers' own classes and never the folder's code."""
+"""A folder with no file of another format, run by transformers' own classes and never the folder's code."""
 
 import os
 import tempfile

@@ -22,9 +22,7 @@ def build(blueprint: Blueprint) -> Tokenizer:
     from tokenizers import decoders, models, pre_tokenizers
 
     if MERGES not in blueprint.companions:
-        raise TokenloupeError(
-            f"{blueprint.file_name} is only a vocabulary. Put its {MERGES} beside it, or give the whole folder."
-        )
+        raise TokenloupeError(f"{blueprint.file_name} is only a vocabulary. Put its {MERGES} beside it.")
     vocabulary = json.loads(blueprint.data)
     lines = vocabulary_lines(blueprint.companions[MERGES], MERGES)
     first = 1 if lines and lines[0].startswith("#version") else 0
