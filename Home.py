@@ -10,5 +10,6 @@ page.setup(
 home.tour()
 with page.guard():
     snapshot = session.snapshot()
+    page.problems(snapshot.problems)
     home.headlines(snapshot)
     home.directory(snapshot)

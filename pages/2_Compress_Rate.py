@@ -22,6 +22,7 @@ page.setup(
 chosen = links.view({id_: title for id_, (title, _) in VIEWS.items()})
 with page.guard():
     snapshot = session.snapshot()
+    page.problems(snapshot.problems)
     if snapshot.compression.empty:
         raise TokenloupeError("Nothing has been measured yet. Run “tokenloupe build”, or open Your Data.")
     VIEWS[chosen][1].show(snapshot)

@@ -75,7 +75,11 @@ def show(figure: go.Figure, name: str, *, caption: str = "", **kwargs: Any) -> A
     st.plotly_chart, whose result is returned.
     """
     stem = file_stem(name)
-    defaults = {"key": f"chart-{stem}", "alt": figure.layout.title.text or stem, "config": CONFIG | _TOOLBAR}
+    defaults: dict[str, Any] = {
+        "key": f"chart-{stem}",
+        "alt": figure.layout.title.text or stem,
+        "config": CONFIG | _TOOLBAR,
+    }
     buttons = "".join(
         f'<button type="button" data-format="{kind}" data-file="{stem}">↓ {kind.upper()}</button>'
         for kind in ("png", "svg")

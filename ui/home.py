@@ -20,7 +20,7 @@ _TOUR = {
     "Your_Data": ("Your Data", "Measure your own files, and add your own tokenizers."),
 }
 _COLUMNS = {
-    "name": st.column_config.TextColumn("Tokenizer", pinned=True),
+    "name": st.column_config.TextColumn("Tokenizer"),
     "maker": "Maker",
     "vocab_size": grids.COLUMNS["vocab_size"],
     "format": "Format",

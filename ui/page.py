@@ -1,6 +1,6 @@
 """What every page begins with, and how it reports a failure."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,7 +26,6 @@ def setup(title: str, lead: str, keys: Collection[str] = ()) -> None:
         page_title=title if title == "Tokenloupe" else f"{title} · Tokenloupe",
         page_icon=LOGO,
         layout="wide",
-        initial_sidebar_state=200,
     )
     st.logo(LOGO, size="large")
     st.html(f"<style>{_STYLE}</style>")
@@ -45,6 +44,12 @@ def guard(subject: str = "") -> Iterator[None]:
     except TokenloupeError as error:
         lead = f"**{text.markdown(subject.strip())}**: " if subject else ""
         st.error(lead + text.markdown(str(error)), icon=":material/error:")
+
+
+def problems(messages: Iterable[str]) -> None:
+    """Warn of each store that could not be read: `page.problems(snapshot.problems)`."""
+    for message in messages:
+        st.warning(text.markdown(message), icon=":material/database_off:")
 
 
 def answer(sentence: str, *details: str) -> None:

@@ -36,7 +36,7 @@ def show(
         # Without the byte-order mark, Excel reads UTF-8 as the system's code page.
         return to_csv(source() if callable(source) else source).encode("utf-8-sig", "backslashreplace")
 
-    defaults = {"hide_index": True, "placeholder": "–", "alt": stem.replace("-", " ")}
+    defaults: dict[str, Any] = {"hide_index": True, "placeholder": "–", "alt": stem.replace("-", " ")}
     with st.container(key=f"table-{stem}", gap="xxsmall"):
         result = st.dataframe(frame, **(defaults | kwargs))
         with download_row(f"table-{stem}", caption):

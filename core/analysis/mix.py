@@ -106,10 +106,9 @@ def rank_mix(
             "so small differences may be chance."
         )
     elif ids:
-        samples = sum(
-            share * _resampled(grid, corpus, ids, corpora.at[corpus, "block_bytes"])
-            for corpus, share in shares.items()
-        )
+        samples = np.zeros((len(ids), bootstrap.RESAMPLES))
+        for corpus, share in shares.items():
+            samples += share * _resampled(grid, corpus, ids, corpora.at[corpus, "block_bytes"])
 
     baseline = baseline or usual_baseline(snapshot, shares)
     if baseline is not None and baseline not in ids:

@@ -7,7 +7,7 @@ import pandas as pd
 def pareto_front(sizes: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """True for each point that no other matches on both counts and beats on one. Lower is better."""
     no_worse = (sizes[:, None] <= sizes) & (costs[:, None] <= costs)
-    return ~(no_worse & ~no_worse.T).any(axis=0)
+    return (no_worse & ~no_worse.T).sum(axis=0) == 0
 
 
 def sized(table: pd.DataFrame, hidden_size: int, *, tied: bool = True) -> pd.DataFrame:

@@ -69,12 +69,20 @@ def name_axis(names: Sequence[str]) -> dict[str, object]:
     """Rows by position, so that names which look like numbers, or are cut to the same text, stay apart."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [text.plotly(text.shorten(name, _LABEL_CHARS)) for name in names],
+        "ticktext": [text.plotly(_fitted(name)) for name in names],
         "range": [max(len(names), 3) - 0.5, -0.5],
+        "tickfont": {"size": 12},
+        "ticks": "",
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
     }
+
+
+def _fitted(name: str) -> str:
+    """A long name loses its brackets before it is cut, unless they say that it is the user's."""
+    head, _, tail = name.partition(" (")
+    return text.shorten(name if len(name) <= _LABEL_CHARS or tail.endswith("yours)") else head, _LABEL_CHARS)
 
 
 def unit_chart(table: pd.DataFrame, values: pd.Series, unit: Unit, subject: str, corpus: str) -> go.Figure:

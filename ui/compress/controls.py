@@ -3,18 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from core.analysis import mix, ranking
-from core.analysis.labels import corpus_labels, tokenizer_labels
+from core.analysis.labels import corpus_labels
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 
-from .. import link_values, links, text
+from .. import link_values, links, pickers, text
 
 KEYS = ("c", "w", "base", "q", "maker", "vocab", "bos", "exact")
 MAX_CORPORA = 40
@@ -45,42 +44,18 @@ def row() -> Any:
     return st.container(horizontal=True, vertical_alignment="bottom")
 
 
-@lru_cache(maxsize=8)
-def corpus_options(snapshot: Snapshot) -> dict[str, str]:
-    """The corpora that have measurements: the user's first, and FLORES's many last."""
-    measured = set(snapshot.compression["corpus"].unique().tolist())
-    mine = set(snapshot.corpora.loc[snapshot.corpora["mine"], "corpus"].tolist())
-    labels = corpus_labels(snapshot)
-    ids = sorted(
-        measured & labels.keys(), key=lambda id_: (id_ not in mine, id_.startswith("flores/"), labels[id_])
-    )
-    return {id_: labels[id_] for id_ in ids}
+def corpora(default: Sequence[str], **kwargs: Any) -> list[str]:
+    placeholder = "Choose a language, or a kind of text"
+    return pickers.corpora("Corpora", default, max_selections=MAX_CORPORA, placeholder=placeholder, **kwargs)
 
 
-@lru_cache(maxsize=8)
-def tokenizer_options(snapshot: Snapshot) -> dict[str, str]:
-    measured = set(snapshot.compression["tokenizer"].unique().tolist())
-    labels = tokenizer_labels(snapshot)
-    return {
-        id_: labels[id_] for id_ in sorted(measured & labels.keys(), key=lambda id_: labels[id_].casefold())
-    }
-
-
-def corpora(snapshot: Snapshot, default: Sequence[str], **kwargs: Any) -> list[str]:
-    return links.multiselect(
-        "Corpora",
-        "c",
-        corpus_options(snapshot),
-        default,
-        max_selections=MAX_CORPORA,
-        placeholder="Choose a language, or a kind of text",
-        **kwargs,
-    )
-
-
-def require(chosen: Sequence[str]) -> None:
+def require(snapshot: Snapshot, chosen: Sequence[str]) -> None:
     if not chosen:
         raise TokenloupeError("No corpus is chosen. Pick one or more under Corpora.")
+    if absent := [corpus for corpus in chosen if corpus not in corpus_labels(snapshot)]:
+        raise TokenloupeError(
+            f"Nothing is measured on {absent[0]} yet. Run “tokenloupe build -c {absent[0]}”."
+        )
 
 
 def mixed_corpora(snapshot: Snapshot) -> dict[str, float]:
@@ -88,14 +63,14 @@ def mixed_corpora(snapshot: Snapshot) -> dict[str, float]:
     given = dict(links.read_all("w", lambda raw: _weight(raw, snapshot), []))
     if "c" not in st.query_params:
         given = _DEFAULT_MIX | given
-    chosen = corpora(snapshot, list(_DEFAULT_MIX), also={"w": _weight_params(given) or None})
+    chosen = corpora(list(_DEFAULT_MIX), also={"w": _weight_params(given) or None})
     known = [given[corpus] for corpus in chosen if corpus in given]
     usual = round(sum(known) / len(known), 2) if any(known) else 10
     return {corpus: float(given.get(corpus, usual)) for corpus in chosen}
 
 
 def preset(snapshot: Snapshot, weights: dict[str, float]) -> None:
-    known = corpus_options(snapshot).keys()
+    known = corpus_labels(snapshot).keys()
     presets = {name: each for name, each in mix.PRESETS.items() if each.keys() <= known}
     current = next((name for name, each in presets.items() if each == weights), None)
     binding = links.bound("preset", current, lambda name: _mix_params(presets.get(name, weights)))
@@ -106,7 +81,7 @@ def weight_inputs(snapshot: Snapshot, weights: dict[str, float]) -> None:
     labels, total = corpus_labels(snapshot), sum(weights.values()) or 1
     for corpus, weight in weights.items():
         st.number_input(
-            f"{text.markdown(text.shorten(labels[corpus], 24))} · {weight / total:.0%}",
+            f"{text.markdown(text.shorten(labels.get(corpus, corpus), 24))} · {weight / total:.0%}",
             0.0,
             float(_MAX_WEIGHT),
             step=5.0,
@@ -130,7 +105,7 @@ def compact_mix(snapshot: Snapshot) -> dict[str, float]:
 def baseline(snapshot: Snapshot, chosen: Sequence[str]) -> str:
     usual = mix.usual_baseline(snapshot, chosen)
     help_ = "The tokenizer that the others are compared with: the one that you use today, say."
-    return links.select("Baseline", "base", tokenizer_options(snapshot), usual, width=220, help=help_)
+    return pickers.tokenizer("Baseline", usual or "", "base", measured=True, width=220, help=help_)
 
 
 def filters(snapshot: Snapshot, *, with_bos_eos: bool = True) -> Filters:
@@ -164,7 +139,7 @@ def filters(snapshot: Snapshot, *, with_bos_eos: bool = True) -> Filters:
 
 
 def ranked_mix(snapshot: Snapshot, weights: dict[str, float], base: str | None, chosen: Filters) -> mix.Mix:
-    require(list(weights))
+    require(snapshot, list(weights))
     result = mix.rank_mix(snapshot, weights, base, bos_eos=chosen.bos_eos, hide_rewrites=chosen.hide_rewrites)
     return result.only(chosen.apply(result.table)["tokenizer"].tolist())
 

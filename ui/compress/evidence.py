@@ -8,10 +8,11 @@ import streamlit as st
 from core import catalog, corpora
 from core.analysis import mix
 from core.analysis.evidence import MIN_TOKENS, Evidence, examine
+from core.analysis.labels import corpus_labels, tokenizer_labels
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 
-from .. import figures, links, page, session, tables, text
+from .. import figures, links, page, pickers, session, tables, text
 from . import controls, grids, wording
 from .block_chart import block_chart
 
@@ -39,13 +40,14 @@ _COMPARE = st.column_config.LinkColumn("Tokens side by side", display_text="Open
 
 
 def show(snapshot: Snapshot) -> None:
-    names, labels = controls.tokenizer_options(snapshot), controls.corpus_options(snapshot)
+    names, labels = tokenizer_labels(snapshot), corpus_labels(snapshot)
     top = st.container()
     with controls.row():
-        tokenizer = links.select("Tokenizer", "t", names, "o200k")
+        tokenizer = pickers.tokenizer("Tokenizer", "o200k", measured=True)
         usual = next((id_ for id_ in st.query_params.get_all("c") if id_ in labels), "cc100/en")
-        corpus = links.select("Corpus", "on", labels, usual)
+        corpus = pickers.corpus("Corpus", usual, "on")
         baseline = controls.baseline(snapshot, [corpus])
+    controls.require(snapshot, [corpus])
     rows = snapshot.compression[snapshot.compression["corpus"] == corpus].set_index("tokenizer", drop=False)
     if tokenizer not in rows.index:
         raise TokenloupeError(

@@ -11,8 +11,8 @@ from .. import links, tables
 ROW_HEIGHT = 28
 _Number, _Text = st.column_config.NumberColumn, st.column_config.TextColumn
 COLUMNS = {
-    "rank": _Number("Rank", width=50, pinned=True, help="Tokenizers that lose text have no rank."),
-    "name": _Text("Tokenizer", width=175, pinned=True),
+    "rank": _Number("Rank", width=50, help="Tokenizers that lose text have no rank."),
+    "name": _Text("Tokenizer", width=175),
     "mark": _Text(
         "Fidelity",
         help="exact: decoding gives every document back. rewrites: case, spacing or Unicode form "

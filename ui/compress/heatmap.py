@@ -7,7 +7,7 @@ from core.analysis import heatmap, ranking
 from core.analysis.labels import corpus_labels, tokenizer_labels
 from core.store.snapshot import Snapshot
 
-from .. import figures, links, page, tables
+from .. import figures, links, page, tables, text
 from . import controls, grids, wording
 from .heatmap_chart import heatmap_chart
 
@@ -22,7 +22,7 @@ def show(snapshot: Snapshot) -> None:
         against = links.segmented("Relative to", "against", _AGAINST)
         baseline = controls.baseline(snapshot, corpora) if against == "baseline" else None
         filters = controls.filters(snapshot)
-    controls.require(corpora)
+    controls.require(snapshot, corpora)
     cells = heatmap.relative(
         snapshot, corpora, baseline, bos_eos=filters.bos_eos, hide_rewrites=filters.hide_rewrites
     )
@@ -37,36 +37,55 @@ def show(snapshot: Snapshot) -> None:
         caption="Click a cell for its evidence. Rows that keep all the text come first, cheapest on top.",
     )
 
-    kinds = cells.fidelity.stack().dropna().map(lambda at: ranking.FIDELITIES[int(at)])
-    long = pd.DataFrame({"fidelity": kinds}).join(cells.ratio.stack().rename("relative_tokens"))
-    columns = {id_: st.column_config.NumberColumn(labels[id_], format="%.2f") for id_ in corpora}
-    tables.show(
-        cells.ratio.set_axis(table["name"]).rename_axis("Tokenizer"),
+    _table(cells, table["name"].tolist(), labels)
+
+
+def _table(cells: heatmap.Relative, names: list[str], labels: dict[str, str]) -> None:
+    def export() -> pd.DataFrame:
+        kinds = cells.fidelity.stack().dropna().map(lambda at: ranking.FIDELITIES[int(at)])
+        pairs = pd.DataFrame({"fidelity": kinds}).join(cells.ratio.stack().rename("relative_tokens"))
+        return pairs.rename_axis(["tokenizer", "corpus"]).reset_index()
+
+    # The prefix keeps a corpus that the user called "name" apart from the column of names.
+    shown = cells.ratio.add_prefix("on:")
+    columns = {f"on:{id_}": st.column_config.NumberColumn(labels[id_], format="%.2f") for id_ in cells.ratio}
+    shown.insert(0, "name", names)
+    selected = tables.show(
+        shown,
         "heatmap",
-        export=lambda: long.rename_axis(["tokenizer", "corpus"]).reset_index(),
-        caption="The same figures. A dash is a corpus that the tokenizer loses, or was not measured on.",
-        hide_index=False,
-        column_config=columns,
+        export=export,
+        caption="Select a cell for its evidence. A dash is a corpus that is lost, or not measured.",
+        column_config={"name": grids.COLUMNS["name"]} | columns,
         row_height=grids.ROW_HEIGHT,
+        on_select="rerun",
+        selection_mode="single-cell",
     )
+    # Arrow keys select too, so a selection offers the evidence and does not jump to it.
+    for row, column in selected.selection.cells:
+        if column in columns:
+            corpus = column.removeprefix("on:")
+            st.button(
+                text.markdown(f"Evidence for {names[row]} on {labels[corpus]}"),
+                on_click=links.update,
+                kwargs={"view": "evidence", "t": shown.index[row], "on": corpus},
+            )
 
 
 def _corpora(snapshot: Snapshot) -> list[str]:
-    options = controls.corpus_options(snapshot)
     mine = snapshot.corpora.loc[snapshot.corpora["mine"], "corpus"].tolist()
-    listed = [id_ for id_ in snapshot.corpora["corpus"].tolist() if id_ in options]
+    listed = snapshot.corpora["corpus"].tolist()
     public = [id_ for id_ in listed if not id_.startswith("flores/") and id_ not in mine]
     sets = {
-        "all": ("Everything but FLORES", [id_ for id_ in listed if id_ in mine] + public),
+        "all": ("Everything but FLORES", mine + public),
         "web": ("Web text", [id_ for id_ in public if id_.startswith("cc100/")]),
         "technical": ("Code, maths, chat and data", [id_ for id_ in public if not id_.startswith("cc100/")]),
-        "mine": ("Yours", [id_ for id_ in listed if id_ in mine]),
+        "mine": ("Yours", mine),
     }
     names = {key: name for key, (name, ids) in sets.items() if ids} | {"chosen": "Your choice"}
     default = "chosen" if len(st.query_params.get_all("c")) > 1 else "all"
     chosen = links.select("Columns", "set", names, default, width=230)
     if chosen == "chosen":
-        return controls.corpora(snapshot, ["cc100/en", "cc100/nl", "code/python"], also={"set": "chosen"})
+        return controls.corpora(["cc100/en", "cc100/nl", "code/python"], also={"set": "chosen"})
     return sets[chosen][1]
 
 

@@ -68,13 +68,14 @@ def heatmap_chart(
             {"x": across, "y": down, "mode": "markers", "name": name, "marker": marker, "hoverinfo": "skip"}
         )
 
-    heads = [text.plotly(text.shorten(corpora[id_], 26)) for id_ in columns]
+    heads = [corpora[id_].replace(" (web)", "").replace(", web)", ")") for id_ in columns]
+    heads = [text.plotly(text.shorten(head, 26)) for head in heads]
     column_axis = {"tickvals": list(range(len(columns))), "ticktext": heads, "side": "top", "showgrid": False}
     column_axis |= {"range": [-0.5, len(columns) - 0.5], "zeroline": False, "fixedrange": True}
     layout = {
         "title": {"text": f"Tokens as a multiple of {against}", "y": 1, "yanchor": "top", "pad": {"t": 8}},
         "height": 190 + 19 * max(len(rows), 3),
-        "margin": {"t": 150, "b": 40},
+        "margin": {"t": 130, "b": 40},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False},
         "xaxis": column_axis | {"tickangle": -45},

@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from core.analysis import languages
+from core.analysis.labels import tokenizer_labels
 from core.analysis.units import listed
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 
-from .. import figures, links, page
+from .. import figures, links, page, pickers
 from . import bar_charts, controls, grids, wording
 from .language_charts import premium_chart
 
@@ -53,9 +54,9 @@ def _options(known: pd.DataFrame) -> dict[str, str]:
 
 
 def _one_tokenizer(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: Any) -> None:
-    names = controls.tokenizer_options(snapshot)
+    names = tokenizer_labels(snapshot)
     with settings:
-        tokenizer = links.select("Tokenizer", "t", names, "o200k", width=230)
+        tokenizer = pickers.tokenizer("Tokenizer", "o200k", measured=True, width=260)
         chosen = _subset(known)
     table = languages.across_languages(snapshot, tokenizer)
     table = table[table["corpus"].isin(chosen)]

@@ -18,10 +18,10 @@ _UNIT_OPTIONS = {id_: unit.label for id_, unit in UNITS.items()} | {"all": "All 
 def show(snapshot: Snapshot) -> None:
     top = st.container()
     with controls.row():
-        corpora = controls.corpora(snapshot, ["cc100/en"])
+        corpora = controls.corpora(["cc100/en"])
         choice = links.select("Unit", "unit", _UNIT_OPTIONS, width=210)
         filters = controls.filters(snapshot)
-    controls.require(corpora)
+    controls.require(snapshot, corpora)
     everyone = ranking.leaderboard(
         snapshot, corpora, bos_eos=filters.bos_eos, hide_rewrites=filters.hide_rewrites
     )

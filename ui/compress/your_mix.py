@@ -11,7 +11,7 @@ from . import bar_charts, controls, grids, wording
 KEYS = ()
 _COLUMNS = {
     "rank": st.column_config.NumberColumn(
-        "Rank", width=50, pinned=True, help="1 + the number of tokenizers that are significantly better."
+        "Rank", width=50, help="1 + the number of tokenizers that are significantly better."
     ),
     "name": None,
     "percent": st.column_config.NumberColumn(
