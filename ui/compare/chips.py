@@ -11,13 +11,15 @@ from core.compare.spelling import readable, token_text
 from core.formats import Kind, Token
 
 STYLE = Path(__file__).with_name("chips.css").read_text(encoding="utf-8")
+_PAGE_STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 TINTS = 5
 _WHITESPACE = re.compile(r"[^\S\n]|\n")
 _MARKS = {" ": "sp", "\t": "tab", "\n": "nl"}
 
 
 def load_style() -> None:
-    st.html(f"<style>{STYLE}</style>")
+    """The chips' style, and the rest of the page's."""
+    st.html(f"<style>{STYLE}{_PAGE_STYLE}</style>")
 
 
 def chips(tokens: Sequence[Token], *, muted: bool = False) -> str:

@@ -1,0 +1,60 @@
+"""One tokenizer's cut of one text."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import fidelity
+from ..errors import TokenloupeError
+from ..formats import Tokenizer
+
+MAX_BYTES = 2_000_000
+Numbers = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """Token `i` covers the UTF-8 bytes from `edges[i]` to `edges[i + 1]`.
+
+    It holds no tokenizer, so that keeping a cut doesn't keep a vocabulary in memory.
+    """
+
+    ids: Numbers
+    edges: Numbers
+    fidelity: str  # "exact", "rewrites" or "loses".
+    lost_share: float
+    lost: Counter[str]  # Folded characters.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def boundaries(self) -> Numbers:
+        """The offsets inside the text at which one token ends and the next begins."""
+        inside = self.edges[(self.edges > 0) & (self.edges < self.edges[-1])]
+        return inside[np.diff(inside, prepend=0) > 0]
+
+    def within(self, start: int, end: int) -> range:
+        """The tokens that reach into these bytes. One that covers no input goes with what follows it."""
+        first = min(self.edges[1:].searchsorted(start, "right"), self.edges[:-1].searchsorted(start))
+        last = len(self) if end >= self.edges[-1] else self.edges[:-1].searchsorted(end)
+        return range(int(first), int(last))
+
+
+def cut(tokenizer: Tokenizer, text: str, *, special: bool = False) -> Cut:
+    spans = tokenizer.spans(text, special=special)
+    ids = [span.id for span in spans]
+    found = fidelity.check(tokenizer, text, ids)
+    edges = np.array([0, *(span.end for span in spans)], np.int64)
+    return Cut(np.array(ids, np.int64), edges, found.label, found.lost_share or 0.0, found.lost)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise TokenloupeError(
+            f"This text is {size:,} bytes, and Compare takes up to {MAX_BYTES:,}. "
+            "Shorten it, or measure it as a file in Your Data."
+        )

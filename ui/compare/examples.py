@@ -1,0 +1,83 @@
+"""Example texts, each with the tokenizers that make its point."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from .. import links
+from . import editor
+
+
+class Example(NamedTuple):
+    text: str
+    tokenizers: list[str]
+    point: str
+
+
+# These come with packages, so the page opens with no network.
+PACKAGED = ["llama3", "llama4", "mistral-tekken", "mistral-v1"]
+OPENING = (
+    "The lighthouse keeper logged 12,480 seabirds, unbelievably, before breakfast.\n"
+    "Smørrebrød in København, 小笼包 in 上海, then home: total_km += 8231 🚲"
+)
+EXAMPLES = {
+    "English": Example(
+        "Common words cost one token each. Rarer ones, like photosynthesizing, antidisestablishmentarian "
+        "or Kierkegaard's, fall into pieces, and SHOUTING COSTS EXTRA.",
+        PACKAGED,
+        "Tokenizers agree on common words, and part ways on rare ones.",
+    ),
+    "Chinese": Example(
+        "今天早上下了一场小雨，我们在河边的茶馆里坐了很久，聊起了小时候的事情。",
+        ["deepseek-v3", "llama4", "llama3", "gpt2"],
+        "A vocabulary trained on Chinese holds words. One that wasn't spends several tokens on a character.",
+    ),
+    "Dutch": Example(
+        "De arbeidsongeschiktheidsverzekering van de fietsenmaker dekt geen waterschade, "
+        "zei de verzekeringsmaatschappij gisterenmiddag.",
+        ["xlm-roberta", "o200k", "llama3", "gpt2"],
+        "Long compounds show whether a tokenizer knows their parts.",
+    ),
+    "Code": Example(
+        "def mean(values):\n    if not values:\n        raise ValueError('empty')\n"
+        "    return sum(values) / len(values)\n",
+        ["llama3", "starcoder", "gpt2", "t5"],
+        "GPT-2 pays for indentation space by space, and T5 drops it along with the line breaks.",
+    ),
+    "Digits": Example(
+        "1234567 + 89012 = 1323579, pi is 3.14159265, and the date is 2031-07-19.",
+        ["llama3", "mistral-tekken", "gpt2"],
+        "Digits go in threes, one by one, or however they were common in training.",
+    ),
+    "Whitespace": Example(
+        "one  two    four        eight\n\tone tab\n\t\ttwo tabs\n\n\ntrailing   ",
+        ["llama3", "mistral-v1", "gpt2", "bert-cased"],
+        "A run of spaces is one token, many, or none.",
+    ),
+    "Emoji": Example(
+        "Lab day 👩‍🔬 went well 👍🏽 so we sailed ⛵ to 🇳🇴 and ate 🍕",
+        ["llama4", "llama3", "gemma", "bert-uncased"],
+        "One picture can be several code points, and many more tokens.",
+    ),
+    "Right-to-left": Example(
+        "הספרייה החדשה נפתחת מחר בשעה 9 בבוקר.\nتفتح المكتبة الجديدة أبوابها صباح الغد.",
+        ["llama4", "mistral-tekken", "llama3", "mistral-v1"],
+        "Hebrew and Arabic, in words or letter by letter.",
+    ),
+}
+
+
+def draw(text: str) -> str:
+    """The row of examples. Returns the point of the one in the box, if any."""
+    shown = next((name for name, example in EXAMPLES.items() if example.text == text), None)
+    st.session_state["compare-example"] = shown
+    st.pills(
+        "Examples", list(EXAMPLES), key="compare-example", on_change=_choose, label_visibility="collapsed"
+    )
+    return EXAMPLES[shown].point if shown else ""
+
+
+def _choose() -> None:
+    if name := st.session_state["compare-example"]:
+        links.update(t=EXAMPLES[name].tokenizers, page=None)
+        editor.replace(EXAMPLES[name].text)

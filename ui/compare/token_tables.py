@@ -1,0 +1,107 @@
+"""The tables below the token view."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import pandas as pd
+import streamlit as st
+
+from core.compare import agreement
+from core.compare.paging import Page
+from core.compare.spelling import readable
+from core.compare.token_table import token_table
+
+from .. import links, tables
+from . import chosen, overlap
+from .chosen import Row
+
+
+def differences(text: str, rows: Sequence[Row]) -> None:
+    inputs = (text, *((row.tokenizer.name, row.cut) for row in rows))
+    words, pairs = chosen.remembered("differences", inputs, lambda: (_words(text, rows), _pairs(rows)))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.subheader("Words where counts differ most", anchor=False)
+        if words.empty:
+            st.caption("Each word takes the same number of tokens in all of them.")
+        else:
+            tables.show(words, "words", caption="The tokens that reach into each word.")
+    with right:
+        st.subheader("How far each pair agrees", anchor=False)
+        shares = overlap.shares([row.tokenizer for row in rows])
+        pairs = pairs.assign(vocabulary=[shares[pair] for pair in zip(pairs.a, pairs.b, strict=True)])
+        columns = {
+            "a": "A",
+            "b": "B",
+            "agreement": st.column_config.ProgressColumn(
+                "Boundaries", help="Those that both draw, of those that either draws.", format="percent"
+            ),
+            "vocabulary": st.column_config.NumberColumn(
+                "Vocabulary", help="The share of A's ordinary tokens that B has too.", format="percent"
+            ),
+        }
+        tables.show(
+            pairs,
+            "agreement",
+            column_config=columns,
+            column_order=list(columns),
+            caption="Boundaries that both draw in this text, and how much of A's vocabulary B has.",
+        )
+
+
+def listing(rows: Sequence[Row], page: Page, bos_eos: bool) -> None:
+    by_name = {row.tokenizer.name: row for row in rows}
+    st.subheader("Token by token", anchor=False)
+    # The table of a tokenizer that has since been removed is no fault of the link.
+    name = next((raw for raw in st.query_params.get_all("table") if raw in by_name), next(iter(by_name)))
+    binding = links.bound("table", name, lambda new: {"table": new})
+    st.selectbox("Tokenizer of the table", list(by_name), label_visibility="collapsed", width=280, **binding)
+    tokenizer, cut = by_name[name]
+    before, after = tokenizer.around if bos_eos else ([], [])
+    on_page = cut.within(page.start, page.end)
+    ids = [
+        *(before if on_page.start == 0 else []),
+        *cut.ids[on_page.start : on_page.stop].tolist(),
+        *(after if on_page.stop == len(cut) else []),
+    ]
+    show_tokens(
+        token_table(tokenizer, ids),
+        export=lambda: token_table(tokenizer, [*before, *cut.ids.tolist(), *after]),
+        caption=""
+        if len(on_page) == len(cut)
+        else "This page's tokens. The CSV has those of the whole text.",
+    )
+
+
+def show_tokens(frame: pd.DataFrame, **options: object) -> None:
+    """A token table, with its whitespace made visible."""
+    marks = str.maketrans(" \n\t", "·↵→")
+    tables.show(
+        frame.assign(text=[text.translate(marks) for text in frame.text]),
+        "tokens",
+        column_config={
+            "id": st.column_config.NumberColumn("Id", format="plain"),
+            "token": st.column_config.TextColumn("Token", help="As the tokenizer's file spells it."),
+            "text": st.column_config.TextColumn("Text", help=r"`\xe8` is a byte that is no whole character."),
+            "bytes": "UTF-8 bytes",
+            "code_points": "Code points",
+        },
+        **{"export": frame, **options},  # type: ignore[arg-type]
+    )
+
+
+def _words(text: str, rows: Sequence[Row]) -> pd.DataFrame:
+    found = agreement.differing_words(text, [row.cut for row in rows], limit=10)
+    names = [row.tokenizer.name + " (loses)" * (row.cut.fidelity == "loses") for row in rows]
+    # The spaces keep these two apart from any tokenizer's name.
+    columns = ["Word in the text", "Times seen", *names]
+    return pd.DataFrame([(readable(word.text), word.times, *word.counts) for word in found], columns=columns)
+
+
+def _pairs(rows: Sequence[Row]) -> pd.DataFrame:
+    found = []
+    for a, b in combinations(rows, 2):
+        both, either = agreement.shared_boundaries(a.cut, b.cut)
+        found.append((a.tokenizer.name, b.tokenizer.name, both, either, both / either if either else 1.0))
+    frame = pd.DataFrame(found, columns=["a", "b", "both_draw", "either_draws", "agreement"])
+    return frame.sort_values("agreement", ascending=False, kind="stable")
