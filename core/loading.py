@@ -58,7 +58,7 @@ def locate(spec: str | os.PathLike[str], settings: Settings | None = None) -> Lo
     workspace = Workspace()
     saved = workspace.tokenizer_names()
     if name in saved:
-        return from_workspace(name, workspace)
+        return workspace.locate(name)
     if isinstance(spec, str) and HUB_ID.fullmatch(name) and not name.endswith(FILE_SUFFIXES):
         return from_hub(name, settings)
     raise TokenloupeError(
@@ -83,21 +83,28 @@ def from_hub(repo: str, settings: Settings) -> Located:
     return Located(repo, blueprint, None, revision, f"https://huggingface.co/{repo}")
 
 
-def from_workspace(name: str, workspace: "Workspace") -> Located:
-    return Located(name, workspace.blueprint(name))
+def locate_known(name: str, workspace: "Workspace") -> Located:
+    entry = catalog.tokenizers().get(name)
+    return from_catalog(entry) if entry else workspace.locate(name)
 
 
 def load_known(name: str, workspace: "Workspace", *, keep: bool = True) -> Tokenizer:
     """Load a catalog id or a saved name, and nothing else: safe for a name that came in a link."""
     if entry := catalog.tokenizers().get(name):
         return _cached(("catalog", name), lambda: _built(from_catalog(entry)), keep)
-    return build(from_workspace(name, workspace), keep=keep)
+    return build(workspace.locate(name), keep=keep)
 
 
 def build(located: Located, *, keep: bool = True) -> Tokenizer:
     """`keep=False` is for a pass over many tokenizers, which would push everyone else's out of the cache."""
     key = ("catalog", located.name) if located.entry else (located.blueprint.fingerprint, located.name)
     return _cached(key, lambda: _built(located), keep)
+
+
+def forget(fingerprint: str) -> None:
+    with _lock:
+        for key in [key for key in _cache if key[0] == fingerprint]:
+            del _cache[key]
 
 
 def _built(located: Located) -> Tokenizer:

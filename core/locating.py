@@ -84,7 +84,7 @@ def _assemble(where: str, names: list[str], read: Reader, settings: Settings, ma
     if format_ == "vocab.json" and (merges := _merges_for(main, names)):
         companions[MERGES] = read(merges)
     if settings.pattern is not None:
-        settings = replace(settings, pattern=_lent(settings.pattern))
+        settings = replace(settings, pattern=lent_pattern(settings.pattern))
     elif format_ == "tiktoken":
         settings = _known_settings(data) or settings
     return Blueprint(format_, main, data, companions, settings)
@@ -106,7 +106,7 @@ def _merges_for(vocabulary: str, names: list[str]) -> str | None:
     return next((name for name in (twin, MERGES, "vocab.bpe") if name in names), None)
 
 
-def _lent(pattern: str) -> str:
+def lent_pattern(pattern: str) -> str:
     """A pattern may be given as the id of a catalog tokenizer that has it."""
     lender = catalog.find_tokenizer(pattern)
     if lender is None:
@@ -123,7 +123,7 @@ def _known_settings(ranks: bytes) -> Settings | None:
     sha256 = hashlib.sha256(ranks.replace(b"\r\n", b"\n")).hexdigest()
     known = {entry.sha256: entry.settings for entry in catalog.tokenizers().values()}
     return known.get(sha256) or (
-        Settings(_lent("gpt2"), None, {"<|endoftext|>": 50256}) if sha256 == R50K else None
+        Settings(lent_pattern("gpt2"), None, {"<|endoftext|>": 50256}) if sha256 == R50K else None
     )
 
 

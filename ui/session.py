@@ -6,6 +6,7 @@ their session does.
 
 import ipaddress
 import os
+import secrets
 import tempfile
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def is_shared() -> bool:
 
 
 def workspace() -> Workspace:
-    return Workspace(Path(_visitor_folder().name)) if is_shared() else Workspace()
+    return _visitor_workspace() if is_shared() else Workspace()
 
 
 def snapshot() -> Snapshot:
@@ -48,6 +49,11 @@ def is_here(name: str) -> bool:
     return entry is None or catalog_files.is_here(entry)
 
 
-@st.cache_resource(scope="session", show_spinner=False, on_release=tempfile.TemporaryDirectory.cleanup)
-def _visitor_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="tokenloupe-visitor-")
+@st.cache_resource(show_spinner=False)
+def _visitors() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="tokenloupe-visitors-")
+
+
+@st.cache_resource(scope="session", show_spinner=False, on_release=Workspace.discard)
+def _visitor_workspace() -> Workspace:
+    return Workspace(Path(_visitors().name, secrets.token_hex(16)))

@@ -1,0 +1,106 @@
+"""The visitor's one measurement: starting it, its progress and its Cancel button."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from core.errors import TokenloupeError
+from core.jobs import Job
+from core.workspace import Workspace, check_name
+
+from .. import session, text
+from . import limits, saved
+
+_SLOTS = threading.Semaphore(limits.SHARED_RUNNING_JOBS)
+
+
+@dataclass
+class Desk:
+    job: Job | None = None
+    workspace: Workspace | None = None
+
+    def clear(self) -> None:
+        if self.job:
+            self.job.cancel()
+        self.job = None
+
+    def leave(self) -> None:
+        """The visitor has gone. What the work saves while it stops must go too."""
+        if (job := self.job) and self.workspace and job.running:
+            job.cancel()
+            job.then(self.workspace.discard)
+
+
+_OWNER = Desk()  # With one user, a measurement outlives a reload of the page.
+
+
+@st.cache_resource(scope="session", show_spinner=False, on_release=Desk.leave)
+def _visitor_desk() -> Desk:
+    return Desk(workspace=session.workspace())
+
+
+def desk() -> Desk:
+    return _visitor_desk() if session.is_shared() else _OWNER
+
+
+def is_busy() -> bool:
+    job = desk().job
+    return job is not None and job.running
+
+
+def start(work: Callable[..., Any], *, overwrite: bool = False) -> None:
+    """`work` takes a `Report` and `overwrite`."""
+    if not is_busy():
+        slots = _SLOTS if session.is_shared() else None
+        desk().job = Job(
+            partial(work, overwrite=overwrite), slots=slots, max_seconds=limits.current().seconds
+        )
+    st.rerun()
+
+
+def start_as(kind: str, name: str, work: Callable[..., Any]) -> None:
+    """Start work that saves under a name. Where the name is in use, ask first."""
+    check_name(name, kind)
+    taken, limit = saved.names(kind), limits.current().saved_of_a_kind
+    if name in taken:
+        _ask(kind, name, work)
+    elif limit is not None and len(taken) >= limit:
+        raise TokenloupeError(
+            f"This server keeps {limit} of each kind for a visitor. Delete one below first."
+        )
+    else:
+        start(work)
+
+
+@st.dialog("This name is in use")
+def _ask(kind: str, name: str, work: Callable[..., Any]) -> None:
+    st.markdown(
+        f"You already have a {kind} called **{text.markdown(name)}**. If this is the same {kind}, the new "
+        "figures are added to it. If not, it is replaced and its measurements are deleted."
+    )
+    with st.container(horizontal=True):
+        if st.button("Add or replace", type="primary"):
+            start(work, overwrite=True)
+        if st.button("Keep the old one"):
+            st.rerun()
+
+
+@st.fragment(run_every=0.5)
+def progress(job: Job) -> None:
+    if not job.running:
+        st.rerun()
+    left = job.seconds_left
+    remaining = (
+        ""
+        if left is None
+        else f" · about {left:.0f} s left"
+        if left < 90
+        else f" · about {left / 60:.0f} min left"
+    )
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.progress(job.share, text.markdown(job.label) + remaining)
+        st.button("Cancel", on_click=job.cancel)

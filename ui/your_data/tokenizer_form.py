@@ -1,0 +1,125 @@
+"""Add a tokenizer by upload or Hub id, and measure it on the shipped corpora."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from core import catalog, loading, locating, own_work
+from core.errors import TokenloupeError
+from core.formats import Settings
+from core.formats.gguf_patterns import PRE_TOKENIZERS
+from core.loading import Located
+
+from .. import links, session, text
+from . import limits, running, uploads
+
+KEYS = ("tokenizer_from", "on")
+ORIGINS = {"upload": "Upload files", "hub": "From the Hugging Face Hub"}
+GROUPS = {"cc100": "Web text", "flores": "FLORES languages", "other": "Code, maths, chat, data"}
+
+
+def show() -> None:
+    st.subheader("Your tokenizer", anchor=False)
+    origins = {key: label for key, label in ORIGINS.items() if key != "hub" or not session.is_shared()}
+    origin = links.segmented(
+        "Where the tokenizer is", "tokenizer_from", origins, label_visibility="collapsed"
+    )
+    located = _uploaded() if origin == "upload" else _from_hub()
+    if located is None:
+        st.caption("It appears on every page beside the shipped ones. No code of its own is ever run.")
+        return
+    located = _settled(located)
+    with st.spinner("Loading the tokenizer"):
+        tokenizer = loading.build(located)
+    st.success(
+        text.markdown(
+            f"{located.blueprint.file_name}: {tokenizer.algorithm} with {tokenizer.vocab_size:,} ids."
+        ),
+        icon=":material/check:",
+    )
+    for note in tokenizer.notes:
+        st.caption(text.markdown(note))
+    members = {group: [name for name in catalog.corpora() if _group(name) == group] for group in GROUPS}
+    labels = {group: f"{label} ({len(members[group])})" for group, label in GROUPS.items()}
+    groups = links.multiselect(
+        "Measure it on", "on", labels, list(GROUPS), help="Corpora download on first use."
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name of the tokenizer", located.name).strip()
+        pressed = st.button("Save and measure", type="primary", disabled=running.is_busy())
+    if pressed:
+        corpora = [corpus for group in groups for corpus in members[group]]
+        work = partial(own_work.add_tokenizer, session.workspace(), replace(located, name=name), corpora)
+        running.start_as("tokenizer", name, work)
+
+
+def _group(corpus: str) -> str:
+    return prefix if (prefix := corpus.split("/")[0]) in GROUPS else "other"
+
+
+def _uploaded() -> Located | None:
+    files = st.file_uploader(
+        "tokenizer.json, SentencePiece, a rank file, Tekken, GGUF or a vocabulary",
+        accept_multiple_files=True,
+        max_upload_size=limits.current().upload_megabytes,
+        key="tokenizer-files",
+        help=(
+            "Add merges.txt to a vocab.json. A tokenizer_config.json supplies casing, BOS, EOS and the "
+            "chat template."
+        ),
+    )
+    if not files:
+        return None
+    blueprint = locating.from_files(dict(uploads.contents(files)), Settings())
+    if (
+        blueprint.format == "transformers" and session.is_shared()
+    ):  # Its config could name the server's files.
+        raise TokenloupeError(
+            "A shared server doesn't load tokenizers through transformers. Upload a tokenizer.json."
+        )
+    stem = PurePath(blueprint.file_name).stem
+    return Located(
+        f"my-{stem}" if stem in ("tokenizer", "vocab") or catalog.find_tokenizer(stem) else stem, blueprint
+    )
+
+
+def _from_hub() -> Located | None:
+    typed = st.text_input("Hub id", placeholder="distilbert/distilgpt2")
+    repo = "/".join(typed.strip().removeprefix("https://huggingface.co/").split("/")[:2])
+    if not repo:
+        return None
+    if entry := catalog.find_tokenizer(repo):
+        raise TokenloupeError(
+            f"The catalog already has this tokenizer, as {entry.id}. Choose it on any page."
+        )
+    held = st.session_state.get("your_data.hub")
+    if held is None or held.name != repo:
+        with st.spinner("Downloading the tokenizer"):
+            held = st.session_state["your_data.hub"] = loading.from_hub(repo, Settings())
+    return held
+
+
+def _settled(located: Located) -> Located:
+    """Ask for what the file doesn't say."""
+    blueprint = located.blueprint
+    settings = blueprint.settings
+    if blueprint.format == "tiktoken" and settings.pattern is None:
+        lenders = ["gpt2", *(key for key, entry in catalog.tokenizers().items() if entry.settings.pattern)]
+        pattern = st.selectbox(
+            "Split pattern",
+            lenders,
+            None,
+            accept_new_options=True,
+            placeholder="That of a tokenizer, or your own",
+        )
+        settings = replace(settings, pattern=locating.lent_pattern(pattern) if pattern else None)
+    elif blueprint.format == "gguf":
+        name = st.selectbox("Pre-tokenizer", list(PRE_TOKENIZERS), None, placeholder="As the file says")
+        settings = replace(settings, pre_tokenizer=name)
+    elif blueprint.format == "wordpiece":
+        cases = {"Lower-case the text": True, "Keep case": False}
+        case = st.selectbox("Letter case", list(cases), None, placeholder="As the files suggest")
+        settings = replace(settings, lowercase=cases.get(case or ""))
+    return replace(located, blueprint=replace(blueprint, settings=settings))
