@@ -88,7 +88,9 @@ def main() -> None:
         script.write_text(_FLOOR, encoding="utf-8")
         with Server(Path(folder, "floor"), script) as server:
             floor = statistics.median(redraws(App(page, server), "/", "Switch", arguments.clicks))
-        print(f"| View | Median, ms | Slowest, ms | Ratio to the floor of {floor:.0f} ms |\n|---|--:|--:|--:|")
+        print(
+            f"| View | Median, ms | Slowest, ms | Ratio to the floor of {floor:.0f} ms |\n|---|--:|--:|--:|"
+        )
         with Server(Path(folder, "data")) as server:
             for name in arguments.view or VIEWS:
                 query, control = VIEWS[name]

@@ -41,7 +41,7 @@ _AXIS = {"automargin": True, "gridcolor": "#e6ebed", "zerolinecolor": "#d3dcdf",
 pio.templates["tokenloupe"] = go.layout.Template(
     layout={
         "colorway": PALETTE,
-        "font": {"family": "system-ui, sans-serif", "size": 13, "color": "#26343b"},
+        "font": {"family": "Helvetica, Arial, sans-serif", "size": 13, "color": "#26343b"},
         "paper_bgcolor": "#ffffff",
         "plot_bgcolor": "#ffffff",
         "title": {"x": 0, "xanchor": "left", "pad": {"l": 4}, "font": {"size": 16}},

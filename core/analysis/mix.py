@@ -150,8 +150,6 @@ def verdict(snapshot: Snapshot, mix: Mix) -> str:
         sentence += ", and is your baseline"
     elif mix.baseline is not None:
         sentence += f": {compared(best['change'])} {names[mix.baseline]}"
-        if pd.notna(best["change_low"]) and best["change"]:
-            sentence += f" (95% interval {best['change_low']:+.1%} to {best['change_high']:+.1%})"
     others = ranked.drop(best.name)
     if tied := others.loc[others["tokenizer"].isin(best["ties"]), "name"].tolist():
         return f"{sentence}. It ties with {listed(tied)}."
@@ -159,6 +157,18 @@ def verdict(snapshot: Snapshot, mix: Mix) -> str:
         return f"{sentence}."
     second = others.loc[others["cost"].idxmin()]
     return f"{sentence}. Next is {second['name']}, with {second['cost'] / best['cost'] - 1:.1%} more."
+
+
+def certainty(mix: Mix) -> str:
+    """The interval of the verdict's percentage, if it has one."""
+    if mix.ranked.empty:
+        return ""
+    best = mix.ranked.loc[mix.ranked["cost"].idxmin()]
+    if pd.isna(best["change_low"]) or best["tokenizer"] == mix.baseline:
+        return ""
+    return (
+        f"The 95% interval against the baseline is {best['change_low']:+.1%} to {best['change_high']:+.1%}."
+    )
 
 
 def compared(change: float) -> str:

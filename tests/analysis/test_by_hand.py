@@ -10,6 +10,7 @@ from core.analysis import budget, heatmap, languages, mix, ranking, sizing
 from core.analysis.findings import findings
 from core.analysis.units import listed, spoken
 from core.errors import TokenloupeError
+from core.measuring.results import renyi_efficiency
 from tests.analysis.snapshots import column, snapshot
 
 # Tokens per byte on x and y: a 0.2 and 0.5, b 0.3 and 0.25. "cheat" drops y, and "part" lacks it.
@@ -59,8 +60,7 @@ def test_a_mix_weighs_shares_of_bytes_whatever_the_corpora_s_sizes():
     assert column(result.table, "loses")["cheat"] == ["y"]
     assert column(result.table, "change")["cheat"] is None
     assert mix.verdict(TWO, result) == (
-        "a needs the fewest tokens for this mix: 4.3% fewer than b (95% interval -4.3% to -4.3%). "
-        "Next is b, with 4.5% more."
+        "a needs the fewest tokens for this mix: 4.3% fewer than b. Next is b, with 4.5% more."
     )
 
 
@@ -112,6 +112,12 @@ def test_gini(totals, expected):
 def test_gini_is_its_definition(totals):
     differences = [abs(a - b) for a in totals for b in totals]
     assert languages.gini(np.array(totals)) == pytest.approx(np.mean(differences) / (2 * np.mean(totals)))
+
+
+def test_renyi_efficiency():
+    # Shares of 1/2, 1/4 and 1/4: Σp^2.5 is 0.176777 + 2 × 0.03125, whose log over -1.5 is 0.953423.
+    assert renyi_efficiency(np.array([2, 0, 1, 1])) == pytest.approx(0.953423 / 1.098612, abs=1e-5)
+    assert renyi_efficiency(np.array([7, 7, 0, 7])) == pytest.approx(1)
 
 
 def test_a_premium_is_null_where_either_side_loses():

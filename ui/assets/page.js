@@ -4,7 +4,8 @@ window.tokenloupeSave ??= (event) => {
   const plot = button?.closest('[class*="st-key-figure-"]').querySelector(".js-plotly-plot");
   if (!plot) return;
   const { format, file } = button.dataset;
-  plot._context.toImageButtonOptions = { format, filename: file, scale: format === "png" ? 2 : 1 };
+  const size = { width: Math.max(plot._fullLayout.width, 900), height: plot._fullLayout.height };
+  plot._context.toImageButtonOptions = { format, filename: file, scale: format === "png" ? 2 : 1, ...size };
   plot.querySelector('.modebar-btn[data-title^="Download plot"]').click();
 };
 document.addEventListener("click", window.tokenloupeSave);

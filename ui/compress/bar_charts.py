@@ -1,7 +1,10 @@
 """Charts with a bar for each tokenizer, best at the top."""
 
 from collections.abc import Sequence
+from typing import Any
+from unicodedata import east_asian_width
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -14,55 +17,87 @@ _LABEL_CHARS = 26
 
 
 def bars(
-    table: pd.DataFrame, values: pd.Series, labels: Sequence[str], title: str, axis: str, corpus: str
+    table: pd.DataFrame,
+    values: pd.Series,
+    labels: Sequence[str],
+    title: str,
+    axis: str,
+    corpus: str,
+    interval: tuple[pd.Series, pd.Series] | None = None,
 ) -> go.Figure:
     """`table` has tokenizer, name, rank, fidelity, note and mark. A click opens evidence on `corpus`.
 
     An unranked row keeps its place and says why, but has no bar: its length would read as a result.
     """
-    ranked = table["rank"].notna().tolist()
+    ranked = table["rank"].notna().to_numpy()
     ids, names, marks = (table[column].tolist() for column in ("tokenizer", "name", "mark"))
-    rewrites = (table["fidelity"] == "rewrites").tolist()
-    lengths = values.astype(float).where(ranked).fillna(0)
+    lengths = np.where(ranked, values.to_numpy(float, na_value=0), 0)
+    low, high = (np.where(end.isna(), lengths, end) for end in interval) if interval else (lengths, lengths)
     ends = [
-        label + " ≈" * rewritten if kept else text.shorten(mark, 30)
-        for label, mark, kept, rewritten in zip(labels, marks, ranked, rewrites, strict=True)
+        label + " ≈" * (kind == "rewrites") if kept else text.shorten(mark, 32)
+        for label, mark, kept, kind in zip(labels, marks, ranked, table["fidelity"].tolist(), strict=True)
     ]
     hover = [
         "<br>".join([f"<b>{text.plotly(name)}</b>", *(text.plotly(line) for line in lines if line)])
-        for name, *lines in zip(names, labels, marks, table["note"].fillna(""), strict=True)
+        for name, *lines in zip(
+            names, np.where(ranked, labels, ""), marks, table["note"].fillna("").tolist(), strict=True
+        )
     ]
-    trace = {
+    bar = {
         "type": "bar",
         "orientation": "h",
         "x": lengths.tolist(),
-        "marker": {"color": [figures.colour(id_) for id_ in ids]},
-        "text": [text.plotly(end) for end in ends],
-        "textposition": "outside",
-        "textfont": {"size": 12},
-        "constraintext": "none",
-        "cliponaxis": False,
+        "marker": {"color": [figures.colour(id_) for id_ in ids], "line": {"width": 0}},
         "customdata": [[id_, corpus] for id_ in ids],
         "hovertext": hover,
         "hoverinfo": "text",
     }
-    low, high = min(lengths.min(), 0), max(lengths.max(), 0)
-    room = 0.2 * (high - low) or 1
-    layout = {
-        "title": {"text": text.plotly(title), "y": 1, "yref": "container", "yanchor": "top", "pad": {"t": 8}},
-        "height": 90 + _ROW * max(len(table), 3),
-        "margin": {"t": 80, "b": 10},
-        "bargap": 0.28,
+    if interval:
+        whiskers = {"array": (high - lengths).tolist(), "arrayminus": (lengths - low).tolist()}
+        bar["error_x"] = whiskers | {"color": figures.MUTED, "thickness": 1.5, "width": 3}
+    # A trace of text draws much faster than a bar's own labels, which Plotly measures one by one.
+    figures_ = {
+        "x": np.maximum(high, 0).tolist(),
+        "text": [f" {text.plotly(end)}" for end in ends],
+        "mode": "text",
+        "textposition": "middle right",
+        "textfont": {"size": 12},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
+    left, right = low.min(initial=0), high.max(initial=0)
+    layout = rows_layout(names, title, axis, [left * 1.05, max(right, -left) or 1])
+    layout["margin"]["r"] = 18 + 6 * max(map(len, labels))
+    return figures.on_click(go.Figure([bar, figures_], layout), ["t", "on"], view="evidence")
+
+
+def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[float]) -> dict[str, Any]:
+    """Named rows under an axis. The margins are set, since finding them makes Plotly draw twice."""
+    return {
+        "title": {"text": text.plotly(title), "y": 1, "yanchor": "top", "pad": {"t": 8}},
+        "height": 90 + _ROW * max(len(names), 3),
+        "margin": {"t": 80, "b": 10, "l": name_margin(names), "r": 4},
+        "bargap": 0.3,
+        "showlegend": False,
         "xaxis": {
             "title": {"text": text.plotly(axis), "standoff": 6},
             "side": "top",
-            "range": [low - room * (low < 0), high + room],
+            "range": span,
             "showgrid": True,
+            "zeroline": True,
+            "tickangle": 0,
+            "nticks": 6,
+            "automargin": False,
             "fixedrange": True,
         },
         "yaxis": name_axis(names),
     }
-    return figures.on_click(go.Figure(trace, layout), ["t", "on"], view="evidence")
+
+
+def name_margin(names: Sequence[str]) -> int:
+    """Pixels for the longest name. An East Asian character is as wide as two others."""
+    widths = (sum(1 + (east_asian_width(char) == "W") for char in _fitted(name)) for name in names)
+    return 24 + 6 * max(widths, default=0)
 
 
 def name_axis(names: Sequence[str]) -> dict[str, object]:
@@ -75,6 +110,7 @@ def name_axis(names: Sequence[str]) -> dict[str, object]:
         "ticks": "",
         "showgrid": False,
         "zeroline": False,
+        "automargin": False,
         "fixedrange": True,
     }
 
@@ -99,32 +135,8 @@ def mix_chart(table: pd.DataFrame, baseline: str | None, corpus: str) -> go.Figu
     change = table["change"] * 100
     # A byte-level tokenizer at +300% would squeeze the contenders into a few pixels.
     limit = max(60.0, change.quantile(0.75) * 1.5)
-    labels = [f"{value:+.1f}%" + " ▸" * (value > limit) for value in change]
+    labels = ["" if pd.isna(value) else f"{value:+.1f}%" + " ▸" * (value > limit) for value in change]
     title = f"Tokens against {text.shorten(baseline, 30)}"
-    figure = bars(table, change.clip(upper=limit), labels, title, "% more tokens, lower is better", corpus)
-    drawn = change <= limit
-    whiskers = {
-        "array": ((table["change_high"] * 100 - change).where(drawn)).tolist(),
-        "arrayminus": ((change - table["change_low"] * 100).where(drawn)).tolist(),
-        "color": figures.MUTED,
-        "thickness": 1.5,
-        "width": 0,
-    }
-    # The figures stand clear of the whiskers, on the side of zero where there is always room.
-    bar = figure.data[0]
-    reach = (table["change_high"] * 100).fillna(change).where(drawn, change.clip(upper=limit))
-    figure.add_scatter(
-        x=reach.clip(lower=0).fillna(0).tolist(),
-        text=[f" {end}" for end in bar.text],
-        mode="text",
-        textposition="middle right",
-        textfont={"size": 12},
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
-    bar.update(error_x=whiskers, text=None)
-    low = min(table["change_low"].min() * 100, change.min(), 0, key=lambda x: x if x == x else 0)
-    high = max(reach.max(), 10) if reach.notna().any() else 10
-    return figure.update_layout(
-        showlegend=False, xaxis={"range": [low * 1.05, high + 0.3 * (high - low)], "zeroline": True}
-    )
+    low, high = ((table[end] * 100).where(change <= limit) for end in ("change_low", "change_high"))
+    axis = "% more tokens, lower is better"
+    return bars(table, change.clip(upper=limit), labels, title, axis, corpus, (low, high))

@@ -48,9 +48,10 @@ def show(snapshot: Snapshot) -> None:
         values, axis = table["tokens"], "Tokens, lower is better"
         labels = ["" if pd.isna(count) else spoken(count) for count in values]
     else:
-        values, axis = table["price"], f"Cost at {price:g} per million tokens, lower is better"
+        values, axis = table["price"], "Cost, lower is better"
         labels = [_money(cost) for cost in values]
-    chart = bar_charts.bars(table, values, labels, f"{subject} of your mix", axis, heaviest)
+    title = f"{subject} of your mix" + ("" if price is None else f", at {price:g} per million tokens")
+    chart = bar_charts.bars(table, values, labels, title, axis, heaviest)
     left, right = grids.halves()
     with left:
         figures.show(chart, "budget", caption="≈ rewrites text. ✕ loses text, and has no bar.")

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from core.analysis.heatmap import Relative
 
 from .. import figures, text
-from .bar_charts import name_axis
+from .bar_charts import name_axis, name_margin
 
 # Both scales are light throughout, so that dark figures can be read on every cell in either theme.
 _FROM_BEST = [[0, "#5cc2bd"], [0.08, "#b9e4de"], [0.2, "#f7f3df"], [0.55, "#f6c581"], [1, "#e87f62"]]
@@ -74,11 +74,11 @@ def heatmap_chart(
     column_axis |= {"range": [-0.5, len(columns) - 0.5], "zeroline": False, "fixedrange": True}
     layout = {
         "title": {"text": f"Tokens as a multiple of {against}", "y": 1, "yanchor": "top", "pad": {"t": 8}},
-        "height": 190 + 19 * max(len(rows), 3),
-        "margin": {"t": 130, "b": 40},
+        "height": 175 + 19 * max(len(rows), 3),
+        "margin": {"t": 135, "b": 40, "l": name_margin(names), "r": 75, "autoexpand": False},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False},
-        "xaxis": column_axis | {"tickangle": -45},
+        "xaxis": column_axis | {"tickangle": -45, "automargin": False, "ticks": ""},
         "yaxis": name_axis(names),
     }
     heatmap["customdata"] = [[[row, column] for column in columns] for row in rows]

@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from .. import figures, text
-from .bar_charts import name_axis
+from .bar_charts import rows_layout
 
 _MAX_BARS = 45
 _AXIS = "Tokens as a multiple of English"
@@ -57,22 +57,13 @@ def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
                 "hoverinfo": "skip",
             },
         ]
-    layout = {
-        "title": {"text": text.plotly(text.shorten(name, 40)), "y": 1, "yanchor": "top", "pad": {"t": 8}},
-        "height": 90 + 22 * max(len(rows), 3),
-        "margin": {"t": 80, "b": 10},
-        "showlegend": False,
-        "xaxis": {
-            "title": {"text": _AXIS, "standoff": 6},
-            "side": "top",
-            "range": [0, max(kept["premium"].max(), 1) * 1.3],
-            "ticksuffix": "×",
-            "showgrid": True,
-        },
-        "yaxis": name_axis(rows),
-        "shapes": [
-            {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper"}
-            | {"line": {"color": figures.MUTED, "width": 1, "dash": "dot"}}
-        ],
-    }
+    layout = rows_layout(
+        rows,
+        f"{text.shorten(name, 30)}: the premium over English",
+        _AXIS,
+        [0, max(kept["premium"].max(), 1) * 1.35],
+    )
+    layout["xaxis"]["ticksuffix"] = "×"
+    english = {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper"}
+    layout["shapes"] = [english | {"line": {"color": figures.MUTED, "width": 1, "dash": "dot"}}]
     return figures.on_click(go.Figure(traces, layout), ["t", "on"], view="evidence")

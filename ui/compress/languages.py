@@ -116,7 +116,7 @@ def _one_language(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: A
                 wording.note_on(snapshot, low["tokenizer"], high["tokenizer"], fewest["tokenizer"]),
             )
     labels = [f"{value:.2f}×" for value in table["premium"]]
-    axis = "Tokens as a multiple of English, lower is fairer"
+    axis = "× English tokens, lower is fairer"
     chart = bar_charts.bars(table, table["premium"], labels, f"The premium for {language}", axis, corpus)
     english = st.column_config.NumberColumn("English tokens", format="localized")
     columns = {"premium": _PREMIUM, "tokens": None, "english_tokens": english}
@@ -152,9 +152,7 @@ def _fairness(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: Any) 
             )
     labels = [f"{value:.3f}" for value in table["gini"]]
     title = f"Inequality across {len(chosen)} languages"
-    chart = bar_charts.bars(
-        table, table["gini"], labels, title, "Gini of token counts, lower is fairer", chosen[0]
-    )
+    chart = bar_charts.bars(table, table["gini"], labels, title, "Gini, lower is fairer", chosen[0])
     gini = st.column_config.NumberColumn(
         "Gini", format="%.3f", help="Mean absolute difference of the token totals ÷ twice their mean."
     )

@@ -19,7 +19,7 @@ _SIDES = {
     "bottom right": (0, -1),
     "bottom left": (-1, -1),
 }
-_TICKS = [10**power * step for power in range(1, 8) for step in (1, 2, 5)]
+_TICKS = [10**power * step for power in range(1, 8) for step in (1, 1.5, 2, 3, 5, 7)]
 
 
 def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:

@@ -59,6 +59,7 @@ def mix_answer(snapshot: Snapshot, result: mix.Mix) -> list[str]:
     filtered = len(ranked) and ranked["rank"].min() > 1
     context = [
         f"That is among those shown: it ranks {ranked['rank'].min()} overall." if filtered else "",
+        mix.certainty(result),
         f"The mix is {mix_in_words(snapshot, result.shares)}, by bytes.",
         unranked(result.table),
         not_measured(snapshot, list(result.shares)),
@@ -70,10 +71,13 @@ def mix_answer(snapshot: Snapshot, result: mix.Mix) -> list[str]:
 def mix_table(snapshot: Snapshot, result: mix.Mix) -> pd.DataFrame:
     """The ranking with the columns that people read: `mark`, `percent`, `interval` and `tied`."""
     table, names = result.table, tokenizer_labels(snapshot)
-    ends = zip(table["change_low"], table["change_high"], strict=True)
+    ends = zip(table["tokenizer"], table["change_low"], table["change_high"], strict=True)
     return table.assign(
         mark=fidelity(snapshot, table, name_corpora=True),
         percent=table["change"] * 100,
-        interval=[None if pd.isna(low) else f"{low:+.1%} to {high:+.1%}" for low, high in ends],
+        interval=[
+            "baseline" if id_ == result.baseline else None if pd.isna(low) else f"{low:+.1%} to {high:+.1%}"
+            for id_, low, high in ends
+        ],
         tied=[", ".join(names[id_] for id_ in ties) for ties in table["ties"]],
     )
