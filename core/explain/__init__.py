@@ -1,0 +1,40 @@
+"""How a tokenizer gets from a text to its ids, replayed one step at a time.
+
+The library's own normalizer and pre-tokenizer are run where it exposes them. The model is replayed
+here, since no library reports its merges, and the outcome is then compared with the library's ids.
+"""
+
+from ..errors import TokenloupeError
+from ..formats import Tokenizer, repaired
+from ..formats.base import refusing
+from .pipelines import pipeline
+from .trace import NO_ID, Merge, Method, Steps, Word
+
+__all__ = ["MAX_CHARS", "NO_ID", "Merge", "Method", "Steps", "Word", "merged_from", "steps"]
+
+MAX_CHARS = 200
+
+
+def steps(tokenizer: Tokenizer, text: str) -> Steps:
+    """Replay a word or a short phrase. `matches` says whether the replay ended in the library's ids."""
+    if len(text) > MAX_CHARS:
+        raise TokenloupeError(
+            f"Steps are shown for {MAX_CHARS} characters at most, and this is {len(text):,}. Choose a word."
+        )
+    text = repaired(text)
+    ids = tokenizer.encode(text)
+    with refusing(f"The steps of {tokenizer.name} could not be replayed", "Its ids are not affected."):
+        normalized, words = pipeline(tokenizer).replay(text)
+    return Steps(text, normalized, tuple(words), tuple(ids))
+
+
+def merged_from(tokenizer: Tokenizer, token_id: int) -> tuple[int, int, int | None] | None:
+    """The left id, the right id and the rank of the merge that makes a token, or None if none does.
+
+    A rank is the merge's place in a merge list, from 0, or the token's rank in a rank file.
+    SentencePiece orders merges by score, and has no rank.
+    """
+    merge = pipeline(tokenizer).last_merge(tokenizer.token(token_id))
+    if merge is None or NO_ID in (merge.left.id, merge.right.id):
+        return None
+    return merge.left.id, merge.right.id, merge.rank

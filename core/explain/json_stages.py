@@ -1,0 +1,209 @@
+"""tokenizer.json: the library's own normalizer and pre-tokenizer, then a replay of its model."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..formats import Kind, Token
+from ..formats.tokenizer_json import BYTE_OF_CHARACTER, JsonTokenizer
+from . import added, algorithms
+from .cache import Recent
+from .stages import Stages
+from .trace import Merge, Method, Word
+
+MODEL_OPTIONS = (
+    "ignore_merges",
+    "max_input_chars_per_word",
+    "continuing_subword_prefix",
+    "end_of_word_suffix",
+)
+
+
+@dataclass(frozen=True)
+class MergeTable:
+    """About 15 MB for 150,000 merges."""
+
+    ranks: dict[int, int]  # By `left << 32 | right`.
+    results: list[int]  # By rank.
+
+    def __iter__(self) -> Iterator[tuple[int, int, int]]:
+        """The left, right and resulting id of each merge, in order."""
+        return ((pair >> 32, pair & 0xFFFFFFFF, self.results[rank]) for pair, rank in self.ranks.items())
+
+
+_tables: Recent[MergeTable] = Recent(8)
+_worst_scores: Recent[float] = Recent(16)
+
+
+class JsonStages(Stages):
+    tokenizer: JsonTokenizer
+
+    def __init__(self, tokenizer: JsonTokenizer) -> None:
+        super().__init__(tokenizer)
+        self.backend = tokenizer.backend
+        self.model = self.backend.model
+        self.cuts_text = bool(tokenizer.stages["pre_tokenizer"])
+        steps = tokenizer.stages["normalizer"] + tokenizer.stages["pre_tokenizer"]
+        self._spells_bytes = any(step["type"] == "ByteLevel" for step in steps)
+
+    def normalize(self, text: str) -> str:
+        mark, normal = self.tokenizer.space_mark, self._normalized(text)
+        return normal.replace(mark, " ") if mark else normal
+
+    def split(self, text: str) -> list[bytes]:
+        return [self._data(piece) for piece in self.spelled(text)]
+
+    def spelled(self, text: str) -> list[str]:
+        """The pieces as the vocabulary spells them."""
+        normal, cutter = self._normalized(text), self.backend.pre_tokenizer
+        return [piece for piece, _ in cutter.pre_tokenize_str(normal)] if cutter else [normal]
+
+    def replay(self, text: str) -> tuple[str, list[Word]]:
+        tokens = self.backend.get_added_tokens_decoder().items()
+        raw = {token.content: (id_, token) for id_, token in tokens if not token.normalized}
+        later = {self._normalized(token.content): (id_, token) for id_, token in tokens if token.normalized}
+        normalized, words = "", []
+        for start, end, token_id in added.segments(text, raw):
+            if token_id is not None:
+                normalized += text[start:end]
+                words.append(self._added(text[start:end], token_id))
+                continue
+            normal = self._normalized(text[start:end])
+            normalized += self.normalize(text[start:end])
+            for first, last, token_id in added.segments(normal, later):
+                if token_id is None:
+                    words += map(self._word, self._pieces(text, slice(start, end), slice(first, last)))
+                else:
+                    words.append(self._added(normal[first:last], token_id))
+        return normalized, words
+
+    def last_merge(self, token: Token) -> Merge | None:
+        if self.tokenizer.algorithm != "BPE" or token.kind is not Kind.ORDINARY:
+            return None
+        prefix, suffix = self.tokenizer.prefix or "", self.tokenizer.suffix or ""
+        bare = token.piece.removeprefix(prefix).removesuffix(suffix)
+        start = self._symbols(bare, token.piece.startswith(prefix), token.piece.endswith(suffix))
+        merges, end = algorithms.merge(start, self._join)
+        if merges and end == (token,):
+            return merges[-1]
+        find = self.tokenizer.token  # Its own text goes another way, but a listed merge may still make it.
+        listed = ((rank, *merge[:2]) for rank, merge in enumerate(self.table) if merge[2] == token.id)
+        return next((Merge(0, find(left), find(right), token, rank) for rank, left, right in listed), None)
+
+    def priorities(self, tokens: Iterable[Token]) -> dict[int, float]:
+        first = {result: rank for rank, result in reversed(list(enumerate(self.table.results)))}
+        return {token.id: first[token.id] for token in tokens if token.id in first}
+
+    def settings(self, stage: str) -> list[Mapping[str, Any]]:
+        if stage != "model":
+            return list(self.tokenizer.stages[stage])
+        options = {name: getattr(self.model, name, None) or False for name in MODEL_OPTIONS}
+        return [{"type": self.tokenizer.algorithm, **options}]
+
+    @cached_property
+    def table(self) -> MergeTable:
+        def read() -> MergeTable:
+            stated = json.loads(self.model.__getstate__())
+            ids, prefix = stated["vocab"], len(self.tokenizer.prefix or "")
+            return MergeTable(
+                {ids[left] << 32 | ids[right]: rank for rank, (left, right) in enumerate(stated["merges"])},
+                [ids[left + right[prefix:]] for left, right in stated["merges"]],
+            )
+
+        return _tables.get(self.tokenizer.blueprint.fingerprint, read)
+
+    def _normalized(self, text: str) -> str:
+        return self.backend.normalizer.normalize_str(text) if self.backend.normalizer else text
+
+    def _pieces(self, text: str, stretch: slice, of_normal: slice) -> list[str]:
+        """Pre-tokenize a stretch in its place, since Metaspace may treat the start of the text apart."""
+        from tokenizers import PreTokenizedString
+
+        whole = PreTokenizedString(text)
+        whole.split(lambda _, string: [string[stretch]])
+        if self.backend.normalizer:
+            whole.normalize(self.backend.normalizer.normalize)
+        whole.split(lambda _, string: [string[of_normal]])
+        if self.backend.pre_tokenizer:
+            self.backend.pre_tokenizer.pre_tokenize(whole)
+        return [piece for piece, _, _ in whole.get_splits()]
+
+    def _data(self, piece: str) -> bytes:
+        if self._spells_bytes and all(character in BYTE_OF_CHARACTER for character in piece):
+            return bytes(map(BYTE_OF_CHARACTER.__getitem__, piece))
+        return piece.replace(self.tokenizer.space_mark or " ", " ").encode()
+
+    def _find(self, piece: str) -> Token | None:
+        token_id = self.model.token_to_id(piece)
+        return None if token_id is None else self.tokenizer.token(token_id)
+
+    def _added(self, text: str, token_id: int) -> Word:
+        data = text.replace(self.tokenizer.space_mark or " ", " ").encode()
+        return Word(data, Method.ADDED, (self.tokenizer.token(token_id),))
+
+    @cached_property
+    def _unknown(self) -> Token | None:
+        return None if self.tokenizer.unk_id is None else self.tokenizer.token(self.tokenizer.unk_id)
+
+    def _in_bytes(self, piece: str) -> list[Token]:
+        return algorithms.in_bytes(piece, self._find) if self.tokenizer.byte_fallback else []
+
+    def _word(self, piece: str) -> Word:
+        data, algorithm = self._data(piece), self.tokenizer.algorithm
+        unknown = self._unknown or algorithms.missing(piece)
+        if algorithm == "BPE":
+            start = self._symbols(piece)
+            merges, end = algorithms.merge(start, self._join)
+            if self.model.ignore_merges and (whole := self._find(piece)) and end != (whole,):
+                return Word(data, Method.WHOLE, (whole,))
+            dropped = self._unknown is None and not all(self._find(c) or self._in_bytes(c) for c in piece)
+            note = "What the vocabulary lacks is dropped, as there is no unknown token." * dropped
+            return Word(data, Method.MERGES, end, start, merges, note=note)
+        if algorithm == "Unigram":
+            worst = _worst_scores.get(
+                self.tokenizer.blueprint.fingerprint,
+                lambda: min(score for _, score in json.loads(self.model.__getstate__())["vocab"]),
+            )
+            cuts = algorithms.best_cuts(piece, self._find, worst)
+            # The unknown token's own text counts as missing, and so fuses with missing neighbours.
+            parts = [algorithms.missing(t.piece) if t.id == unknown.id else t for t in cuts[0].tokens]
+            tokens = algorithms.resolved(parts, unknown, self._spell)
+            return Word(data, Method.SCORES, tokens, cuts=cuts)
+        if algorithm != "WordPiece":
+            return Word(data, Method.LOOKUP, (self._find(piece) or unknown,))
+        if len(piece) > (limit := self.model.max_input_chars_per_word):
+            return Word(
+                data, Method.LONGEST, (unknown,), note=f"A word of over {limit} characters is unknown."
+            )
+        found, rest = algorithms.longest_first(piece, self._find, self.tokenizer.prefix or "")
+        if rest:
+            return Word(
+                data, Method.LONGEST, (unknown,), note=f"No piece fits at “{rest}”, so all of it is unknown."
+            )
+        return Word(data, Method.LONGEST, tuple(found))
+
+    def _spell(self, run: str) -> list[Token]:
+        return [token] if (token := self._find(run)) else self._in_bytes(run)
+
+    def _symbols(self, piece: str, continues: bool = False, ends: bool = True) -> tuple[Token, ...]:
+        """BPE's parts before any merge. As in the library, an unknown token waits for the next known one."""
+        prefix, suffix = self.tokenizer.prefix or "", self.tokenizer.suffix or ""
+        parts: list[Token] = []
+        waiting: list[Token] = []
+        for at, character in enumerate(piece):
+            symbol = prefix * bool(at or continues) + character + suffix * (ends and at == len(piece) - 1)
+            if token := self._find(symbol):
+                parts += [*waiting, token]
+                waiting = []
+            elif spelled := self._in_bytes(symbol):
+                parts += spelled
+            elif self._unknown:
+                parts += [] if self.model.fuse_unk else waiting
+                waiting = [self._unknown]
+        return (*parts, *waiting)
+
+    def _join(self, left: Token, right: Token) -> tuple[float, int, Token] | None:
+        rank = self.table.ranks.get(left.id << 32 | right.id)
+        return None if rank is None else (rank, rank, self.tokenizer.token(self.table.results[rank]))
