@@ -39,7 +39,8 @@ _ARM = """() => {
   const app = document.querySelector('[data-testid="stApp"]');
   const drawn = () => {
     const plot = document.querySelector(".js-plotly-plot");
-    if (!document.querySelector(".stPlotlyChart")) return document.querySelector('[data-testid="stText"]')?.innerText;
+    const text = document.querySelector('[data-testid="stText"]');
+    if (text) return text.textContent;
     return plot?.querySelector(".g-gtitle text") && plot.calcdata && plot.data;
   };
   const before = JSON.stringify(drawn());

@@ -22,7 +22,7 @@ PRESETS: dict[str, dict[str, float]] = {
         "code/js": 20,
         "code/java": 10,
         "code/cpp": 10,
-        "data/json": 10,
+        "code/go": 10,
         "chat/mt-bench": 20,
     },
     "European": {f"cc100/{code}": 10 for code in ("en", "de", "fr", "es", "it", "pl", "nl")},
@@ -81,8 +81,12 @@ def rank_mix(
     *,
     bos_eos: bool = False,
     hide_rewrites: bool = False,
+    resample: bool = True,
 ) -> Mix:
-    """Weights are shares of bytes, on any scale. Rank is 1 + how many are significantly better."""
+    """Weights are shares of bytes, on any scale. Rank is 1 + how many are significantly better.
+
+    Without `resample` there are no intervals, and rank follows the cost alone.
+    """
     shares = shares_of(snapshot, weights)
     grid = Grid.of(snapshot, list(shares), bos_eos)
     corpora = snapshot.corpora.set_index("corpus").loc[list(shares)]
@@ -105,7 +109,7 @@ def rank_mix(
             f"Fewer than {bootstrap.MIN_DOCUMENTS} documents in {names}: there is no interval, "
             "so small differences may be chance."
         )
-    elif ids:
+    elif ids and resample:
         samples = np.zeros((len(ids), bootstrap.RESAMPLES))
         for corpus, share in shares.items():
             samples += share * _resampled(grid, corpus, ids, corpora.at[corpus, "block_bytes"])
@@ -135,7 +139,9 @@ def rank_mix(
     ties = {at: kept["tokenizer"].to_numpy()[row].tolist() for at, row in zip(kept.index, tied, strict=True)}
     table = table.assign(ties=pd.Series([ties.get(at, []) for at in table.index], table.index, dtype=object))
     table = in_rank_order(table, pd.Series(1 + better.sum(axis=0), kept.index))
-    return Mix(shares, table.drop(columns=["bytes", "chars", "tokens"]), baseline, not small, caveats)
+    return Mix(
+        shares, table.drop(columns=["bytes", "chars", "tokens"]), baseline, resample and not small, caveats
+    )
 
 
 def verdict(snapshot: Snapshot, mix: Mix) -> str:

@@ -15,7 +15,7 @@ def run(**params):
     app = AppTest.from_file("../../pages/2_Compress_Rate.py", default_timeout=60)
     app.query_params.update(params)
     app.run()
-    assert not app.exception
+    assert not app.exception, app.exception[0].stack_trace
     return app
 
 

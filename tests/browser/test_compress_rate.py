@@ -105,7 +105,7 @@ def test_a_row_and_a_cell_open_their_evidence(app):
     box = page.locator(".nsewdrag").bounding_box()
     page.mouse.move(box["x"] + box["width"] * 0.7, box["y"] + 8)
     page.mouse.move(box["x"] + box["width"] * 0.75, box["y"] + 8)
-    expect(page.locator(".hovertext")).to_have_text("T5Chinese (Simplified)loses text")
+    expect(page.locator(".hovertext")).to_contain_text("T5Chinese (Simplified)loses text")
     page.mouse.down()
     page.mouse.up()
     expect(page.locator(".tl-answer")).to_contain_text(

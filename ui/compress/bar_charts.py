@@ -68,7 +68,12 @@ def bars(
     left, right = low.min(initial=0), high.max(initial=0)
     layout = rows_layout(names, title, axis, [left * 1.05, max(right, -left) or 1])
     layout["margin"]["r"] = 18 + 6 * max(map(len, labels))
-    return figures.on_click(go.Figure([bar, figures_], layout), ["t", "on"], view="evidence")
+    return opening_evidence(go.Figure([bar, figures_], layout))
+
+
+def opening_evidence(figure: go.Figure) -> go.Figure:
+    """A click on a point whose customdata is [tokenizer, corpus] opens its evidence, and fetches nothing."""
+    return figures.on_click(figure, ["t", "on"], view="evidence", documents="0")
 
 
 def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[float]) -> dict[str, Any]:
@@ -134,7 +139,7 @@ def mix_chart(table: pd.DataFrame, baseline: str | None, corpus: str) -> go.Figu
         return bars(table, table["bytes_per_token"], labels, "Your mix", axis, corpus)
     change = table["change"] * 100
     # A byte-level tokenizer at +300% would squeeze the contenders into a few pixels.
-    limit = max(60.0, change.quantile(0.75) * 1.5)
+    limit = max(60.0, float(change.quantile(0.75)) * 1.5)
     labels = ["" if pd.isna(value) else f"{value:+.1f}%" + " ▸" * (value > limit) for value in change]
     title = f"Tokens against {text.shorten(baseline, 30)}"
     low, high = ((table[end] * 100).where(change <= limit) for end in ("change_low", "change_high"))

@@ -139,8 +139,16 @@ def filters(snapshot: Snapshot, *, with_bos_eos: bool = True) -> Filters:
 
 
 def ranked_mix(snapshot: Snapshot, weights: dict[str, float], base: str | None, chosen: Filters) -> mix.Mix:
+    """With no baseline, the view needs costs only, and is spared the bootstrap."""
     require(snapshot, list(weights))
-    result = mix.rank_mix(snapshot, weights, base, bos_eos=chosen.bos_eos, hide_rewrites=chosen.hide_rewrites)
+    result = mix.rank_mix(
+        snapshot,
+        weights,
+        base,
+        bos_eos=chosen.bos_eos,
+        hide_rewrites=chosen.hide_rewrites,
+        resample=base is not None,
+    )
     return result.only(chosen.apply(result.table)["tokenizer"].tolist())
 
 

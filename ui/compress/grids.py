@@ -43,7 +43,7 @@ def show(
 
     def follow() -> None:
         for position in st.session_state[key].selection.rows:
-            links.update(view="evidence", **evidence(table.iloc[position]))
+            links.update(view="evidence", documents=None, **evidence(table.iloc[position]))
 
     tables.show(
         table[list(columns)],

@@ -34,7 +34,7 @@ def show(snapshot: Snapshot) -> None:
     figures.show(
         heatmap_chart(cells, names, labels, baseline),
         "heatmap",
-        caption="Click a cell for its evidence. Rows that keep all the text come first, cheapest on top.",
+        caption="Click a cell for its evidence. Rows that keep all the text come first. ≈ rewrites some of it.",
     )
 
     _table(cells, table["name"].tolist(), labels)
@@ -67,7 +67,7 @@ def _table(cells: heatmap.Relative, names: list[str], labels: dict[str, str]) ->
             st.button(
                 text.markdown(f"Evidence for {names[row]} on {labels[corpus]}"),
                 on_click=links.update,
-                kwargs={"view": "evidence", "t": shown.index[row], "on": corpus},
+                kwargs={"view": "evidence", "t": shown.index[row], "on": corpus, "documents": None},
             )
 
 

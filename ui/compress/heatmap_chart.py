@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from core.analysis.heatmap import Relative
 
 from .. import figures, text
-from .bar_charts import name_axis, name_margin
+from .bar_charts import name_axis, name_margin, opening_evidence
 
 # Both scales are light throughout, so that dark figures can be read on every cell in either theme.
 _FROM_BEST = [[0, "#5cc2bd"], [0.08, "#b9e4de"], [0.2, "#f7f3df"], [0.55, "#f6c581"], [1, "#e87f62"]]
@@ -24,7 +24,8 @@ def heatmap_chart(
     """Colour follows the logarithm, so half as many and twice as many are equally far from 1."""
     rows, columns = cells.ratio.index.tolist(), cells.ratio.columns.tolist()
     ratio, fidelity = cells.ratio.to_numpy(), cells.fidelity.to_numpy()
-    names = [tokenizers[id_] for id_ in rows]
+    rewrites = (fidelity == 1).any(axis=1).tolist()
+    names = ["≈ " * marked + tokenizers[id_] for id_, marked in zip(rows, rewrites, strict=True)]
     against = "the best" if baseline is None else text.plotly(text.shorten(tokenizers[baseline], 30))
     ticks = [1, 1.25, 1.5, 2, 3, 4] if baseline is None else [0.25, 0.5, 1, 2, 4]
     heatmap = {
@@ -82,4 +83,4 @@ def heatmap_chart(
         "yaxis": name_axis(names),
     }
     heatmap["customdata"] = [[[row, column] for column in columns] for row in rows]
-    return figures.on_click(go.Figure(traces, layout), ["t", "on"], view="evidence")
+    return opening_evidence(go.Figure(traces, layout))

@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from .. import figures, text
-from .bar_charts import rows_layout
+from .bar_charts import opening_evidence, rows_layout
 
 _MAX_BARS = 45
 _AXIS = "Tokens as a multiple of English"
@@ -66,4 +66,4 @@ def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
     layout["xaxis"]["ticksuffix"] = "×"
     english = {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper"}
     layout["shapes"] = [english | {"line": {"color": figures.MUTED, "width": 1, "dash": "dot"}}]
-    return figures.on_click(go.Figure(traces, layout), ["t", "on"], view="evidence")
+    return opening_evidence(go.Figure(traces, layout))

@@ -138,13 +138,11 @@ def _fairness(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: Any) 
         if ranked.empty:
             page.answer("Every tokenizer shown loses text in at least one of these languages.")
         else:
-            best, fewest = (
-                ranked[ranked["rank"] == ranked["rank"].min()],
-                ranked.loc[ranked["tokens"].idxmin()],
-            )
+            best = ranked[ranked["rank"] == ranked["rank"].min()]
+            fewest = ranked.loc[ranked["tokens"].idxmin()]
             page.answer(
-                f"{listed(best['name'].tolist(), 2)} {'is' if len(best) == 1 else 'are'} the most even across "
-                f"{len(chosen)} languages, with a Gini of {best['gini'].iloc[0]:.3f}.",
+                f"{listed(best['name'].tolist(), 2)} {'is' if len(best) == 1 else 'are'} the most even "
+                f"across {len(chosen)} languages, with a Gini of {best['gini'].iloc[0]:.3f}.",
                 f"0 would be the same count in every language. Even is not cheap: {fewest['name']} needs "
                 f"the fewest tokens in all. {wording.unranked(table)} "
                 + wording.not_measured(snapshot, chosen),

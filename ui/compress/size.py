@@ -52,7 +52,7 @@ def show(snapshot: Snapshot) -> None:
             wording.note_on(snapshot, *ranked.loc[ranked["pareto"], "tokenizer"]),
         )
     if not ranked.empty:
-        caption = "◆ is on the Pareto front: nothing shown is both smaller and more compact."
+        caption = "◆ is on the Pareto front: nothing shown is both smaller and more compact. ≈ rewrites text."
         figures.show(size_chart(ranked, heaviest), "size", caption=caption)
     export = table.drop(columns=["mark", "change", "change_low", "change_high", "ties"])
     grids.show(table, "size", _COLUMNS, lambda row: grids.pair(row, heaviest), 520, export)

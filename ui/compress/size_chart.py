@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from .. import figures, text
+from .bar_charts import opening_evidence
 
 HEIGHT = 540
 _PLOT = np.array([1000, HEIGHT - 110])  # About the plotting area in pixels, for keeping labels apart.
@@ -31,6 +32,7 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
     margin = np.maximum(np.ptp(usual, axis=0), 0.3) * [0.1, 0.07]
     low, high = usual.min(axis=0) - margin, usual.max(axis=0) + margin
     names = [text.shorten(name.partition(" (")[0], 20) for name in table["name"]]
+    names = [name + " ≈" * (kind == "rewrites") for name, kind in zip(names, table["fidelity"], strict=True)]
     sides = _label_sides((points - low) / (high - low) * _PLOT, names)
     front = table[table["pareto"]].sort_values("vocab_size")
     line = {
@@ -82,7 +84,7 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
         },
         "yaxis": {"title": {"text": "Bytes per token, higher is better"}, "range": [low[1], high[1]]},
     }
-    return figures.on_click(go.Figure([line, dots], layout), ["t", "on"], view="evidence")
+    return opening_evidence(go.Figure([line, dots], layout))
 
 
 def _label_sides(pixels: np.ndarray, names: list[str]) -> list[str | None]:
