@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..errors import TokenloupeError
-from . import app, build, fetch, listing, measure, tokenize
+from . import app, build, fetch, listing, measure, tokenize, vocab
 
 cli = typer.Typer(
     help="Compare LLM tokenizers: how each cuts a text, what it costs, and what its vocabulary holds.",
@@ -19,6 +19,7 @@ cli.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_o
 cli.command("list")(listing.run)
 cli.command("tokenize")(tokenize.run)
 cli.command("measure")(measure.run)
+cli.command("vocab")(vocab.run)
 cli.command("build")(build.run)
 cli.command("fetch")(fetch.run)
 

@@ -11,11 +11,11 @@ SCRIPTS = (
     *("Myanmar", "Khmer", "Lao", "Tibetan", "Georgian", "Armenian", "Ethiopic"),
 )
 OTHER = "Other"
-_CLASSES = {name: rf"\p{{Script={name}}}" for name in SCRIPTS} | {
+CLASSES = {name: rf"\p{{Script={name}}}" for name in SCRIPTS} | {
     "Kana": r"[\p{Script=Hiragana}\p{Script=Katakana}]",
     OTHER: r"[^\p{Script=Common}\p{Script=Inherited}\p{Script=Unknown}]",
 }
-_SCRIPT = regex.compile("|".join(f"(?P<{name}>{members})" for name, members in _CLASSES.items()))
+_SCRIPT = regex.compile("|".join(f"(?P<{name}>{members})" for name, members in CLASSES.items()))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,9 +1,13 @@
 """The per-token table of a vocabulary: a Parquet file in the cache, built on first use."""
 
 import tempfile
+import threading
+from bisect import bisect_right
+from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import regex
 
@@ -39,6 +43,8 @@ HAS = {
     "whitespace": regex.compile(r"\s"),
     "punctuation": regex.compile(r"\p{P}"),
 }
+ROW_GROUP = 16_384  # Small, so that a look-up by id reads little of the file.
+_BUILDING = threading.Lock()  # A build takes hundreds of megabytes, so visitors take turns.
 
 
 def table_path(fingerprint: str) -> Path:
@@ -47,11 +53,29 @@ def table_path(fingerprint: str) -> Path:
 
 def ensure_table(tokenizer: Tokenizer, progress: Progress = silent) -> Path:
     path = table_path(tokenizer.blueprint.fingerprint)
+    if not is_whole(path):
+        with _BUILDING:
+            if not is_whole(path):
+                _write(_table(tokenizer, progress), path)
+    return path
+
+
+def is_whole(path: Path) -> bool:
     try:
         pq.read_metadata(path)
     except (OSError, pa.ArrowInvalid):
-        _write(_table(tokenizer, progress), path)
-    return path
+        return False
+    return True
+
+
+def rows_by_id(path: Path, ids: Collection[int]) -> pa.Table:
+    """The rows of those ids that exist, in order of id. Only their row groups are read."""
+    wanted = pa.array(ids, pa.int64())
+    with pq.ParquetFile(path) as file:
+        starts = [file.metadata.row_group(n).column(0).statistics.min for n in range(file.num_row_groups)]
+        groups = sorted({max(bisect_right(starts, token_id) - 1, 0) for token_id in ids})
+        rows = file.read_row_groups(groups, use_threads=False).cast(SCHEMA)
+    return rows.filter(pc.is_in(rows["id"], wanted))
 
 
 def _table(tokenizer: Tokenizer, progress: Progress) -> pa.Table:
@@ -120,7 +144,8 @@ def _write(table: pa.Table, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            pq.write_table(table, draft := Path(folder, path.name))
+            draft = Path(folder, path.name)
+            pq.write_table(table, draft, ROW_GROUP, use_dictionary=["kind", "scripts.list.element"])
             draft.replace(path)
     except OSError as error:
         raise TokenloupeError(

@@ -1,0 +1,133 @@
+"""What is odd in a vocabulary. Each finding says what was measured, and no more."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from ..formats import Tokenizer
+from . import query
+
+LONG_RUN = 16
+NEVER_IN_UTF8 = frozenset({0xC0, 0xC1, *range(0xF5, 0x100)})
+BATCH_CHARS = 200_000
+
+# Each check's title, which tokens it lists, and why they matter.
+_TOKEN_CHECKS = {
+    "partial": (
+        "Partial tokens",
+        "partial",
+        "Their bytes are not whole UTF-8 characters, so they can't be shown or streamed on their own.",
+    ),
+    "unreachable": (
+        "Unreachable tokens",
+        "unreachable",
+        "Their own text encodes to other ids. A longer text may still produce them, but a script "
+        "that looks one up by its text gets different tokens.",
+    ),
+    "duplicates": (
+        "Duplicates",
+        "kind != 'byte' AND key IN (SELECT key FROM tokens WHERE kind != 'byte' GROUP BY key HAVING count(*) > 1)",
+        "They stand for the same bytes as another id, so decoding and encoding again can change the ids.",
+    ),
+    "runs": (
+        "Long runs",
+        f"kind != 'special' AND length >= {LONG_RUN} "
+        "AND (regexp_full_match(text, '\\s+') OR length(list_distinct(string_split(trim(text, ' \r\n'), ''))) = 1)",
+        f"Each is {LONG_RUN} or more characters of whitespace, or of one repeated character. They make "
+        "indentation and rules cheap, and each length takes a row of the embedding.",
+    ),
+    "added": (
+        "Added tokens",
+        "kind = 'added'",
+        "They are matched before the model runs, so they can hide ordinary tokens that contain them.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    title: str
+    count: int
+    why: str
+    tokens: pa.Table | None = None  # Rows of the per-token table,
+    ranges: list[tuple[int, int]] = field(default_factory=list)  # or ids or bytes, both ends included.
+
+
+def audit(table: Path) -> list[Finding]:
+    """Every check that needs no corpus, including those that find nothing."""
+    findings = []
+    with query.tokens(table) as db:
+        for check, (title, condition, why) in _TOKEN_CHECKS.items():
+            order = {"duplicates": "key, id", "runs": "length DESC, id"}.get(check, "id")
+            rows = db.sql(f"FROM tokens WHERE {condition} ORDER BY {order}").to_arrow_table()
+            findings.append(Finding(check, title, len(rows), why, rows))
+        gaps = db.execute(
+            """SELECT lag(id, 1, -1) OVER (ORDER BY id) + 1 AS low, id - 1 AS high FROM tokens
+                QUALIFY low <= high ORDER BY low"""
+        ).fetchall()
+        single = db.execute(
+            "SELECT data, byte FROM tokens WHERE octet_length(data) = 1 AND kind != 'special'"
+        ).fetchall()
+    why = "No token has these ids. An embedding needs rows for them, and a model that emits one can't be decoded."
+    findings.append(Finding("gaps", "Gaps in the ids", sum(b - a + 1 for a, b in gaps), why, ranges=gaps))
+    missing = sorted(set(range(256)) - {data[0] for data, _ in single})
+    why = _why_bytes_matter(missing, has_bytes=any(byte for _, byte in single))
+    return [*findings, Finding("bytes", "Missing bytes", len(missing), why, ranges=_ranges(missing))]
+
+
+def _why_bytes_matter(missing: list[int], *, has_bytes: bool) -> str:
+    if not has_bytes:
+        return (
+            "This vocabulary has no byte tokens to fall back on, so a character that it lacks "
+            "becomes unknown or is dropped."
+        )
+    used = len(set(missing) - NEVER_IN_UTF8)
+    if missing and not used:
+        return "These bytes have no token, but none of them occurs in valid UTF-8, so no text is affected."
+    count = f" Of these, {used} can occur in valid UTF-8." if missing else ""
+    return f"A text with a byte that has no token may lose it, or get an unknown token.{count}"
+
+
+def _ranges(numbers: list[int]) -> list[tuple[int, int]]:
+    present = set(numbers)
+    starts, ends = ([n for n in numbers if n + step not in present] for step in (-1, 1))
+    return list(zip(starts, ends, strict=True))
+
+
+def batched(documents: Iterable[str]) -> Iterator[list[str]]:
+    """Whole documents, few enough at a time to bound the library's memory."""
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        if (size := size + len(document) + 1) >= BATCH_CHARS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def usage(tokenizer: Tokenizer, documents: Iterable[str]) -> tuple[list[int], int]:
+    """The ids that the documents use, and how many tokens they are in all."""
+    seen: set[int] = set()
+    total = 0
+    for batch in batched(documents):
+        for ids in tokenizer.encode_batch(batch):
+            seen.update(ids)
+            total += len(ids)
+    return sorted(seen), total
+
+
+def unused(table: Path, seen: list[int], total: int, corpus: str) -> Finding:
+    """The tokens that a corpus never produced. Special tokens are left out, as text isn't meant to."""
+    with query.tokens(table) as db:
+        db.register("seen", pa.table({"id": pa.array(seen, pa.int64())}))
+        rows = db.sql("FROM tokens ANTI JOIN seen USING (id) WHERE kind != 'special' ORDER BY id")
+        found = rows.to_arrow_table()
+    why = (
+        f"They never occur in the {total:,} tokens of {corpus}, so they save nothing on it. "
+        "That does not show that they are under-trained: a larger or different corpus may use them."
+    )
+    return Finding("unused", "Unused tokens", len(found), why, found)

@@ -1,0 +1,92 @@
+"""What a vocabulary is made of: scripts, kinds, lengths, and how these change along the ids."""
+
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from . import query
+from .scripts import script_of
+
+NO_SCRIPT, MIXED, BYTES, SPECIAL = "No script", "Mixed scripts", "Bytes", "Special"
+HAN_FORMS = ("Simplified", "Traditional", "Shared", "Mixed", "Not in the dictionary")
+# One group for each token, so that shares add up. Japanese words mix Han with kana as a rule.
+_SCRIPT = f"""CASE WHEN kind = 'special' THEN '{SPECIAL}' WHEN text IS NULL OR kind = 'byte' THEN '{BYTES}'
+    WHEN len(scripts) = 0 THEN '{NO_SCRIPT}' WHEN len(scripts) = 1 THEN scripts[1]
+    WHEN scripts = ['Han', 'Kana'] THEN 'Kana' ELSE '{MIXED}' END"""
+_KIND = r"""CASE WHEN kind = 'special' THEN 'Special' WHEN kind = 'added' THEN 'Added' WHEN byte THEN 'Single bytes'
+    WHEN partial THEN 'Partial characters' WHEN regexp_full_match(text, '[\s\pZ]+') THEN 'Whitespace'
+    WHEN regexp_full_match(text, ' ?\p{Nd}+') THEN 'Digits'
+    WHEN regexp_full_match(spelled, ' [\pL\pM]+') THEN 'Letters after a space'
+    WHEN regexp_full_match(text, '[\pL\pM]+') THEN 'Letters, no space'
+    WHEN regexp_full_match(text, '[\pP\pS\s]+') THEN 'Punctuation and symbols' ELSE 'Mixed or other' END"""
+
+
+def _frame(table: Path, sql: str) -> pd.DataFrame:
+    with query.tokens(table) as db:
+        return db.execute(sql).df()
+
+
+def _shares(table: Path, name: str, group: str) -> pd.DataFrame:
+    counts = _frame(
+        table, f"SELECT {group} AS {name}, count(*) AS tokens FROM tokens GROUP BY 1 ORDER BY 2 DESC, 1"
+    )
+    return counts.assign(share=counts.tokens / counts.tokens.sum())
+
+
+def by_script(table: Path) -> pd.DataFrame:
+    """script, tokens, share. Each token is counted once."""
+    return _shares(table, "script", _SCRIPT)
+
+
+def by_kind(table: Path) -> pd.DataFrame:
+    """kind, tokens, share. Each token is counted once."""
+    return _shares(table, "kind", _KIND)
+
+
+def lengths(table: Path) -> pd.DataFrame:
+    """script, length, tokens, of the tokens that are text."""
+    return _frame(
+        table,
+        f"""SELECT {_SCRIPT} AS script, length, count(*) AS tokens FROM tokens
+            WHERE length IS NOT NULL AND kind IN ('ordinary', 'added') GROUP BY ALL ORDER BY ALL""",
+    )
+
+
+def longest(table: Path, count: int = 100) -> pa.Table:
+    with query.tokens(table) as db:
+        sql = "FROM tokens WHERE kind != 'special' ORDER BY length DESC NULLS LAST, id LIMIT ?"
+        return db.sql(sql, params=[count]).to_arrow_table()
+
+
+def along_ids(table: Path, bands: int = 100) -> pd.DataFrame:
+    """first_id, last_id, script, tokens and share, for bands that hold equally many tokens."""
+    return _frame(
+        table,
+        f"""WITH banded AS (SELECT id, {_SCRIPT} AS script, ntile({bands}) OVER (ORDER BY id) AS band FROM tokens),
+            bands AS (SELECT band, min(id) AS first_id, max(id) AS last_id, count(*) AS size FROM banded GROUP BY band)
+            SELECT first_id, last_id, script, count(*) AS tokens, count(*) / any_value(size) AS share
+            FROM banded JOIN bands USING (band) GROUP BY first_id, last_id, script ORDER BY first_id, script""",
+    )
+
+
+def han(table: Path) -> pd.DataFrame:
+    """form, characters, words: the tokens with one Han character, and those with more."""
+    texts = _frame(table, "SELECT text FROM tokens WHERE list_contains(scripts, 'Han')").text
+    counts: Counter[tuple[str, bool]] = Counter()
+    for text in texts:
+        characters = "".join(character for character in text if script_of(character) == "Han")
+        counts[han_form(characters), len(characters) > 1] += 1
+    rows = [(form, counts[form, False], counts[form, True]) for form in HAN_FORMS]
+    return pd.DataFrame(rows, columns=["form", "characters", "words"])
+
+
+def han_form(characters: str) -> str:
+    """By the CC-CEDICT dictionary: 这 is Simplified, 這 Traditional, 山 shared, and 这個 mixed."""
+    import hanzidentifier as hanzi
+
+    if not all(map(hanzi.has_chinese, characters)):
+        return HAN_FORMS[-1]
+    forms = (hanzi.SIMPLIFIED, hanzi.TRADITIONAL, hanzi.BOTH, hanzi.MIXED)
+    return HAN_FORMS[forms.index(hanzi.identify(characters))]

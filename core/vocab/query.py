@@ -1,0 +1,61 @@
+"""SQL over per-token tables, with bounded time and a bounded number of queries at once."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import duckdb
+
+from ..errors import TokenloupeError
+from ..store.files import Connection, connect
+
+MAX_SECONDS = 10.0
+_TURNS = threading.BoundedSemaphore(3)  # A sort of every vocabulary holds a few hundred megabytes.
+
+
+@contextmanager
+def tokens(*tables: Path) -> Iterator[Connection]:
+    """A connection whose view `tokens` is these tables, with two more columns.
+
+    `vocab` is the table's place among them. `spelled` is the text by which formats compare: it has
+    a space in front where WordPiece starts a word.
+    """
+    with _TURNS, connect() as db:
+        timer = threading.Timer(MAX_SECONDS, db.interrupt)
+        timer.start()
+        try:
+            yield db.execute(f"CREATE VIEW tokens AS {_union(tables)}")
+        except duckdb.InterruptException as error:
+            raise TokenloupeError(
+                f"The search was stopped after {MAX_SECONDS:g} seconds. "
+                "Use a simpler pattern, or fewer vocabularies."
+            ) from error
+        except duckdb.IOException as error:
+            raise TokenloupeError(
+                f"A table in {tables[0].parent} is missing or damaged. "
+                "Delete that folder and try again: the tables are rebuilt on first use."
+            ) from error
+        finally:
+            timer.cancel()
+            timer.join()
+
+
+def _union(tables: Sequence[Path]) -> str:
+    # Apart, so that a filter on any other format's text is applied while its file is read.
+    parts = []
+    for marks, spelled in ((False, "text"), (True, "CASE WHEN key = data THEN text ELSE ' ' || text END")):
+        if places := [place for place, table in enumerate(tables) if _marks_starts(table) == marks]:
+            files = ", ".join("'" + str(tables[place]).replace("'", "''") + "'" for place in places)
+            parts.append(
+                f"SELECT *, {places}[file_index::INT + 1] AS vocab, {spelled} AS spelled "
+                f"FROM read_parquet([{files}], hive_partitioning = false)"
+            )
+    return " UNION ALL ".join(parts)
+
+
+@lru_cache(maxsize=512)
+def _marks_starts(table: Path) -> bool:
+    with connect() as db:
+        return bool(db.execute("FROM read_parquet(?) WHERE key != data LIMIT 1", [str(table)]).fetchall())

@@ -1,0 +1,56 @@
+"""Tokens as they leave the product: exact rows for files, and a spelling for the eye."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+import regex
+
+from ..compare.spelling import token_text
+
+FLAGS = ("byte", "partial", "unreachable")
+_MARKS = {" ": "␣", "\n": "↵", "\t": "⇥"}
+_BLANK = regex.compile(r"[\p{Zs}\n\t␣↵⇥]")
+
+
+def shown(data: bytes, piece: str = "") -> str:
+    r"""b" a\n\xe8" is `␣a↵\xe8`, and any other space is named, as in ‹3000›. A WordPiece keeps its ##."""
+    prefix = "##" if piece.encode() == b"##" + data else ""
+    return prefix + _BLANK.sub(
+        lambda found: _MARKS.get(found[0]) or f"‹{ord(found[0]):04X}›", token_text(data)
+    )
+
+
+def kind(row: Mapping[str, Any]) -> str:
+    """The most telling word for a row of a per-token table."""
+    return next((flag for flag in FLAGS if row[flag]), row["kind"])
+
+
+def records(table: pa.Table) -> Iterator[dict[str, Any]]:
+    """`text`, `code_points` and `length` are null where the bytes are not whole characters."""
+    for batch in table.to_batches(4096):
+        for row in batch.to_pylist():
+            text = row["text"]
+            yield {
+                **({"tokenizer": row["tokenizer"]} if "tokenizer" in row else {}),
+                "id": row["id"],
+                "token": row["piece"],
+                "text": text,
+                "bytes": row["data"].hex(),
+                "code_points": None if text is None else [f"U+{ord(c):04X}" for c in text],
+                "length": row["length"],
+                "scripts": row["scripts"],
+                "kind": row["kind"],
+                "partial": row["partial"],
+                "unreachable": row["unreachable"],
+                "encodes_to": row["instead"],
+                "score": row["score"],
+            }
+
+
+def to_jsonl(table: pa.Table) -> bytes:
+    """One token a line. Characters at which `splitlines` would cut are escaped."""
+    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    lines = (json.dumps(record, ensure_ascii=False).translate(breaks) + "\n" for record in records(table))
+    return b"".join(map(str.encode, lines))

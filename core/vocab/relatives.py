@@ -1,0 +1,85 @@
+"""One token, and the tokens around it in its own vocabulary."""
+
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..errors import TokenloupeError
+from . import query
+from .scripts import script_of
+from .table import rows_by_id
+
+_CONTROLS = {"\n": "LINE FEED", "\r": "CARRIAGE RETURN", "\t": "CHARACTER TABULATION", "\0": "NULL"}
+
+
+def token(table: Path, token_id: int, name: str) -> dict[str, Any]:
+    """The token's row. `name` is the tokenizer's, for the message where there is none."""
+    if rows := rows_by_id(table, [token_id]).to_pylist():
+        return rows[0]
+    with query.tokens(table) as db:
+        low, high = db.execute("SELECT min(id), max(id) FROM tokens").fetchall()[0]
+    gap = ", and this one is in a gap" if low < token_id < high else ""
+    raise TokenloupeError(f"{name} has no id {token_id}. Its ids run from {low} to {high}{gap}.")
+
+
+def example(table: Path) -> int:
+    """A token with something to show: " token" where there is one, else the first long one."""
+    with query.tokens(table) as db:
+        return db.execute(
+            """SELECT id FROM tokens
+                ORDER BY spelled = ' token' DESC, kind = 'ordinary' DESC, least(length, 6) DESC, id LIMIT 1"""
+        ).fetchall()[0][0]
+
+
+def code_points(data: bytes) -> list[dict[str, Any]]:
+    """Each character with its name, and each stray byte with its place in UTF-8."""
+    rows = []
+    for character in data.decode(errors="surrogateescape"):
+        raw = character.encode(errors="surrogateescape")
+        stray = 0xDC80 <= ord(character) <= 0xDCFF
+        category = None if stray else unicodedata.category(character)
+        unnamed = {"Cc": "a control character", "Co": "private use"}.get(category or "", "no name known")
+        rows.append(
+            {
+                "data": raw,
+                "code_point": None if stray else f"U+{ord(character):04X}",
+                "name": _byte_role(raw[0])
+                if stray
+                else unicodedata.name(character, _CONTROLS.get(character, unnamed)),
+                "category": category,
+                "script": None if stray else script_of(character) or "Common",
+            }
+        )
+    return rows
+
+
+def _byte_role(byte: int) -> str:
+    if byte < 0xC0:
+        return "a byte that continues a character"
+    if byte < 0xC2 or byte > 0xF4:
+        return "a byte that UTF-8 never uses"
+    return f"a byte that starts a character of {2 + (byte >= 0xE0) + (byte >= 0xF0)} bytes"
+
+
+def variants(table: Path, row: Mapping[str, Any]) -> pa.Table:
+    """The tokens that differ from it only in letter case and in one leading space."""
+    folded = "lower(regexp_replace({}, '^ ', ''))"
+    with query.tokens(table) as db:
+        return db.sql(
+            f"FROM tokens WHERE {folded.format('text')} = {folded.format('?::TEXT')} AND id != ? ORDER BY id",
+            params=[row["text"], row["id"]],
+        ).to_arrow_table()
+
+
+def containing(table: Path, row: Mapping[str, Any]) -> pa.Table:
+    """The longer tokens that hold its bytes, shortest first. The names of special tokens don't count."""
+    digits = row["key"].hex().upper()
+    with query.tokens(table) as db:
+        return db.sql(
+            """FROM tokens WHERE kind != 'special' AND octet_length(key) > ? AND contains(hex(key), ?)
+                AND regexp_matches(hex(key), ?) ORDER BY octet_length(key), id""",
+            params=[len(row["key"]), digits, f"^(..)*{digits}"],
+        ).to_arrow_table()

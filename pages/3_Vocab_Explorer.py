@@ -1,0 +1,28 @@
+"""What is in each vocabulary."""
+
+from ui import links, page, session
+from ui.vocab import audit, characters, chips, families, makeup, numbers, search, smaller, stats, token
+
+VIEWS = {
+    "stats": ("Statistics", stats),
+    "search": ("Search", search),
+    "token": ("Token", token),
+    "makeup": ("Make-up", makeup),
+    "numbers": ("Numbers", numbers),
+    "characters": ("Character cost", characters),
+    "families": ("Families", families),
+    "audit": ("Audit", audit),
+    "smaller": ("What if smaller?", smaller),
+}
+
+page.setup(
+    "Vocab Explorer",
+    "What is in each vocabulary? Search them all, look into one, audit it, and see what its size buys.",
+    keys=["view", *(key for _, view in VIEWS.values() for key in view.KEYS)],
+)
+chips.install()
+chosen = links.view({id_: title for id_, (title, _) in VIEWS.items()})
+with page.guard():
+    snapshot = session.snapshot()
+    page.problems(snapshot.problems)
+    VIEWS[chosen][1].show(snapshot)

@@ -1,0 +1,104 @@
+"""What is odd in one vocabulary."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from core.formats import Tokenizer
+from core.store.snapshot import Snapshot
+from core.vocab import audit
+
+from .. import link_values, links, page, tables, text
+from . import chips, listing, texts
+from .shelf import Shelf, pick_one, row
+
+KEYS = ("t", "check", "page", *texts.KEYS)
+
+
+@st.cache_data(max_entries=32, show_spinner="Encoding the text")
+def _usage(
+    fingerprint: str, key: str, _load: Callable[[], Tokenizer], _documents: list[str]
+) -> tuple[list[int], int]:
+    return audit.usage(_load(), _documents)
+
+
+def show(snapshot: Snapshot) -> None:
+    shelf, top = Shelf(snapshot), st.container()
+    controls = row()
+    with controls:
+        name = pick_one()
+    table = shelf.table(name)
+    findings = {finding.check: finding for finding in audit.audit(table)}
+    first = next((check for check, finding in findings.items() if finding.count), "unused")
+    check = links.read("check", lambda raw: link_values.choice(raw, [*findings, "unused"]), first)
+    with top:
+        _answer(shelf, name, findings)
+    with controls, tables.download_row("audit", ""):
+        summary = [(name, f.check, f.count, f.why) for f in findings.values()]
+        listing.csv_button(
+            lambda: pd.DataFrame(summary, columns=["tokenizer", "check", "count", "why"]), f"{name}-audit"
+        )
+    cards = st.empty()
+    with cards:
+        _cards(name, findings, check)
+    if check == "unused":
+        if not (sample := texts.read(texts.pick())):
+            return
+        seen, total = _usage(shelf.fingerprint(name), sample.key, lambda: shelf.load(name), sample.documents)
+        findings[check] = audit.unused(table, seen, total, sample.name)
+        with cards:
+            _cards(name, findings, check)
+    _detail(name, table, findings[check])
+
+
+def _answer(shelf: Shelf, name: str, findings: dict[str, audit.Finding]) -> None:
+    partial, unreachable = findings["partial"].count, findings["unreachable"].count
+    page.answer(
+        f"{shelf.names[name]} has {partial:,} partial and {unreachable:,} unreachable tokens.",
+        "These checks read the vocabulary alone. They don't show how well a model has learned a token.",
+        shelf.note(name),
+    )
+
+
+def _cards(name: str, findings: dict[str, audit.Finding], chosen: str) -> None:
+    cards = {"unused": ("Unused tokens", "?")} | {
+        f.check: (f.title, f"{f.count:,}") for f in findings.values()
+    }
+    cards["unused"] = cards.pop("unused")
+    kept = {key: st.query_params[key] for key in texts.KEYS if key in st.query_params}
+    anchors = (
+        chips.anchor(
+            f"<b>{count}</b>{title}",
+            "vx-card" + " found" * (count != "0") + " chosen" * (check == chosen),
+            view="audit",
+            t=name,
+            check=check,
+            **kept,
+        )
+        for check, (title, count) in cards.items()
+    )
+    chips.draw("".join(anchors), "vx-cards")
+
+
+def _detail(name: str, table: Path, finding: audit.Finding) -> None:
+    st.markdown(
+        f"**{finding.title}: {finding.count or 'none':{',' * bool(finding.count)}}.** {text.markdown(finding.why)}"
+    )
+    stem = f"{name}-{finding.check}"
+    if finding.count and finding.tokens is not None:
+        instead = ("id", "token", "instead", "instead_ids", "bytes")
+        listing.whole(
+            finding.tokens,
+            stem,
+            name,
+            table,
+            instead if finding.check == "unreachable" else listing.COLUMNS,
+            12,
+        )
+    elif finding.count:
+        spell = "0x{:02X}".format if finding.check == "bytes" else str
+        ranges = [(spell(first), spell(last), last - first + 1) for first, last in finding.ranges]
+        config = {"first": "From", "last": "To", "count": "How many"}
+        tables.show(pd.DataFrame(ranges, columns=list(config)), stem, column_config=config)

@@ -1,0 +1,40 @@
+"""Tokens drawn as chips, each a link to its own page."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import streamlit as st
+
+from core.formats import Token
+from core.vocab.records import shown
+
+from .. import links, text
+
+_STYLE = Path(__file__).with_name("vocab.css").read_text(encoding="utf-8")
+_SCRIPT = Path(__file__).with_name("vocab.js").read_text(encoding="utf-8")
+
+
+def install() -> None:
+    with st.container(key="vocab-assets"):
+        st.html(f"<style>{_STYLE}</style>")
+        st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
+
+
+def anchor(inner: str, style: str, /, **params: str | int) -> str:
+    """A link within this page, around HTML."""
+    return f'<a class="{style}" data-vocab href="{text.html(links.link("Vocab_Explorer", **params))}">{inner}</a>'
+
+
+def chip(tokenizer: str, token_id: int, label: str, detail: str = "") -> str:
+    inner = f"<bdi>{text.html(text.shorten(label, 60))}</bdi>" + (
+        f"<small>{text.html(detail)}</small>" * bool(detail)
+    )
+    return anchor(inner, "vx-chip", view="token", t=tokenizer, id=token_id)
+
+
+def of_tokens(tokenizer: str, tokens: Iterable[Token]) -> str:
+    return "".join(chip(tokenizer, token.id, shown(token.data, token.piece)) for token in tokens)
+
+
+def draw(inner: str, style: str = "vx-chips") -> None:
+    st.html(f'<div class="{style}">{inner}</div>')

@@ -1,0 +1,73 @@
+"""Which vocabularies are related, and what a pair has in common."""
+
+import streamlit as st
+
+from core.analysis.units import listed
+from core.store.snapshot import Snapshot
+from core.vocab import families
+
+from .. import figures, links, page, pickers, tables, text
+from . import listing, overview_charts
+from .shelf import Shelf, row
+
+KEYS = ("measure", "a", "b", "side", "page")
+_MEASURES = {"jaccard": "Share of both together", "smaller": "Share of the smaller"}
+_HELP = (
+    "Both together: shared tokens over those that either has (Jaccard). The smaller: shared tokens over the "
+    "smaller vocabulary, which is 100% where one extends the other."
+)
+
+
+def show(snapshot: Snapshot) -> None:
+    shelf, top = Shelf(snapshot), st.container()
+    left, right = st.columns([3, 2], gap="medium")
+    shared = families.shared_matrix(snapshot.overlap, list(shelf.names))
+    with left:
+        measure = links.segmented("Overlap as", "measure", _MEASURES, help=_HELP)
+        if len(shared):
+            similar = families.similarity(shared, measure)
+            clusters = families.cluster(similar)
+            with top:
+                _answer(shelf, clusters)
+            labels = {id_: shelf.marked(id_) for id_ in clusters.order}
+            chart = overview_charts.families(
+                similar, shared, clusters, labels, f"Shared tokens: {_MEASURES[measure].lower()}"
+            )
+            figures.show(chart, "families", caption="Click a cell to list that pair's tokens.")
+            with tables.download_row("overlap", "The shared tokens of every pair."):
+                listing.csv_button(lambda: snapshot.overlap, "overlap")
+            shelf.show_notes(clusters.order)
+    with right, page.guard():
+        _pair(shelf)
+
+
+def _answer(shelf: Shelf, clusters: families.Clusters) -> None:
+    if not clusters.families:
+        page.answer(f"No two of these {len(clusters.order)} vocabularies share half their tokens.")
+        return
+    largest = max(clusters.families, key=len)
+    page.answer(
+        f"{sum(map(len, clusters.families))} of {len(clusters.order)} vocabularies fall into "
+        f"{len(clusters.families)} {'family' if len(clusters.families) == 1 else 'families'}, boxed below.",
+        f"The largest is {listed([shelf.marked(id_) for id_ in largest], 5)}. "
+        f"Groups join a family where their mean overlap is {families.FAMILY_ABOVE:.0%} or more.",
+    )
+
+
+def _pair(shelf: Shelf) -> None:
+    with row():
+        a = pickers.tokenizer("A", "llama3", "a")
+        b = pickers.tokenizer("B", "mistral-tekken", "b")
+    first, second = shelf.table(a), shelf.table(b)
+    sides = {
+        "both": ("Shared", a, first, families.one_side(first, second, shared=True)),
+        "a": ("Only A", a, first, families.one_side(first, second, shared=False)),
+        "b": ("Only B", b, second, families.one_side(second, first, shared=False)),
+    }
+    options = {side: f"{label} ({len(rows):,})" for side, (label, _, _, rows) in sides.items()}
+    side = links.segmented("Ordinary tokens", "side", options)
+    label, name, table, rows = sides[side]
+    st.caption(
+        text.markdown(" ".join([f"Ids are those of {shelf.names[name]}.", shelf.note(a), shelf.note(b)]))
+    )
+    listing.whole(rows, f"{label.lower()}-{a}-{b}", name, table, ["id", "token", "scripts"], 22)

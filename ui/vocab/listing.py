@@ -1,0 +1,146 @@
+"""A list of tokens: one page of it on screen, all of it in the downloads, and each row a way to its page."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import streamlit as st
+
+from core.export import to_csv
+from core.vocab import records
+from core.vocab.table import rows_by_id
+
+from .. import link_values, links, tables
+
+PAGE_ROWS = 100
+ROW_HEIGHT = 28
+COLUMNS = ("id", "token", "piece", "bytes", "length", "scripts", "kind")
+_Number, _Text = st.column_config.NumberColumn, st.column_config.TextColumn
+_CONFIG = {
+    "tokenizer": _Text("Tokenizer", width=170),
+    "id": _Number("Id", format="plain", width=65),
+    "token": _Text(
+        "Token", width=190, help="␣ is a space, ↵ a line feed, ⇥ a tab, and `\\xe8` a stray byte."
+    ),
+    "piece": _Text("In the file", width=130, help="As the vocabulary's file spells it."),
+    "bytes": _Text("Bytes", width=170),
+    "length": _Number("Length", width=60, help="Code points, a leading space included."),
+    "scripts": _Text("Script", width=80),
+    "kind": _Text("Kind", width=95),
+    "score": _Number("Score", format="%.6g", width=80),
+    "instead": _Text("Its text encodes to", width=300),
+    "instead_ids": _Text("With the ids", width=200),
+}
+
+
+def height(rows: int, most: int = 14) -> int:
+    return 37 + ROW_HEIGHT * max(min(rows, most), 1)
+
+
+def page_number(total: int, key: str = "page") -> int:
+    """The page that the link asks for, or the last one."""
+    asked = int(links.read(key, lambda raw: link_values.number(raw, 1, 10**7, whole=True), 1))
+    return min(asked, _pages(total))
+
+
+def _pages(total: int) -> int:
+    return max(-(-total // PAGE_ROWS), 1)
+
+
+def first_page_when(choices: object) -> None:
+    """Go back to the first page when what is listed changes. A link's own page number stands."""
+    before = st.session_state.get("vocab.listed")
+    now = st.session_state["vocab.listed"] = (choices, st.query_params.get("page"))
+    if before is not None and before[0] != now[0] and before[1] == now[1]:
+        links.update(page=None)
+
+
+def whole(
+    rows: pa.Table, name: str, tokenizer: str, table: Path, columns: Sequence[str] = COLUMNS, most: int = 14
+) -> None:
+    """A list from one vocabulary that is in memory already."""
+    first_page_when((name, len(rows)))
+    number = page_number(len(rows))
+    shown = rows.slice((number - 1) * PAGE_ROWS, PAGE_ROWS).to_pylist()
+    if "instead" in columns:
+        shown = _with_instead(shown, table)
+    shown = [row | {"tokenizer": tokenizer} for row in shown]
+    show(shown, name, columns, total=len(rows), number=number, export=lambda: rows, most=most)
+
+
+def show(
+    rows: list[dict[str, Any]],
+    name: str,
+    columns: Sequence[str],
+    *,
+    total: int,
+    number: int,
+    export: Callable[[], pa.Table],
+    names: Mapping[str, str] | None = None,
+    caption: str = "",
+    most: int = 14,
+) -> None:
+    """`rows` are page `number` of `total`, and each names its `tokenizer`. `export` runs on a click."""
+    stem = tables.file_stem(name)
+    key = f"open-{stem}"
+
+    def follow() -> None:
+        row = rows[st.session_state[key].row]
+        links.update(view="token", t=row["tokenizer"], id=row["id"], page=None)
+
+    frame = pd.DataFrame([_cells(row, names or {}) for row in rows], columns=list(columns))
+    frame.insert(0, "open", "Open")
+    button = st.column_config.ButtonColumn("", width=55, type="tertiary", on_click=follow, key=key)
+    with st.container(key=f"table-{stem}", gap="xxsmall"):
+        st.dataframe(
+            frame,
+            hide_index=True,
+            placeholder="–",
+            alt=stem.replace("-", " "),
+            column_config={"open": button, **_CONFIG},
+            row_height=ROW_HEIGHT,
+            height=height(len(rows), most),
+        )
+        first = (number - 1) * PAGE_ROWS
+        place = f"{first + 1:,} to {first + len(rows):,} of {total:,}. " * (total > PAGE_ROWS)
+        with tables.download_row(f"table-{stem}", place + caption):
+            if total > PAGE_ROWS:
+                st.pagination(
+                    _pages(total), max_visible_pages=5, **links.bound("page", number, lambda n: {"page": n})
+                )
+            csv_button(lambda: pd.DataFrame(records.records(export()), dtype=object), stem)
+            tables.download_button(
+                "JSONL", lambda: records.to_jsonl(export()), f"{stem}.jsonl", "application/jsonl"
+            )
+
+
+def csv_button(frame: Callable[[], pd.DataFrame], name: str) -> None:
+    file_name = f"{tables.file_stem(name)}.csv"
+    tables.download_button("CSV", lambda: to_csv(frame()).encode("utf-8-sig"), file_name, "text/csv")
+
+
+def _cells(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        **row,
+        "tokenizer": names.get(row["tokenizer"]),
+        "token": records.shown(row["data"], row["piece"]),
+        "piece": records.shown(row["piece"].encode()),
+        "bytes": row["data"].hex(" "),
+        "scripts": ", ".join(row["scripts"]) or None,
+        "kind": records.kind(row),
+    }
+
+
+def _with_instead(rows: list[dict[str, Any]], table: Path) -> list[dict[str, Any]]:
+    parts = rows_by_id(table, {part for row in rows for part in row["instead"]}).to_pylist()
+    spelled = {part["id"]: records.shown(part["data"], part["piece"]) for part in parts}
+    return [
+        row
+        | {
+            "instead": "  │  ".join(spelled[part] for part in row["instead"]) or "(no tokens)",
+            "instead_ids": ", ".join(map(str, row["instead"])),
+        }
+        for row in rows
+    ]

@@ -1,0 +1,189 @@
+"""Charts of one vocabulary."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from core.vocab import makeup
+from core.vocab.scripts import SCRIPTS
+
+from .. import figures, text
+from .overview_charts import LEGEND, end_labels, name_axis, title
+
+LONGEST = 20
+REST = "Other scripts"
+_COLOURS = dict(zip(SCRIPTS[:10], figures.PALETTE, strict=False)) | {
+    REST: figures.PALETTE[10],
+    makeup.MIXED: figures.PALETTE[11],
+    makeup.NO_SCRIPT: figures.MUTED,
+    makeup.BYTES: "#b9a28c",
+    makeup.SPECIAL: "#5b6b8c",
+}
+_BELOW = {"orientation": "h", "x": 0, "y": -0.22, "yanchor": "top", "traceorder": "normal"}
+
+
+def _by_colour(frame: pd.DataFrame, keys: list[str]) -> list[tuple[str, pd.DataFrame]]:
+    """Scripts with no colour of their own are summed as one."""
+    frame = frame.assign(script=frame.script.where(frame.script.isin(_COLOURS), REST))
+    summed = frame.groupby(["script", *keys], as_index=False).sum()
+    return [(script, rows) for script in _COLOURS if len(rows := summed[summed.script == script])]
+
+
+def shares(frame: pd.DataFrame, heading: str, most: int = 12) -> go.Figure:
+    """The first column names the groups, largest first."""
+    by_script, frame = "script" in frame, frame.set_axis(["name", "tokens", "share"], axis=1)
+    if len(frame) > most:
+        rest = frame.iloc[most - 1 :]
+        last = {"name": f"{len(rest)} others", "tokens": rest.tokens.sum(), "share": rest.share.sum()}
+        frame = pd.concat([frame.iloc[: most - 1], pd.DataFrame([last])])
+    colours = [_COLOURS.get(name, _COLOURS[REST]) for name in frame.name] if by_script else figures.ACCENT
+    bar = {"type": "bar", "orientation": "h", "x": frame.share.tolist(), "marker": {"color": colours}}
+    labels = [f"{share:.1%} · {count:,}" for share, count in zip(frame.share, frame.tokens, strict=True)]
+    layout = {
+        "title": title(heading),
+        "height": 330,
+        "margin": {"t": 40},
+        "showlegend": False,
+        "xaxis": {
+            "tickformat": ".0%",
+            "range": [0, frame.share.max() * 1.3],
+            "title": {"text": "Share of tokens"},
+        },
+        "yaxis": name_axis(frame.name.tolist()),
+    }
+    return go.Figure([bar | {"hoverinfo": "skip"}, end_labels(frame.share.tolist(), labels)], layout)
+
+
+def along_ids(frame: pd.DataFrame, name: str) -> go.Figure:
+    traces = [
+        {
+            "type": "bar",
+            "name": script,
+            "x": ((rows.first_id + rows.last_id) / 2).tolist(),
+            "width": (rows.last_id - rows.first_id + 1).tolist(),
+            "y": rows.share.tolist(),
+            "marker": {"color": _COLOURS[script], "line": {"width": 0}},
+            "customdata": rows[["first_id", "last_id"]].to_numpy().tolist(),
+            "hovertemplate": f"{script}: %{{y:.1%}}<br>ids %{{customdata[0]:,}} to %{{customdata[1]:,}}<extra></extra>",
+        }
+        for script, rows in _by_colour(frame, ["first_id", "last_id"])
+    ]
+    layout = {
+        "title": title(f"Script along the ids of {name}"),
+        "barmode": "stack",
+        "barcornerradius": 0,
+        "height": 320,
+        "margin": {"t": 40},
+        "showlegend": True,
+        "legend": _BELOW,
+        "xaxis": {"title": {"text": "Id"}},
+        "yaxis": {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of tokens"}},
+    }
+    return go.Figure(traces, layout)
+
+
+def lengths(frame: pd.DataFrame) -> go.Figure:
+    capped = frame.assign(length=frame.length.clip(upper=LONGEST))
+    traces = [
+        {"type": "bar", "name": script, "x": rows.length.tolist(), "y": rows.tokens.tolist()}
+        | {"marker": {"color": _COLOURS[script]}, "hovertemplate": "%{y:,} of length %{x}"}
+        for script, rows in _by_colour(capped, ["length"])
+    ]
+    ticks = [1, *range(2, LONGEST + 1, 2)]
+    names = [*map(str, ticks[:-1]), f"{LONGEST}+"]
+    layout = {
+        "title": title("Length, by script"),
+        "barmode": "stack",
+        "barcornerradius": 0,
+        "height": 380,
+        "margin": {"t": 40},
+        "showlegend": True,
+        "legend": _BELOW,
+        "xaxis": {
+            "title": {"text": "Code points"},
+            "tickvals": ticks,
+            "ticktext": names,
+            "range": [0.4, LONGEST + 0.6],
+        },
+        "yaxis": {"title": {"text": "Tokens"}},
+    }
+    return go.Figure(traces, layout)
+
+
+def han(frame: pd.DataFrame) -> go.Figure:
+    kinds = {"characters": ("Single characters", figures.PALETTE[1]), "words": ("Words", figures.PALETTE[2])}
+    traces = [
+        {"type": "bar", "name": name, "x": frame.form.tolist(), "y": frame[column].tolist()}
+        | {
+            "marker": {"color": colour},
+            "texttemplate": "%{y:,}",
+            "textposition": "outside",
+            "cliponaxis": False,
+        }
+        for column, (name, colour) in kinds.items()
+    ]
+    layout = {"title": title("Han tokens"), "height": 340, "margin": {"t": 70}, "legend": LEGEND}
+    return go.Figure(traces, layout | {"yaxis": {"title": {"text": "Tokens"}}})
+
+
+def numbers(costs: np.ndarray, heading: str) -> go.Figure:
+    """A hundred numbers to a row."""
+    names = ["1", "2", "3", "4+", "lost"]
+    colours = ["#0d7a82", "#a5dcd7", "#f6dfae", "#e89a55", figures.MUTED]
+    steps = np.where(costs < 0, 4, np.minimum(costs, 4) - 1).reshape(100, 100)
+    cells = [f"{n}: {'lost' if cost < 0 else cost}" for n, cost in enumerate(costs.tolist())]
+    bar = {"tickvals": list(range(5)), "ticktext": names, "title": {"text": "Tokens"}, "thickness": 12}
+    heatmap = {
+        "type": "heatmap",
+        "z": steps,
+        "y0": 0,
+        "dy": 100,
+        "zmin": -0.5,
+        "zmax": 4.5,
+        "colorscale": [[(at + end) / 5, colour] for at, colour in enumerate(colours) for end in (0, 1)],
+        "colorbar": bar | {"len": 0.4, "y": 1, "yanchor": "top", "outlinewidth": 0},
+        "text": np.reshape(cells, (100, 100)),
+        "hoverinfo": "text",
+    }
+    layout = {
+        "title": title(heading),
+        "height": 540,
+        "margin": {"t": 40},
+        "xaxis": {"title": {"text": "Last two digits"}, "showgrid": False},
+        "yaxis": {
+            "title": {"text": "Hundreds"},
+            "autorange": "reversed",
+            "tickformat": "d",
+            "showgrid": False,
+        },
+    }
+    return go.Figure([heatmap], layout)
+
+
+def curve(frame: pd.DataFrame, chosen: int, tokenizer: str, heading: str) -> go.Figure:
+    """`frame` has size, tokens and more_tokens. The last row is the real tokenizer."""
+    line = {
+        "x": frame["size"].tolist(),
+        "y": frame.tokens.tolist(),
+        "mode": "lines+markers",
+        "line": {"color": figures.colour(tokenizer), "width": 2.5},
+        "marker": {"size": [13 if size == chosen else 7 for size in frame["size"]]},
+        "customdata": frame[["size", "more_tokens"]].to_numpy(object).tolist(),
+        "hovertemplate": "%{x:,} ids<br>%{y:,} tokens (%{customdata[1]:+.1%})<extra></extra>",
+    }
+    point = frame[frame["size"] == chosen].iloc[0]
+    note = {"x": np.log10(chosen), "y": point.tokens, "ax": -10, "ay": -45, "arrowcolor": figures.MUTED}
+    layout = {
+        "title": title(text.shorten(heading, 70)),
+        "height": 460,
+        "margin": {"t": 40},
+        "annotations": [note | {"text": f"{chosen:,} ids: {point.more_tokens:+.1%}"}],
+        "xaxis": {
+            "type": "log",
+            "title": {"text": "Vocabulary size (log scale)"},
+            "dtick": "D2",
+            "tickformat": "~s",
+        },
+        "yaxis": {"title": {"text": "Tokens"}, "rangemode": "tozero"},
+    }
+    return figures.on_click(go.Figure([line], layout), ["size"])

@@ -1,0 +1,187 @@
+"""Charts with a row for each tokenizer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from core.vocab.charsets import BANDS
+from core.vocab.families import Clusters
+from core.vocab.scripts import SCRIPTS
+
+from .. import figures, text
+
+# Light throughout, so that dark figures can be read on every cell in either theme.
+_TEALS = [[0, "#f1f6f6"], [0.5, "#9bd8d4"], [1, "#2fb0b0"]]
+_INK = "#0f1a20"
+_BAND_COLOURS = ("#17929a", "#4c7fdb", "#a38a1f", "#d1761c", "#d65a4a", figures.MUTED)
+LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+
+
+def title(words: str) -> dict[str, Any]:
+    return {"text": text.plotly(words), "y": 1, "yanchor": "top", "pad": {"t": 8}}
+
+
+def name_axis(names: Sequence[str], size: int = 12) -> dict[str, Any]:
+    """By position, so that names which look like numbers stay apart. A note's * is never cut off."""
+    ticks = [text.shorten(name.removesuffix(" *"), 26) + " *" * name.endswith(" *") for name in names]
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": list(map(text.plotly, ticks)),
+        "tickfont": {"size": size},
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+    }
+
+
+def end_labels(places: Sequence[float], labels: Sequence[str]) -> dict[str, Any]:
+    """A trace of text draws much faster than a bar's own labels, which Plotly measures one by one."""
+    return {
+        "x": list(places),
+        "text": [f" {label}" for label in labels],
+        "mode": "text",
+        "textposition": "middle right",
+        "textfont": {"size": 12},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def bars(table: pd.DataFrame, column: str, heading: str, unit: str) -> go.Figure:
+    """`table` has tokenizer, label and note."""
+    values, ids = table[column].to_numpy(float, na_value=np.nan), table.tokenizer.tolist()
+    labels = ["none" if np.isnan(value) else f"{value:,.10g}" for value in values]
+    lengths = np.nan_to_num(values).tolist()
+    lines = zip(table.label.tolist(), labels, table.note.fillna("").tolist(), strict=True)
+    bar = {
+        "type": "bar",
+        "orientation": "h",
+        "x": lengths,
+        "marker": {"color": [figures.colour(id_) for id_ in ids]},
+        "customdata": [[id_] for id_ in ids],
+        "hovertext": ["<br>".join(map(text.plotly, filter(None, line))) for line in lines],
+        "hoverinfo": "text",
+    }
+    layout = {
+        "title": title(f"{heading}, in {unit}"),
+        "height": 80 + 19 * max(len(table), 3),
+        "margin": {"t": 40, "b": 10},
+        "showlegend": False,
+        "bargap": 0.25,
+        "xaxis": {"range": [0, max(*lengths, 1) * 1.16], "title": {"text": unit.capitalize()}},
+        "yaxis": name_axis(table.label.tolist()),
+    }
+    return figures.on_click(go.Figure([bar, end_labels(lengths, labels)], layout), ["t"], view="makeup")
+
+
+def script_shares(table: pd.DataFrame) -> go.Figure:
+    scripts = SCRIPTS[:10]
+    counts = table[[f"{script.lower()}_count" for script in scripts]].to_numpy(float)
+    shares = 100 * counts / table.vocab_size.to_numpy(float)[:, None]
+    heatmap = {
+        "type": "heatmap",
+        "x": list(scripts),
+        "z": np.sqrt(shares),  # Or Latin alone would have any colour.
+        "zmin": 0,
+        "zmax": 10,
+        "text": [
+            ["" if not share else "<0.1" if share < 0.1 else f"{share:.1f}" for share in row]
+            for row in shares
+        ],
+        "texttemplate": "%{text}",
+        "textfont": {"color": _INK, "size": 11},
+        "colorscale": _TEALS,
+        "showscale": False,
+        "xgap": 1,
+        "ygap": 1,
+        "customdata": [
+            [[id_, int(n)] for n in row] for id_, row in zip(table.tokenizer, counts, strict=True)
+        ],
+        "hovertemplate": "<b>%{y}</b><br>%{customdata[1]:,} tokens with %{x}<extra></extra>",
+    }
+    layout = {
+        "title": title("Tokens with a character of each script, % of the vocabulary"),
+        "height": 120 + 19 * max(len(table), 3),
+        "margin": {"t": 100, "b": 10},
+        "xaxis": {"side": "top", "tickangle": -45, "fixedrange": True},
+        "yaxis": name_axis(table.label.tolist()),
+    }
+    return figures.on_click(go.Figure([heatmap], layout), ["t"], view="makeup")
+
+
+def character_costs(table: pd.DataFrame, subject: str) -> go.Figure:
+    """`table` is `charsets.summary`, with a label for each row."""
+    total = table[list(BANDS)].sum(axis=1)
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": band,
+            "x": (table[band] / total).tolist(),
+            "marker": {"color": colour, "pattern": {"shape": "/" if band in BANDS[-2:] else ""}},
+            "customdata": table[band].tolist(),
+            "hovertemplate": f"<b>%{{y}}</b><br>{band}: %{{customdata:,}} characters (%{{x:.1%}})<extra></extra>",
+        }
+        for band, colour in zip(BANDS, _BAND_COLOURS, strict=True)
+        if table[band].any()
+    ]
+    means = [
+        "unranked" if pd.isna(rank) else f"{mean:.2f}"
+        for rank, mean in zip(table["rank"], table["mean"], strict=True)
+    ]
+    layout = {
+        "title": title(f"Tokens per character, and the mean: {subject}"),
+        "barmode": "stack",
+        "barcornerradius": 0,
+        "bargap": 0.25,
+        "height": 130 + (19 if len(table) > 12 else 36) * len(table),
+        "margin": {"t": 70, "r": 65},
+        "showlegend": True,
+        "legend": LEGEND,
+        "xaxis": {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of the characters"}},
+        "yaxis": name_axis(table.label.tolist()),
+    }
+    return go.Figure([*traces, end_labels([1] * len(table), means)], layout)
+
+
+def families(
+    similar: pd.DataFrame, shared: pd.DataFrame, clusters: Clusters, labels: Mapping[str, str], heading: str
+) -> go.Figure:
+    order = clusters.order
+    counts = shared.loc[order, order].fillna(0).to_numpy(int).tolist()
+    heatmap = {
+        "type": "heatmap",
+        "z": similar.loc[order, order].to_numpy(),
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, "#f4f7f7"], [0.25, "#c4e7e3"], [0.55, "#45b5b2"], [1, "#0b5f78"]],
+        "colorbar": {
+            "tickformat": ".0%",
+            "thickness": 10,
+            "len": 0.3,
+            "y": 1,
+            "yanchor": "top",
+            "outlinewidth": 0,
+        },
+        "xgap": 1,
+        "ygap": 1,
+        "customdata": [[[a, b, counts[y][x]] for x, b in enumerate(order)] for y, a in enumerate(order)],
+        "hovertemplate": "<b>%{y}</b> and <b>%{x}</b><br>%{customdata[2]:,} shared: %{z:.1%}<extra></extra>",
+    }
+    edges = [(order.index(family[0]) - 0.5, order.index(family[-1]) + 0.5) for family in clusters.families]
+    line = {"color": "#d1761c", "width": 2}
+    axis = name_axis([labels[id_] for id_ in order], 11)
+    layout = {
+        "title": title(heading),
+        "height": 220 + 14 * max(len(order), 12),
+        "margin": {"t": 40},
+        "shapes": [{"type": "rect", "x0": a, "y0": a, "x1": b, "y1": b, "line": line} for a, b in edges],
+        "xaxis": axis | {"range": axis["range"][::-1], "tickangle": -90, "tickfont": {"size": 10}},
+        "yaxis": axis,
+    }
+    return figures.on_click(go.Figure([heatmap], layout), ["a", "b"])

@@ -1,0 +1,145 @@
+"""The vocabularies that this visitor can see, and their per-token tables."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from core.analysis.units import listed
+from core.errors import TokenloupeError
+from core.formats import Tokenizer
+from core.store.snapshot import Snapshot
+from core.vocab.table import ensure_table, is_whole, table_path
+
+from .. import links, pickers, session, text
+
+T = TypeVar("T")
+DEFAULT = "llama3"
+STARTERS = ("llama3", "mistral-tekken", "mistral-v1", "byt5")
+"""These come with packages, so a view of many tokenizers has content with no network."""
+
+# Of catalog entries that have been loaded: the store has no fingerprint for one that is not measured.
+_FINGERPRINTS: dict[str, str] = {}
+
+
+class Shelf:
+    def __init__(self, snapshot: Snapshot) -> None:
+        frame = snapshot.tokenizers.sort_values("mine", ascending=False, kind="stable")
+        columns = (frame[name].fillna("").tolist() for name in ("tokenizer", "name", "note", "fingerprint"))
+        self.mine = frame.tokenizer[frame.mine].tolist()
+        self.names: dict[str, str] = {}
+        self.notes: dict[str, str] = {}
+        self._stored: dict[str, str] = {}
+        for id_, name, note, fingerprint in zip(*columns, strict=True):
+            self.names[id_] = f"{id_} ({pickers.MINE})" if id_ in self.mine else name
+            self.notes[id_], self._stored[id_] = note, fingerprint
+
+    @property
+    def everyone(self) -> list[str]:
+        """Those that are measured, saved, or were loaded on request."""
+        return [id_ for id_ in self.names if self.fingerprint(id_) or id_ in STARTERS]
+
+    def fingerprint(self, id_: str) -> str:
+        return _FINGERPRINTS.get(id_) or self._stored[id_]
+
+    def marked(self, id_: str) -> str:
+        """Its name, with * where it has a note. `show_notes` then gives the note."""
+        return self.names[id_] + " *" * bool(self.notes[id_])
+
+    def show_notes(self, ids: Sequence[str]) -> None:
+        if lines := [
+            f"* {self.names[id_]}: {self.notes[id_]}" for id_ in dict.fromkeys(ids) if self.notes[id_]
+        ]:
+            st.caption(text.markdown("\n".join(lines)))
+
+    def note(self, id_: str) -> str:
+        return self.notes[id_] and f"{self.names[id_]}: {self.notes[id_]}"
+
+    def load(self, id_: str, *, keep: bool = True) -> Tokenizer:
+        tokenizer = session.tokenizer(id_, keep=keep)
+        if id_ not in self.mine:
+            _FINGERPRINTS[id_] = tokenizer.blueprint.fingerprint
+        return tokenizer
+
+    def tokenizer(self, id_: str) -> Tokenizer:
+        with st.spinner(f"Loading {text.markdown(self.names[id_])}"):
+            return self.load(id_)
+
+    def ready(self, ids: Sequence[str]) -> dict[str, Path]:
+        """The tables that exist already."""
+        paths = {id_: table_path(self.fingerprint(id_)) for id_ in ids}
+        return {id_: path for id_, path in paths.items() if is_whole(path)}
+
+    def table(self, id_: str) -> Path:
+        """Built on first use, with progress. A table that exists is found without loading its tokenizer."""
+        if found := self.ready([id_]):
+            return found[id_]
+        label = f"Reading the vocabulary of {text.markdown(self.names[id_])}. This is done once."
+        with progress() as report:
+            report(0, 1, label)
+            return ensure_table(self.load(id_), lambda done, total: report(done + 1, total + 1, label))
+
+    def index(self, ids: Sequence[str]) -> None:
+        """Build the tables that are missing, fetching files as needed."""
+        ready = self.ready(ids)
+        missing = [id_ for id_ in ids if id_ not in ready]
+        self.each(missing, "Reading the vocabulary of", lambda id_: ensure_table(self.load(id_, keep=False)))
+
+    def each(self, ids: Sequence[str], doing: str, work: Callable[[str], T]) -> dict[str, T]:
+        """Do the work for each tokenizer, with progress. One that fails is named, and the rest go on."""
+        results, failures = {}, {}
+        with progress() as report:
+            for done, id_ in enumerate(ids):
+                report(done, len(ids), f"{doing} {text.markdown(self.names[id_])} ({done + 1} of {len(ids)})")
+                try:
+                    results[id_] = work(id_)
+                except TokenloupeError as error:
+                    failures[self.names[id_]] = str(error)
+            if failures:
+                message = f"Left out {listed(list(failures), 8)}. {next(iter(failures.values()))}"
+                st.error(text.markdown(message), icon=":material/error:")
+        return results
+
+    def probe(
+        self, ids: Sequence[str], doing: str, cached: Callable[..., T], *arguments: Any
+    ) -> dict[str, T]:
+        """Call `cached(fingerprint, load, *arguments)` for each, so that only a new question loads a tokenizer."""
+
+        def work(id_: str) -> T:
+            fingerprint = self.fingerprint(id_) or self.load(id_).blueprint.fingerprint
+            return cached(fingerprint, lambda: self.load(id_, keep=len(ids) <= len(STARTERS)), *arguments)
+
+        return self.each(ids, doing, work)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int, str], object]]:
+    """A bar that takes no room before its first report, nor afterwards. Its label is Markdown."""
+    slot = st.empty()
+    try:
+        yield lambda done, total, label: slot.progress(done / total, label)
+    finally:
+        slot.empty()
+
+
+def row() -> Any:
+    """A line of controls that wraps on a narrow screen."""
+    return st.container(horizontal=True, vertical_alignment="bottom")
+
+
+def pick_one() -> str:
+    return pickers.tokenizer("Tokenizer", DEFAULT, width=320)
+
+
+def pick_many(shelf: Shelf, always: Sequence[str] = ()) -> list[str]:
+    """For a view that loads each tokenizer that it shows: a few, or on request all that are on this machine."""
+    here = [id_ for id_ in shelf.everyone if session.is_here(id_)]
+    everyone = links.toggle(
+        f"All {len(here)} on this machine", "all", help="Each is loaded in turn, which can take a minute."
+    )
+    chosen = pickers.tokenizers(
+        "Compare", [*shelf.mine[:4], *STARTERS], "with", disabled=everyone, width="stretch"
+    )
+    return list(dict.fromkeys([*always, *(here if everyone else chosen)]))

@@ -1,0 +1,174 @@
+"""One token's own page."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import streamlit as st
+
+from core.explain import merged_from
+from core.formats import Tokenizer
+from core.store.snapshot import Snapshot
+from core.vocab import records, relatives, search
+from core.vocab.records import shown
+from core.vocab.table import SCHEMA, rows_by_id
+
+from .. import links, page, tables, text
+from . import chips, listing
+from .shelf import DEFAULT, STARTERS, Shelf, pick_one, row
+
+KEYS = ("t", "id", "page")
+TREE_DEPTH = 12
+_KINDS = {
+    "special": "A special token: a marker, and not text that the vocabulary learned.",
+    "added": "An added token: it is matched in the text before the model runs.",
+    "byte": "A single byte, for text that no longer token covers.",
+    "partial": "A partial token: its bytes are not whole characters.",
+    "unreachable": "Unreachable: its own text encodes to other ids.",
+}
+Row = dict[str, Any]
+
+
+def show(snapshot: Snapshot) -> None:
+    shelf = Shelf(snapshot)
+    controls = row()
+    with controls:
+        name = pick_one()
+    table = shelf.table(name)
+    with controls:
+        token_id = links.number("Id", "id", relatives.example(table), 0, 2**32, width=170)
+    token = relatives.token(table, token_id, shelf.names[name])
+    searched = shelf.ready(shelf.everyone)
+    holders = search.holders(searched, token["key"])
+    holders.pop(name, None)
+    with controls:
+        _ways_on(name, token, [id_ for id_ in searched if id_ in STARTERS and id_ != name])
+    _card(shelf, name, token)
+
+    left, right = st.columns(2, gap="large")
+    with right:
+        _variants(name, table, token)
+        _holders(shelf, holders, len(searched) - 1)
+        longer = relatives.containing(table, token)
+        st.subheader(f"Longer tokens that contain it: {len(longer):,}", anchor=False)
+        if len(longer):
+            listing.whole(
+                longer, f"{name}-containing-{token_id}", name, table, ["id", "token", "length", "kind"], 8
+            )
+    with left:
+        origin = st.container()
+        _code_points(name, token)
+        with origin, page.guard():  # Last, as it alone needs the tokenizer.
+            _origin(shelf, name, table, token)
+
+
+def _ways_on(name: str, token: Row, others: list[str]) -> None:
+    if token["text"]:
+        spelled = token["key"].decode()
+        links.page_link("Compare", "Open in Compare", text=spelled, t=[name, *(others or [DEFAULT])[:1]])
+    [record] = records.records(pa.Table.from_pylist([token], SCHEMA))
+    file_name = f"{tables.file_stem(name)}-{token['id']}.json"
+    content = json.dumps({"tokenizer": name, **record}, ensure_ascii=False, indent=2).encode()
+    with tables.download_row("token", ""):
+        tables.download_button("JSON", lambda: content, file_name, "application/json")
+
+
+def _card(shelf: Shelf, name: str, token: Row) -> None:
+    label, kind = shown(token["data"], token["piece"]), records.kind(token)
+    facts = {
+        "Id": str(token["id"]),
+        "Kind": kind,
+        "Script": ", ".join(token["scripts"]) or "none",
+        "Length": "–" if token["length"] is None else str(token["length"]),
+        **({} if token["score"] is None else {"Score": f"{token['score']:.6g}"}),
+        "In the file": text.shorten(shown(token["piece"].encode()), 80),
+        f"Bytes ({len(token['data'])})": text.shorten(token["data"].hex(" "), 96),
+    }
+    items = "".join(
+        f"<div><dt>{k}</dt><dd><code><bdi>{text.html(v)}</bdi></code></dd></div>" for k, v in facts.items()
+    )
+    big = f'<bdi class="{"long" * (len(label) > 30)}">{text.html(label)}</bdi>'
+    chips.draw(f'{big}<dl class="vx-facts">{items}</dl>', "vx-token")
+    starts = "It starts a word, so it compares with other formats' tokens that begin with a space."
+    remarks = [_KINDS.get(kind), token["key"] != token["data"] and starts, shelf.note(name)]
+    if any(remarks):
+        st.caption(text.markdown(" ".join(filter(None, remarks))))
+
+
+def _origin(shelf: Shelf, name: str, table: Path, token: Row) -> None:
+    if token["unreachable"]:
+        st.subheader("Its text encodes to", anchor=False)
+        parts = {part["id"]: part for part in rows_by_id(table, token["instead"]).to_pylist()}
+        chips.draw("".join(_chip(name, parts[part]) for part in token["instead"]) or "No tokens at all.")
+    st.subheader("How it is made", anchor=False)
+    tokenizer = shelf.tokenizer(name)
+    if merge := merged_from(tokenizer, token["id"]):
+        chips.draw(_tree(tokenizer, token["id"], TREE_DEPTH), "vx-tree")
+        order = "its score" if merge[2] is None else "the rank of its merge"
+        st.caption(f"Each token stands on the two that merge into it, with {order}.")
+    elif tokenizer.algorithm == "Unigram" and token["kind"] == "ordinary":
+        st.markdown(
+            f"Unigram has no merges. This piece scores {token['score']:.6g}, its log probability; the cut with the highest sum wins."
+        )
+    elif tokenizer.algorithm == "BPE":
+        st.markdown(
+            "Merging its own text does not make it: it is a base symbol, or is matched whole, or is unreachable."
+        )
+    else:
+        st.markdown(f"This vocabulary ({text.markdown(tokenizer.algorithm)}) has no merges.")
+
+
+def _tree(tokenizer: Tokenizer, token_id: int, depth: int) -> str:
+    token, merge = tokenizer.token(token_id), merged_from(tokenizer, token_id)
+    detail, below = "", ""
+    if merge:
+        left, right, rank = merge
+        detail = f"{token.score or 0:.6g}" if rank is None else f"{rank:,}"
+        below = (
+            f"<div>{_tree(tokenizer, left, depth - 1)}{_tree(tokenizer, right, depth - 1)}</div>"
+            if depth
+            else "<div>…</div>"
+        )
+    return f'<div class="vx-node">{chips.chip(tokenizer.name, token_id, shown(token.data, token.piece), detail)}{below}</div>'
+
+
+def _chip(name: str, token: Row) -> str:
+    return chips.chip(name, token["id"], shown(token["data"], token["piece"]), str(token["id"]))
+
+
+def _variants(name: str, table: Path, token: Row) -> None:
+    st.subheader(
+        "Variants", anchor=False, help="The same text in another case, or with or without a leading space."
+    )
+    variants = relatives.variants(table, token).to_pylist()
+    chips.draw("".join(_chip(name, variant) for variant in variants) or "None in this vocabulary.")
+
+
+def _holders(shelf: Shelf, holders: dict[str, int], searched: int) -> None:
+    st.subheader(f"Also in {len(holders)} of {searched} other vocabularies", anchor=False)
+    if holders:
+        links_ = (
+            chips.chip(id_, token_id, shelf.marked(id_), str(token_id)) for id_, token_id in holders.items()
+        )
+        chips.draw("".join(links_), "vx-chips vx-names")
+        shelf.show_notes(list(holders))
+    if (unread := len(shelf.everyone) - 1 - searched) > 0:
+        st.caption(f"Another {unread} have not been read on this machine yet. Search offers to add them.")
+
+
+def _code_points(name: str, token: Row) -> None:
+    st.subheader("Code points", anchor=False)
+    points = pd.DataFrame(
+        relatives.code_points(token["data"]), columns=["data", "code_point", "name", "script", "category"]
+    )
+    points.insert(0, "character", points.data.map(shown))
+    points["bytes"] = points.pop("data").map(lambda data: data.hex(" "))
+    tables.show(
+        points,
+        f"{name}-{token['id']}-code-points",
+        column_config={column: column.replace("_", " ").capitalize() for column in points.columns},
+        row_height=listing.ROW_HEIGHT,
+        height=listing.height(len(points), 12),
+    )
