@@ -1,5 +1,6 @@
 """The parts of the home page: the findings, the tour of the pages, and the directory of tokenizers."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -27,10 +28,9 @@ _COLUMNS = {
     "status": st.column_config.TextColumn(
         "Status", help="One that is not measured yet loads on Compare, given a network."
     ),
-    "link": st.column_config.LinkColumn("Source", display_text=r"https?://([^/]+)"),
-    "models": grids.COLUMNS["models"],
+    "link": st.column_config.LinkColumn("Source", display_text="Open ↗"),
     "tokenizer": "Id",
-    "note": grids.COLUMNS["note"],
+    "models": st.column_config.ListColumn("Models", width="large"),
 }
 
 
@@ -44,7 +44,7 @@ def tour() -> None:
 
 
 def headlines(snapshot: Snapshot) -> None:
-    rows = snapshot.compression
+    rows = snapshot.compression[~snapshot.compression["mine"]]
     st.header(
         f"What {rows['tokenizer'].nunique()} tokenizers do to {rows['corpus'].nunique()} corpora",
         anchor=False,
@@ -93,7 +93,7 @@ def directory(snapshot: Snapshot) -> None:
         return
     shown = shown.sort_values(["mine", "measured"], ascending=False, kind="stable")
     table = shown.assign(
-        name=shown["tokenizer"].map(tokenizer_labels(snapshot)),
+        name=shown["tokenizer"].map(tokenizer_labels(snapshot)) + np.where(shown["note"].isna(), "", " *"),
         status=_status(shown),
         link=shown["source"].where(shown["source"].fillna("").str.startswith("https://")),
     )
@@ -107,6 +107,8 @@ def directory(snapshot: Snapshot) -> None:
         row_height=grids.ROW_HEIGHT + 2,
         height=min(640, 37 + (grids.ROW_HEIGHT + 2) * len(table)),
     )
+    for note in filter(None, map(wording.note, shown.to_dict("records"))):
+        st.caption(text.markdown(f"* {note}"))
 
 
 def _status(rows: pd.DataFrame) -> pd.Series:

@@ -128,9 +128,9 @@ def toggle(label: str, key: str, default: bool = False, **kwargs: Any) -> bool:
 def number(label: str, key: str, default: Number, low: Number, high: Number, **kwargs: Any) -> Number:
     """A number from `low` to `high`; whole if `default` is an int."""
     whole = isinstance(default, int)
-    value: float = read(key, lambda raw: link_values.number(raw, low, high, whole=whole), default)
+    value = read(key, lambda raw: cast(Number, link_values.number(raw, low, high, whole=whole)), default)
     st.number_input(label, low, high, **_bind(key, value), **kwargs)
-    return cast(Number, value)
+    return value
 
 
 def span(label: str, key: str, low: int, high: int, **kwargs: Any) -> tuple[int, int]:

@@ -100,7 +100,8 @@ def _false_winner(snapshot: Snapshot) -> Finding | None:
     cheat = losers.loc[losers["tokens"].idxmin()]
     bars = [Bar(f"✕ {cheat['name']}", cheat["bytes_per_token"], f"{cheat['bytes_per_token']:.1f}", None)]
     for row in ranked.head(2).itertuples():
-        bars.append(Bar(row.name, row.bytes_per_token, f"{row.bytes_per_token:.1f}", row.tokenizer))
+        label = "≈ " * (row.fidelity == "rewrites") + row.name
+        bars.append(Bar(label, row.bytes_per_token, f"{row.bytes_per_token:.1f}", row.tokenizer))
     return Finding(
         f"{cheat['lost_share']:.0%} lost",
         "Dropping text looks like compression",
@@ -116,19 +117,22 @@ def _all_rounder(snapshot: Snapshot) -> Finding | None:
     weights = mix.PRESETS["Twelve world languages"]
     if mix.usual_baseline(snapshot, weights) is None:
         return None
-    result = mix.rank_mix(snapshot, weights)
+    result = mix.rank_mix(snapshot, weights, hide_rewrites=True)
     ranked = result.ranked.sort_values("cost")
-    best, base = ranked.iloc[0], ranked[ranked["tokenizer"] == result.baseline].iloc[0]
-    if best["rank"] == base["rank"]:
+    behind = ranked[(ranked["tokenizer"] == result.baseline) & (ranked["rank"] > 1)]
+    if behind.empty:
         return None
+    best, base = ranked.iloc[0], behind.iloc[0]
     rows = ranked[ranked["tokenizer"].isin([*ranked["tokenizer"].head(2), result.baseline])]
     tied = listed(ranked.loc[ranked["tokenizer"].isin(best["ties"]), "name"].tolist())
     return Finding(
         f"{-best['change']:.0%} fewer",
         "The right choice cuts the bill",
         f"On equal parts of {len(weights)} world languages, {best['name']} needs {-best['change']:.0%} "
-        f"fewer tokens than {base['name']}." + f" It ties with {tied}." * bool(tied),
+        f"fewer tokens than {base['name']}, and gives the text back exactly."
+        + f" It ties with {tied}."
+        * bool(tied),
         "Tokens per 1,000 bytes",
         [Bar(row.name, row.cost, f"{row.cost * 1000:.0f}", row.tokenizer) for row in rows.itertuples()],
-        {"view": "mix", "c": list(weights)},
+        {"view": "mix", "c": list(weights), "exact": "1"},
     )

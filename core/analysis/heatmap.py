@@ -19,10 +19,12 @@ class Relative:
     """0 exact, 1 rewrites, 2 loses, NaN not measured."""
     wins: pd.Series
     """On how many corpora each tokenizer needs the fewest tokens."""
+    mean: pd.Series
+    """The geometric mean against the best; null for a row with an empty cell."""
 
     def only(self, tokenizers: set[str]) -> "Relative":
         keep = self.ratio.index.isin(tokenizers)
-        return Relative(self.ratio[keep], self.fidelity[keep], self.wins[keep])
+        return Relative(self.ratio[keep], self.fidelity[keep], self.wins[keep], self.mean[keep])
 
 
 def relative(
@@ -45,4 +47,5 @@ def relative(
     keys = pd.DataFrame({"gaps": to_best.isna().sum(axis=1), "mean": np.log(to_best).mean(axis=1)})
     order = keys.sort_values(["gaps", "mean"]).index
     ratio = to_best if divisor is None else tokens / divisor
-    return Relative(ratio.loc[order], fidelity.loc[order], (to_best.loc[order] == 1).sum(axis=1))
+    wins, mean = (to_best == 1).sum(axis=1), np.exp(keys["mean"].where(keys["gaps"] == 0))
+    return Relative(*(each.loc[order] for each in (ratio, fidelity, wins, mean)))

@@ -95,6 +95,7 @@ def test_a_loser_sets_no_best_and_has_no_colour():
     cells = heatmap.relative(TWO, ["x", "y"])
     assert cells.ratio["y"].dropna().to_dict() == {"b": 1, "a": 2}
     assert cells.ratio.index.tolist() == ["b", "a", "cheat", "part"]
+    assert cells.mean.dropna().to_dict() == pytest.approx({"b": 3**0.5, "a": 2})
     assert cells.wins.to_dict() == {"b": 1, "a": 0, "cheat": 1, "part": 0}
     assert heatmap.relative(TWO, ["x", "y"], "a").ratio.loc["b"].tolist() == [1.5, 0.5]
     assert heatmap.relative(TWO, ["x", "y"], "cheat").ratio["y"].isna().all()

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any, Self
 
 import httpx
-from playwright.sync_api import expect
+from playwright.sync_api import Locator, Page, expect
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT_MS = 60_000
@@ -28,7 +29,7 @@ _IDLE = """() => {
 class Server:
     """`streamlit run` on a free loopback port, with `data` as TOKENLOUPE_DATA."""
 
-    def __init__(self, data, script="Home.py", **env):
+    def __init__(self, data: Path | str, script: Path | str = "Home.py", **env: Any) -> None:
         self.data = Path(env.get("TOKENLOUPE_DATA", data))
         self.log = Path(data).with_suffix(".log")
         self._script = script
@@ -39,13 +40,13 @@ class Server:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self.start()
 
-    def __exit__(self, *error):
+    def __exit__(self, *error: object) -> None:
         self.stop()
 
-    def start(self):
+    def start(self) -> Self:
         command = [sys.executable, "-m", "streamlit", "run", str(self._script)]
         command += [f"--server.port={self.port}", "--server.headless=true"]
         with self.log.open("ab") as log:
@@ -62,36 +63,36 @@ class Server:
         self.stop()
         raise RuntimeError(f"The app did not start:\n{self.output()}")
 
-    def stop(self):
+    def stop(self) -> None:
         self.process.kill()
         self.process.wait()
 
-    def restart(self):
+    def restart(self) -> None:
         """The same port and data in a new process."""
         self.stop()
         self.start()
 
-    def output(self):
+    def output(self) -> str:
         return self.log.read_text(encoding="utf-8", errors="replace")
 
 
 class App:
     """One browser tab (`.page`) on one server (`.server`)."""
 
-    def __init__(self, page, server):
+    def __init__(self, page: Page, server: Server) -> None:
         self.page, self.server = page, server
 
-    def open(self, path="/"):
+    def open(self, path: str = "/") -> Page:
         self.page.goto(self.server.url + path)
         self.idle()
         return self.page
 
-    def idle(self):
+    def idle(self) -> None:
         """Wait until Streamlit has finished drawing, and fail if it shows an exception."""
         self.page.wait_for_function(_IDLE, polling=50)
         assert not self.page.get_by_test_id("stException").count(), self.server.output()[-4000:]
 
-    def choose(self, key, label):
+    def choose(self, key: str, label: str) -> None:
         """Pick an option in the ui.links select or multiselect with this key, by keyboard and click."""
         box = self.page.locator(f".st-key-link-{key} input")
         box.click()
@@ -100,7 +101,7 @@ class App:
         self.page.keyboard.press("Escape")
         self.idle()
 
-    def download(self, label, within=None):
+    def download(self, label: str, within: Locator | None = None) -> bytes:
         """Press the first button whose name holds `label`, such as "CSV", and return the file's bytes."""
         with self.page.expect_download() as started:
             (within or self.page).get_by_role("button", name=label).first.click()

@@ -34,7 +34,7 @@ def show(snapshot: Snapshot) -> None:
     figures.show(
         heatmap_chart(cells, names, labels, baseline),
         "heatmap",
-        caption="Click a cell for its evidence. Rows that keep all the text come first. ≈ rewrites some of it.",
+        caption="Click a cell for its evidence. Rows with no empty cell come first. ≈ rewrites text.",
     )
 
     _table(cells, table["name"].tolist(), labels)
@@ -101,13 +101,13 @@ def _answer(snapshot: Snapshot, cells: heatmap.Relative, baseline: str | None) -
             wording.note_on(snapshot, baseline),
         )
         return
-    leader = cells.wins.idxmax()
-    winners = int((cells.wins > 0).sum())
-    page.answer(
-        f"{names[leader]} needs the fewest tokens on {cells.wins[leader]} of {count} corpora."
-        if winners
-        else "None of those shown needs the fewest tokens on any of these corpora.",
-        "Each column is a corpus, and 1× is the best tokenizer for it."
-        + f" {winners} tokenizers are best at something." * (winners > 1),
-        wording.note_on(snapshot, leader if winners else None),
-    )
+    leader, steady = cells.wins.idxmax(), cells.mean.dropna().index[:1].tolist()
+    wins = f"{names[leader]} needs the fewest tokens on {cells.wins[leader]} of {count} corpora."
+    if not cells.wins[leader]:
+        wins = "None of those shown needs the fewest tokens on any of these corpora."
+    overall = [
+        f"{names[id_]} is the best all-rounder, at {cells.mean[id_]:.2f}× the tokens of each corpus's best "
+        "on average."
+        for id_ in steady
+    ]
+    page.answer(*overall, wins, wording.note_on(snapshot, leader, *steady))

@@ -78,6 +78,6 @@ def _answer(table: pd.DataFrame, unit_id: str, subject: str, corpora: int, left_
     page.answer(
         f"{who} the fewest tokens{among} for {subject}: {best[unit_id]:.2f} {label}.",
         f"1 TiB of {these} is {best['t_tokens/t_bytes']:.2f} trillion tokens. "
-        f"{wording.unranked(table)} {left_out}",
+        f"{wording.rewriting(equals)} {wording.unranked(table)} {left_out}",
         *(wording.note(row) for row in equals.to_dict("records")),
     )

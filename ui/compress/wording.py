@@ -39,11 +39,17 @@ def mix_in_words(snapshot: Snapshot, shares: Mapping[str, float]) -> str:
     return listed([f"{share:.0%} {labels[corpus]}" for corpus, share in shares.items()], 4)
 
 
+def rewriting(leaders: pd.DataFrame) -> str:
+    """A winner that doesn't give the text back exactly says so."""
+    names = leaders.loc[leaders["fidelity"] == "rewrites", "name"].tolist()
+    verb = "rewrites" if len(names) == 1 else "rewrite"
+    return f"{listed(names)} {verb} some case, spacing or Unicode forms." if names else ""
+
+
 def unranked(table: pd.DataFrame) -> str:
     count = int((table["fidelity"] == "loses").sum())
-    return (
-        "" if not count else f"{count} {'loses text and is' if count == 1 else 'lose text and are'} unranked."
-    )
+    who = "One tokenizer loses text and is" if count == 1 else f"{count} tokenizers lose text and are"
+    return f"{who} unranked." if count else ""
 
 
 def not_measured(snapshot: Snapshot, corpora: Sequence[str]) -> str:
@@ -60,6 +66,7 @@ def mix_answer(snapshot: Snapshot, result: mix.Mix) -> list[str]:
     context = [
         f"That is among those shown: it ranks {ranked['rank'].min()} overall." if filtered else "",
         mix.certainty(result),
+        rewriting(ranked[ranked["tokenizer"].isin(leaders)]),
         f"The mix is {mix_in_words(snapshot, result.shares)}, by bytes.",
         unranked(result.table),
         not_measured(snapshot, list(result.shares)),
