@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL := $(BIN)/python -m uv pip install --python $(BIN)/python
+INSTALL := $(BIN)/python -m uv pip install --compile-bytecode --python $(BIN)/python
 
 .PHONY: run test lint
 

@@ -36,14 +36,16 @@ class Install:
         self.env = os.environ | variables | {"TOKENLOUPE_DATA": str(self.data)}
         self.env.pop("PYTHONPATH", None)
 
-    def run(self, program, *arguments):
+    def run(self, program, *arguments, stdin=b""):
         command = [self.bin / program, *arguments]
-        done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, timeout=300)
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.env, input=stdin, capture_output=True, timeout=300
+        )
         assert done.returncode == 0, f"{arguments}: {done.stderr.decode(errors='replace')}"
         return done.stdout
 
-    def rows(self, *arguments):
-        return json.loads(self.run("tokenloupe", *arguments, "--format", "json"))
+    def rows(self, *arguments, stdin=b""):
+        return json.loads(self.run("tokenloupe", *arguments, "--format", "json", stdin=stdin))
 
     def measured(self):
         return {row["tokenizer"] for row in self.rows("list") if row["measured"]}
@@ -69,8 +71,9 @@ def check_commands(install):
     assert row["tokens"] == sum(len(gpt2.encode(line).ids) for line in LINES), row
 
     assert b"gpt2" in install.run("tokenloupe", "measure", "mine.txt", "-t", "gpt2", "-t", "llama3")
-    assert b"gpt2" in install.run("tokenloupe", "tokenize", LINES[1], "-t", "gpt2")
-    assert install.rows("tokenize", LINES[1], "-t", "gpt2")[0]["ids"] == gpt2.encode(LINES[1]).ids
+    tokenize, text = ("tokenize", "-", "-t", "gpt2"), LINES[1].encode()
+    assert b"gpt2" in install.run("tokenloupe", *tokenize, stdin=text)
+    assert install.rows(*tokenize, stdin=text)[0]["ids"] == gpt2.encode(LINES[1]).ids
     assert install.rows("vocab", "gpt2")[0]["vocab_size"] == gpt2.get_vocab_size()
     script = "from tokenloupe.core import load, measure; import sys; assert 'core' not in sys.modules"
     install.run("python", "-c", script)
@@ -81,7 +84,8 @@ def check_build(install):
     entry = next(entry for entry in catalog.tokenizers().values() if entry.hub and not entry.sha256)
     corpus, cache = catalog.corpora()["flores/nld_Latn"], install.folder.parent / "cache"
     (cache / "files").mkdir(parents=True)
-    shutil.copy(downloads.fetch_url(corpus.url, corpus.sha256, what=corpus.id), cache / "files")
+    assert downloads.cached(corpus.sha256), f"needs `tokenloupe fetch -c {corpus.id}`"
+    shutil.copy(downloads.cached(corpus.sha256), cache / "files")
     assert entry.id not in install.measured()
     with serve_hub() as hub:
         hub.add(entry.hub, {"tokenizer.json": gpt2_file().read_bytes()})

@@ -1,7 +1,6 @@
 """A file as people really save it gives the same documents as a clean one."""
 
 import codecs
-import csv
 import datetime
 import json
 import sys
@@ -11,9 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from core.downloads import fetch_url
 from core.errors import TokenloupeError
-from core.paths import ROOT
 from core.readers import paragraphs, to_array
 
 from .files import (
@@ -89,10 +86,8 @@ def test_only_a_line_feed_ends_a_line(put):
     assert documents(put("a.txt", "\n".join(lines))) == lines
 
 
-def test_real_web_text_has_its_known_size():
-    with open(ROOT / "data" / "corpora.csv", encoding="utf-8", newline="") as file:
-        (entry,) = (row for row in csv.DictReader(file) if row["id"] == "cc100/zh-Hans")
-    path = fetch_url(entry["url"], entry["sha256"], what=entry["id"])
+def test_real_web_text_has_its_known_size(put, corpus):
+    path = put("a.txt", "".join(f"{line}\n" for line in corpus("cc100/zh-Hans")))
     texts = documents(path, part_bytes=100_000)
     assert len(texts) + skipped(path, part_bytes=100_000) == 10_000
     assert (sum(len(text.encode()) for text in texts), sum(map(len, texts))) == (2_633_047, 927_311)
