@@ -61,7 +61,8 @@ def _counted(count: int, noun: str) -> str:
 def _card(name: str, facts: str) -> Any:
     card = st.container(border=True, horizontal=True, vertical_alignment="center")
     card.html(
-        f'<div style="min-width:14rem;overflow-wrap:anywhere"><strong dir="auto">{text.html(name)}</strong><br>'
+        f'<div style="min-width:14rem;overflow-wrap:anywhere">'
+        f'<strong dir="auto">{text.html(name)}</strong><br>'
         f'<small style="color:var(--tl-muted)">{text.html(facts)}</small></div>'
     )
     return card
