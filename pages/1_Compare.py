@@ -3,11 +3,25 @@
 import streamlit as st
 
 from ui import links, page, pickers
-from ui.compare import chips, chosen, decode_view, editor, everyone_view, examples, tokens
+from ui.compare import (
+    chat_view,
+    chips,
+    chosen,
+    decode_view,
+    diff_view,
+    editor,
+    everyone_view,
+    examples,
+    steps_view,
+    tokens,
+)
 
 LAYOUTS = {"aligned": "Aligned", "side": "Side by side"}
 VIEWS = {
     "everyone": ("Everyone", everyone_view),
+    "steps": ("Steps", steps_view),
+    "diff": ("Why do they differ?", diff_view),
+    "chat": ("Chat", chat_view),
     "decode": ("Decode", decode_view),
 }
 
@@ -19,9 +33,10 @@ page.setup(
 chips.load_style()
 
 with st.container(key="compare-top"):
-    left, right = st.columns([3, 2])
-    with left:
+    left, right = st.columns([13, 8])
+    with left.container(gap="xsmall"):
         text = editor.draw(examples.OPENING)
+        point = examples.draw(text)
     with right.container(gap="xsmall"):
         names = pickers.tokenizers(
             "Tokenizers",
@@ -29,8 +44,9 @@ with st.container(key="compare-top"):
             max_selections=chosen.MAX_TOKENIZERS,
             label_visibility="collapsed",
             placeholder="Choose up to eight tokenizers",
+            select_all=False,
         )
-        point = examples.draw(text)
+        st.caption("Up to eight tokenizers. Add your own in Your Data.")
     view = links.view(LAYOUTS | {id_: title for id_, (title, _) in VIEWS.items()})
     tokenizers = chosen.load(names)
     if view not in (*LAYOUTS, "everyone"):  # Those show each note beside its tokenizer.

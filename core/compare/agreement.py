@@ -18,10 +18,10 @@ class Word(NamedTuple):
     counts: tuple[int, ...]  # One for each cut.
 
 
-def shared_boundaries(a: Cut, b: Cut) -> tuple[int, int]:
-    """How many boundaries both draw, and how many either does."""
-    both = int(np.isin(a.boundaries, b.boundaries, assume_unique=True).sum())
-    return both, len(a.boundaries) + len(b.boundaries) - both
+def shared_boundaries(*cuts: Cut) -> tuple[int, int]:
+    """How many boundaries all of them draw, and how many any does."""
+    drawn_by = np.bincount(np.concatenate([cut.boundaries for cut in cuts]))
+    return int(np.count_nonzero(drawn_by == len(cuts))), int(np.count_nonzero(drawn_by))
 
 
 def differing_words(text: str, cuts: Sequence[Cut], limit: int = 12) -> list[Word]:

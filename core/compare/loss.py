@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
+from operator import itemgetter
 
 import regex
 
@@ -37,8 +39,9 @@ def lost_characters(tokenizer: Tokenizer, cut: Cut, page: Page, cells: Sequence[
             missing = Counter({part: n for part, n in (needed - left).items() if part in cut.lost})
             left -= needed
             unseen = any(not (fold(part) or part.isspace() or part in returned) for part in character)
-            if missing or unseen:
-                unknown = tokenizer.unk_id in group and not character.isspace()
+            alone = cell.end - cell.start == 1
+            unknown = tokenizer.unk_id in group and (alone or not character.isspace())
+            if missing or unseen or (unknown and alone):
                 fates[index] = CHANGED if missing != needed else UNKNOWN if unknown else DROPPED
     return fates
 
@@ -49,7 +52,11 @@ def differences(text: str, decoded: str) -> list[tuple[str, bool]]:
     runs = []
     for tag, i, j, start, end in SequenceMatcher(None, before, after).get_opcodes():
         if tag == "replace" and j - i == end - start:  # The matcher passes over very common words.
-            runs += [(new, new != old) for old, new in zip(before[i:j], after[start:end], strict=True)]
+            for old, new in zip(before[i:j], after[start:end], strict=True):
+                word = new.lstrip()
+                space = new.removesuffix(word)
+                runs += [(space, space != old.removesuffix(old.lstrip())), (word, word != old.lstrip())]
         else:
             runs.append(("".join(after[start:end]), tag != "equal"))
-    return runs
+    kept = (run for run in runs if any(run))
+    return [("".join(run for run, _ in like), differs) for differs, like in groupby(kept, itemgetter(1))]

@@ -14,6 +14,7 @@ from core.compare.cut import MAX_BYTES
 from core.formats import repaired
 
 from .. import links
+from ..link_values import Value
 
 _HERE = Path(__file__).parent
 _CSS, _JS = ((_HERE / f"editor.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
@@ -44,10 +45,10 @@ def draw(default: str) -> str:
     return text
 
 
-def replace(text: str) -> None:
-    """Put another text in the box, from a callback."""
+def replace(text: str, **also: Value) -> None:
+    """From a callback, put another text in the box. With `also`, it is one step for the Back button."""
     _put(text)
-    links.update(text=text)
+    links.update(text=text, **also)
 
 
 def _box() -> _Box:

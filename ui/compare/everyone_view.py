@@ -125,7 +125,7 @@ def _count(
         )
         try:
             known = name in catalog.tokenizers()
-            identity = name if known else session.workspace().blueprint(name).fingerprint
+            identity = name if known else session.workspace().locate(name).blueprint.fingerprint
             load = partial(session.tokenizer, name, keep=False)
             found[name] = counts.count(identity, load, text, digest, special)
         except TokenloupeError as error:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from .. import links
 from . import editor
 
 
@@ -79,5 +78,4 @@ def draw(text: str) -> str:
 
 def _choose() -> None:
     if name := st.session_state["compare-example"]:
-        links.update(t=EXAMPLES[name].tokenizers, page=None)
-        editor.replace(EXAMPLES[name].text)
+        editor.replace(EXAMPLES[name].text, t=EXAMPLES[name].tokenizers, page=None, word=None, a=None, b=None)

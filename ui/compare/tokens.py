@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.compare import paging
+from core.compare import agreement, paging
 from core.formats import Tokenizer
 
 from .. import links, page, tables
@@ -38,7 +38,10 @@ def render(text: str, tokenizers: list[Tokenizer], layout: str, point: str) -> N
     if not rows:
         return
     with headline:
-        page.answer(_answer(rows, bos_eos) if text else "Type or paste a text, or pick an example.", point)
+        if text:
+            page.answer(_answer(rows, bos_eos), point or _agreement(rows))
+        else:
+            page.answer("Type or paste a text, or pick an example.")
 
     pages = paging.page_count(text)
     with st.container(horizontal=True, vertical_alignment="center", key="compare-pager"):
@@ -72,6 +75,13 @@ def _page_number(raw: str) -> int:
     if not (raw.isascii() and raw.isdigit() and len(raw) < 9 and int(raw)):
         raise ValueError("not a page number")
     return int(raw)
+
+
+def _agreement(rows: Sequence[Row]) -> str:
+    by_all, by_any = agreement.shared_boundaries(*(row.cut for row in rows))
+    if len(rows) == 1 or not by_any:
+        return ""
+    return f"{'Both' if len(rows) == 2 else 'All'} agree on {by_all:,} of the {by_any:,} boundaries drawn."
 
 
 def _answer(rows: Sequence[Row], bos_eos: bool) -> str:
