@@ -36,6 +36,8 @@ class Entry:
     on_request: bool = False  # Measured only when `build` is given its name.
     note: str | None = None
     bos_eos_unconfirmed: bool = False
+    # The maker's chat format: an `encoder`, or the `file` of `hub` that holds a template, with its `sha256`.
+    chat: dict[str, str] | None = None
     models: tuple[Model, ...] = ()
     settings: Settings = field(default_factory=Settings)
 

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..errors import TokenloupeError
-from . import app, build, fetch, listing, measure, tokenize, vocab
+from . import app, build, diff, fetch, listing, measure, tokenize, vocab
 
 cli = typer.Typer(
     help="Compare LLM tokenizers: how each cuts a text, what it costs, and what its vocabulary holds.",
@@ -20,6 +20,7 @@ cli.command("list")(listing.run)
 cli.command("tokenize")(tokenize.run)
 cli.command("measure")(measure.run)
 cli.command("vocab")(vocab.run)
+cli.command("diff")(diff.run)
 cli.command("build")(build.run)
 cli.command("fetch")(fetch.run)
 

@@ -1,0 +1,76 @@
+"""What a comparison reports."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Stage(StrEnum):
+    NORMALIZER = "normalizer"
+    PRE_TOKENIZER = "pre_tokenizer"
+    VOCABULARY = "vocabulary"
+    MERGES = "merges"
+    ADDED_TOKENS = "added_tokens"
+    BOS_EOS = "bos_eos"
+    UNKNOWN = "unknown"  # What becomes of unknown characters, and any difference that no stage explains.
+
+
+class Mode(StrEnum):
+    """How an example is run, as the option of `tokenloupe tokenize` that repeats it."""
+
+    PLAIN = ""
+    SPECIAL = "--special"
+    BOS_EOS = "--bos-eos"
+
+
+class Example(NamedTuple):
+    text: str
+    ids_a: tuple[int, ...]
+    ids_b: tuple[int, ...]
+    mode: Mode = Mode.PLAIN
+
+
+class Finding(NamedTuple):
+    claim: str
+    example: Example | None
+
+    @property
+    def sentence(self) -> str:
+        return (
+            self.claim if self.example else f"{self.claim} No text turned up on which this changes the ids."
+        )
+
+
+@dataclass(frozen=True)
+class Difference:
+    stage: Stage
+    findings: tuple[Finding, ...]  # Those with an example come first.
+
+    @property
+    def summary(self) -> str:
+        return " ".join(finding.sentence for finding in self.findings)
+
+    @property
+    def example(self) -> Example | None:
+        return self.findings[0].example
+
+
+@dataclass(frozen=True)
+class Report:
+    differences: tuple[Difference, ...]
+    compared: str
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each stage that differs. Its example shows the summary's first sentence."""
+        return [
+            {
+                "stage": difference.stage.value,
+                "summary": difference.summary,
+                "example": example.text if example else None,
+                "ids_a": list(example.ids_a) if example else None,
+                "ids_b": list(example.ids_b) if example else None,
+                "option": (example.mode.value or None) if example else None,
+            }
+            for difference in self.differences
+            for example in [difference.example]
+        ]

@@ -1,0 +1,189 @@
+"""Differences in how the model chooses among tokens that both have: merges, scores, or the algorithm."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+
+from ..explain.json_stages import JsonStages
+from ..formats import Kind
+from .findings import Example, Finding
+from .pair import Pair, Side
+from .wording import changed, counted, in_pieces, quoted
+
+MAX_SUSPECTS = 40
+MAX_NEIGHBOURS = 3000
+SCORE_TOLERANCE = 1e-4  # One file may hold in single precision what the other holds in double.
+METHODS = {
+    "BPE": "merges pairs in a fixed order (BPE)",
+    "Unigram": "picks the cut with the best total score (Unigram)",
+    "WordPiece": "takes the longest piece that fits, from the left (WordPiece)",
+    "WordLevel": "looks up whole words",
+    "words": "looks up whole words",
+    "bytes": "gives each byte an id",
+    "characters": "gives each character an id",
+}
+
+
+def compare(pair: Pair) -> list[Finding]:
+    a, b = pair.a.tokenizer.algorithm, pair.b.tokenizer.algorithm
+    if a != b:
+        if a not in METHODS or b not in METHODS:
+            return []
+        example = _search(pair, []) or next(iter(pair.disagreements), None)
+        return [Finding(f"A {METHODS[a]}; B {METHODS[b]}.", example)]
+    findings = [*_merges(pair)] if a == "BPE" else [*_scores(pair)] if a == "Unigram" else []
+    if pair.same_format and not pair.written_alike("model"):
+        example = _search(pair, []) or (_any_recut(pair) if pair.same_pieces else None)
+        findings.append(Finding(f"The models' options differ: {changed(*pair.settings('model'))}.", example))
+    elif not findings and a == "BPE" and (example := _search(pair, [])):
+        findings.append(
+            Finding(f"They join the same tokens in different ways. {_outcome(pair, example)}", example)
+        )
+    return findings
+
+
+def _shows(pair: Pair, example: Example) -> bool:
+    """Each has every token that the other used, and no earlier stage stood in the way."""
+    a, b = pair.a.keys(example.ids_a), pair.b.keys(example.ids_b)
+    if pair.a.marks_first_word != pair.b.marks_first_word:
+        if not (a and b and a[0].lstrip() == b[0].lstrip()):
+            return False
+        a, b = a[1:], b[1:]
+    return (
+        a != b
+        and all(key in pair.shared for key in a + b)
+        and b"".join(a) == b"".join(b)
+        and pair.a.normal(example.text) == pair.b.normal(example.text)
+        and not pair.uses_added(example)
+        and not pair.bridged(example)
+    )
+
+
+def _any_recut(pair: Pair) -> Example | None:
+    return next(
+        (e for e in pair.disagreements if pair.a.stages.split(e.text) == pair.b.stages.split(e.text)), None
+    )
+
+
+def _search(pair: Pair, suspects: Sequence[bytes]) -> Example | None:
+    """Try the suspects' own texts, then every token's, then texts in which they compete with a neighbour."""
+    shows = partial(_shows, pair)
+
+    def texts(keys: Iterable[bytes]) -> Iterator[str]:
+        return (text for key in keys for text in islice(pair.texts_of(key), 30))
+
+    return (
+        pair.find(texts(suspects[:MAX_NEIGHBOURS]), shows)
+        or next(filter(shows, pair.disagreements), None)
+        or pair.find(texts(_overlapping(pair, suspects[:MAX_SUSPECTS])), shows)
+    )
+
+
+def _overlapping(pair: Pair, suspects: Sequence[bytes]) -> Iterator[bytes]:
+    """Each suspect run into the tokens that start as it ends, or end as it starts."""
+    if not suspects:
+        return
+    forwards, backwards = sorted(pair.shared), sorted(key[::-1] for key in pair.shared)
+
+    def extended(key: bytes, ordered: list[bytes]) -> list[bytes]:
+        found = []
+        for cut in range(len(key)):
+            tail = key[cut:]
+            matching = ordered[bisect_right(ordered, tail) : bisect_left(ordered, tail + b"\xff")]
+            found += [key[:cut] + other for other in matching]
+        return sorted(found, key=len)[: MAX_NEIGHBOURS // len(suspects) + 100]
+
+    for key in suspects:
+        joined = extended(key, forwards) + [text[::-1] for text in extended(key[::-1], backwards)]
+        yield from chain(sorted(joined, key=len), (b" " + text for text in joined), [key + key])
+
+
+def _outcome(pair: Pair, example: Example) -> str:
+    a, b = ([side.tokens[i].data for i in pair.ids(side, example)] for side in (pair.a, pair.b))
+    return f"A ends with {in_pieces(a)}, and B with {in_pieces(b)}, though each has all of these tokens."
+
+
+def _merges(pair: Pair) -> Iterator[Finding]:
+    first_a = pair.a.stages.priorities(a for a, _ in pair.shared.values())
+    first_b = pair.b.stages.priorities(b for _, b in pair.shared.values())
+    places = {key: (first_a.get(a.id), first_b.get(b.id)) for key, (a, b) in pair.shared.items()}
+    order = sorted((a, b, key) for key, (a, b) in places.items() if a is not None and b is not None)
+    displaced = _out_of_order([b for _, b, _ in order])
+    if displaced:
+        example = _search(pair, [order[at][2] for at in displaced])
+        if len(displaced) > 10:
+            claim = f"They apply the {len(order):,} merges that they share in a different order."
+        else:
+            claim = _swap(order, displaced[0])
+        yield Finding(f"{claim} {_outcome(pair, example)}" if example else claim, example)
+    for index, (side, other) in enumerate(pair.both_ways):
+        if len(displaced) > 10:  # Trained apart, so the pairs that they list tell nothing more.
+            return
+        unmade = [
+            key for key, place in places.items() if place[1 - index] is None and place[index] is not None
+        ]
+        if lacking := _lacking(pair, side, other, unmade):
+            left, right = lacking[0]
+            merge = f"{quoted(left)} + {quoted(right)}"
+            what = f"the merge {merge}" if len(lacking) == 1 else f"{len(lacking):,} merges, such as {merge}"
+            yield Finding(
+                f"{other.letter} lacks {what}, though it has the token {quoted(left + right)}.",
+                _search(pair, [left + right for left, right in lacking]),
+            )
+
+
+def _lacking(pair: Pair, side: Side, other: Side, unmade: list[bytes]) -> list[tuple[bytes, bytes]]:
+    """The merges of one side that the other doesn't make, though it has all three tokens."""
+    if isinstance(side.stages, JsonStages) and isinstance(other.stages, JsonStages):
+        theirs = {(other.key_of[left], other.key_of[right]) for left, right, _ in other.stages.table}
+        ours = ([side.key_of[token_id] for token_id in merge] for merge in side.stages.table)
+        return [
+            (left, right)
+            for left, right, result in ours
+            if (left, right) not in theirs and all(key in pair.shared for key in (left, right, result))
+        ]
+    merges = (side.stages.last_merge(side.vocabulary[key]) for key in unmade[:MAX_NEIGHBOURS])
+    halves = ((merge.left.key, merge.right.key) for merge in merges if merge)
+    return [(left, right) for left, right in halves if left in pair.shared and right in pair.shared]
+
+
+def _swap(order: list[tuple[float, float, bytes]], at: int) -> str:
+    """Name a displaced merge and the one furthest from it that it changed places with."""
+    place = order[at][1]
+    later = [key for _, b, key in order[at + 1 :] if b < place]
+    earlier = [key for _, b, key in order[:at] if b > place]
+    first, second = (order[at][2], later[-1]) if later else (earlier[0], order[at][2])
+    return f"A makes {quoted(first)} before {quoted(second)}; B makes them the other way round."
+
+
+def _out_of_order(values: Sequence[float]) -> list[int]:
+    """The places outside a longest non-decreasing subsequence: the fewest that would have to move."""
+    tails: list[float] = []
+    lengths = []
+    for value in values:
+        lengths.append(length := bisect_right(tails, value))
+        tails[length : length + 1] = [value]
+    wanted, outside = len(tails) - 1, []
+    for at in reversed(range(len(values))):
+        if lengths[at] == wanted:
+            wanted -= 1
+        else:
+            outside.append(at)
+    return outside[::-1]
+
+
+def _scores(pair: Pair) -> Iterator[Finding]:
+    gaps = {
+        key: gap
+        for key, (a, b) in pair.shared.items()
+        if a.kind is Kind.ORDINARY and (gap := abs((a.score or 0) - (b.score or 0))) > SCORE_TOLERANCE
+    }
+    if gaps:
+        suspects = sorted(gaps, key=lambda key: -gaps[key])
+        a, b = pair.shared[suspects[0]]
+        yield Finding(
+            f"The scores differ for {counted(len(gaps), 'token')} that both have: "
+            f"{quoted(suspects[0])} scores {a.score:.6g} in A and {b.score:.6g} in B.",
+            _search(pair, suspects),
+        )

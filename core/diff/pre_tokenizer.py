@@ -1,0 +1,138 @@
+"""Differences in where text is cut before the model sees it."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+
+from ..explain.json_stages import JsonStages
+from ..explain.stages import Opaque
+from . import probes
+from .findings import Example, Finding, Mode
+from .pair import Pair, Side
+from .wording import changed, in_pieces, literals, quoted
+
+NUMBER_WORDS = ("", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+LONG_NUMBER = "12345678901"
+
+
+def compare(pair: Pair) -> list[Finding]:
+    sides = (pair.a, pair.b)
+    if pair.written_alike("pre_tokenizer") or any(isinstance(side.stages, Opaque) for side in sides):
+        return []
+    shows = partial(_shows, pair)
+    findings = list(_dummy_space(pair))
+    for describe, texts in ((_digits, probes.NUMBERS), (_spaces, ("a word", "of the"))):
+        a, b = map(describe, sides)
+        if a and b and a != b and (example := pair.find(texts, shows)):
+            findings.append(Finding(f"A {a}; B {b}.", example))
+    spaces_told = _spaces(pair.a) != _spaces(pair.b)  # Any text with a space would only show that again.
+    for topic, texts in probes.TOPICS.items():
+        if example := pair.find(
+            (text for text in texts if not (spaces_told and text.split() != [text])), shows
+        ):
+            findings.append(Finding(f"{topic}: {_contrast(pair, example.text)}", example))
+    if findings:
+        return findings
+    mentioned = [
+        text for word in literals(list(pair.settings("pre_tokenizer"))) for text in probes.around(word)
+    ]
+    if example := next(filter(shows, chain(pair.disagreements, pair.run(mentioned))), None):
+        return [Finding(_contrast(pair, example.text), example)]
+    return list(_without_a_cut(pair))
+
+
+def _pieces(side: Side, text: str) -> list[bytes]:
+    """Its pieces without a dummy space."""
+    pieces, normal = side.stages.split(text), side.normal(text).encode()
+    if pieces and _indent(b"".join(pieces)) > _indent(normal):
+        pieces[0] = pieces[0].removeprefix(b" ")
+    return [piece for piece in pieces if piece]
+
+
+def _indent(data: bytes) -> int:
+    return len(data) - len(data.lstrip(b" "))
+
+
+def _shows(pair: Pair, example: Example) -> bool:
+    """Both are given the same text, and one's tokens hold what the other's pieces drop or cut."""
+    text = example.text
+    if pair.a.normal(text) != pair.b.normal(text) or pair.uses_added(example) or not pair.recut(example):
+        return False
+    a, b = _pieces(pair.a, text), _pieces(pair.b, text)
+    return a != b and (b"".join(a) != b"".join(b) or pair.bridged(example))
+
+
+def _contrast(pair: Pair, text: str) -> str:
+    def action(side: Side, subject: str) -> str:
+        pieces = _pieces(side, text)
+        if pieces != [side.normal(text).encode()]:
+            return f"{side.letter} cuts {subject} into {in_pieces(pieces)}"
+        reason = "" if side.stages.cuts_text else "has no pre-tokenizer, and "
+        return f"{side.letter} {reason}keeps {subject} whole"
+
+    return f"{action(pair.a, quoted(text))}; {action(pair.b, 'it')}."
+
+
+def _digits(side: Side) -> str | None:
+    sizes = [len(piece) for piece in _pieces(side, LONG_NUMBER)]
+    if sum(sizes) != len(LONG_NUMBER):
+        return None
+    if len(sizes) == 1:
+        return "keeps a run of digits whole"
+    if max(sizes) == 1:
+        return "splits digits one by one"
+    direction = ", counted from the right" if sizes[0] < sizes[-1] else ""
+    return f"keeps up to {NUMBER_WORDS[max(sizes)]} digits together{direction}"
+
+
+def _spaces(side: Side) -> str | None:
+    return {
+        (b"a", b" word"): "attaches a space to the word after it",
+        (b"a ", b"word"): "attaches a space to the word before it",
+        (b"a", b" ", b"word"): "keeps a space apart from the words around it",
+        (b"a", b"word"): "drops the spaces between words",
+        (b"a word",): "does not cut between words",
+    }.get(tuple(_pieces(side, "a word")))
+
+
+def _dummy_space(pair: Pair) -> Iterator[Finding]:
+    def spaces(side: Side, text: str) -> int:
+        return _indent(b"".join(side.stages.split(text)))
+
+    for x, y in pair.both_ways:
+        if spaces(x, "word") and not y.marks_first_word and not x.normalizer_adds_space:
+            if example := pair.find(["word", *probes.ALL], pair.recut):
+                yield Finding(f"{x.letter} adds a space before the text; {y.letter} does not.", example)
+        elif spaces(x, "word") and spaces(y, "word"):
+            if spaces(x, " word") > spaces(y, " word") and x.normal(" word") == y.normal(" word"):
+                claim = f"{x.letter} adds a space even to a text that starts with one; {y.letter} does not."
+                yield from (Finding(claim, example) for example in pair.run([" word"]))
+            yield from _space_after_token(pair, x, y)
+
+
+def _space_after_token(pair: Pair, x: Side, y: Side) -> Iterator[Finding]:
+    def spaced(side: Side, example: Example) -> bool:
+        ids, token = pair.ids(side, example), side.added[example.text.removesuffix("word")]
+        return token.id in ids[:-1] and side.tokens[ids[ids.index(token.id) + 1]].data.startswith(b" ")
+
+    names = [name for name in x.tokenizer.special_tokens if name in x.added and name in y.added]
+    texts = (f"{name}word" for name in names[:3])
+    if example := pair.find(texts, lambda e: spaced(x, e) and not spaced(y, e), Mode.SPECIAL):
+        yield Finding(f"{x.letter} adds a space after a special token too; {y.letter} does not.", example)
+
+
+def _without_a_cut(pair: Pair) -> Iterator[Finding]:
+    """The settings differ, but no token lies across a cut."""
+    a, b = pair.a.stages, pair.b.stages
+    written = f"The pre-tokenizers are written differently: {changed(*pair.settings('pre_tokenizer'))}."
+    if isinstance(a, JsonStages) and isinstance(b, JsonStages) and pair.same_pieces:
+        alike = (e for e in pair.disagreements if a.normalize(e.text) == b.normalize(e.text))
+        if example := next((e for e in alike if a.spelled(e.text) != b.spelled(e.text)), None):
+            yield Finding(written, example)
+            return
+    comparable = (text for text in probes.ALL if pair.a.normal(text) == pair.b.normal(text))
+    apart = (text for text in comparable if _pieces(pair.a, text) != _pieces(pair.b, text))
+    if a.cuts_text and b.cuts_text and (texts := list(islice(apart, 1))):
+        yield Finding(_contrast(pair, texts[0]), None)
+    elif pair.same_format:
+        yield Finding(written, None)

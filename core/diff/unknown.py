@@ -1,0 +1,53 @@
+"""What becomes of characters that have no token, and differences that no stage accounts for."""
+
+from ..formats.tokenizer_json import JsonTokenizer
+from . import probes
+from .findings import Finding
+from .pair import Pair, Side
+from .wording import changed, quoted
+
+RARE = ("𓀀𓀁", "ꙮ꧁", "\x04\x06", "\U000f0000\U000f0001")
+KEPT = "spells it in bytes"
+
+
+def compare(pair: Pair) -> list[Finding]:
+    for text in RARE:
+        if all(text in side.normal(text) for side in (pair.a, pair.b)):
+            a, b = _fate(pair.a, text, pair.same_pieces), _fate(pair.b, text, pair.same_pieces)
+            if a and b and a != b and (example := next(pair.run([text]), None)):
+                return [Finding(f"Where there is no token for a character, A {a}; B {b}.", example)]
+    return []
+
+
+def _fate(side: Side, text: str, by_name: bool) -> str | None:
+    tokens = [side.tokens[token_id] for token_id in side.tokenizer.encode(text)]
+    if unknown := [token for token in tokens if token.id == side.tokenizer.unk_id]:
+        name = quoted(unknown[0].piece) if by_name else "unknown token"
+        return f"gives one {name} for {'each' if len(unknown) > 1 else 'a whole run of them'}"
+    if not b"".join(token.data for token in tokens).strip():
+        return "drops it"
+    return KEPT if text.encode() in b"".join(token.data for token in tokens) else None
+
+
+def unexplained(pair: Pair, *, quiet: bool) -> Finding | None:
+    """The last resort, when no stage has given an example. `quiet` is whether none has anything to say."""
+    if example := next(iter(pair.disagreements), None):
+        return Finding("The ids differ on this text, and no single stage accounts for it.", example)
+    a, b = pair.a.tokenizer, pair.b.tokenizer
+    if not (quiet and isinstance(a, JsonTokenizer) and isinstance(b, JsonTokenizer)):
+        return None
+    for ids in a.encode_batch(probes.ALL):
+        if (ours := a.decode(ids)) != (theirs := b.decode(ids)):
+            return Finding(
+                f"Only decoding differs ({changed(a.stages['decoder'], b.stages['decoder'])}): A turns {ids} "
+                f"into {quoted(ours)}, and B into {quoted(theirs)}.",
+                None,
+            )
+    options = [
+        [{"type": "the model", "unk_token": t.unk_id, "byte_fallback": t.byte_fallback, "fuse_unk": fuses}]
+        for t in (a, b)
+        for fuses in [getattr(t.backend.model, "fuse_unk", None)]
+    ]
+    if options[0] != options[1]:
+        return Finding(f"The settings for unknown characters differ: {changed(*options)}.", None)
+    return None

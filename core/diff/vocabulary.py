@@ -1,0 +1,153 @@
+"""Differences in which tokens exist, and in their ids."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import regex
+
+from ..formats import Kind, Token
+from .findings import Example, Finding
+from .pair import Pair, Side
+from .wording import counted, listed, quoted, some
+
+MAX_TRIED = 2000
+_SORTS = {
+    "runs of spaces": r" +$",
+    "whitespace": r"\s+$",
+    "numbers": r"\s*\p{N}+$",
+    "punctuation and symbols": r"[\s\p{P}\p{S}]+$",
+    **{
+        name: rf"\P{{L}}*\p{{{name}}}"
+        for name in (
+            "Latin",
+            "Cyrillic",
+            "Arabic",
+            "Greek",
+            "Hebrew",
+            "Devanagari",
+            "Bengali",
+            "Thai",
+            "Hangul",
+        )
+    },
+    "Chinese characters": r"\P{L}*\p{Han}",
+    "kana": r"\P{L}*[\p{Hiragana}\p{Katakana}]",
+}
+_SORT = regex.compile("|".join(f"({pattern})" for pattern in _SORTS.values()))
+_SORT_NAMES = list(_SORTS)
+
+
+def compare(pair: Pair) -> list[Finding]:
+    if pair.same_pieces:
+        return []
+    own = {side.letter: _own(side, other) for side, other in pair.both_ways}
+    moved = [key for key, (a, b) in pair.shared.items() if a.id != b.id]
+    findings = []
+    for side, other in sorted(pair.both_ways, key=lambda sides: -len(own[sides[0].letter])):
+        if tokens := own[side.letter]:
+            lead = f"{side.letter} has {counted(len(tokens), 'token')} that {other.letter} lacks"
+            if not own[other.letter]:
+                same_ids = "" if moved else " under the same ids"
+                lead = (
+                    f"{side.letter} has the larger vocabulary: all {len(pair.shared):,} tokens of "
+                    f"{other.letter}{same_ids}, and {len(tokens):,} more"
+                )
+            findings.append(_finding(pair, side, lead, tokens))
+    findings += _numbers(pair)
+    if moved:
+        findings.append(_renumbered(pair, moved))
+    return findings
+
+
+def _own(side: Side, other: Side) -> list[Token]:
+    """Its tokens that the other lacks. One that the other only marks as added is not among them."""
+    return [
+        token
+        for key, token in side.vocabulary.items()
+        if key not in other.vocabulary
+        and not ((twin := other.tokens.get(token.id)) and (twin.piece == token.piece or twin.key == key))
+    ]
+
+
+def _example(pair: Pair, side: Side, tokens: Sequence[Token]) -> Example | None:
+    """A text that gives one of these tokens: if possible, one that the earlier stages treat alike."""
+    wanted = {token.id for token in tokens}
+    likeliest = sorted(tokens[: MAX_TRIED * 5], key=_legibility)[:MAX_TRIED]
+    texts = [text for token in likeliest for text in islice(pair.texts_of(token.key), 40)][: MAX_TRIED * 5]
+    framed = (frame.format(text) for text in texts[:MAX_TRIED] for frame in ("a{}", "{} b", "{}b", "1{}"))
+    fallback = None
+    used = (e for e in pair.run(chain(texts, framed)) if wanted.intersection(pair.ids(side, e)))
+    for example in islice(used, 300):
+        alike = pair.a.normal(example.text) == pair.b.normal(example.text)
+        if alike and not pair.uses_added(example) and not pair.bridged(example):
+            return example
+        fallback = fallback or example
+    return fallback
+
+
+def _finding(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Finding:
+    sorts = Counter(map(_sort, tokens))
+    if set(sorts) == {"runs of spaces"} and len(tokens) > 1:
+        sizes = [len(token.data) for token in tokens]
+        claim = f"{lead}, all of them runs of spaces, from {min(sizes)} to {max(sizes)} long."
+    else:
+        shown = sorted(tokens[: MAX_TRIED * 5], key=_legibility)
+        marked = side.tokenizer.algorithm == "WordPiece"
+        claim = f"{lead}{some([t.piece if marked or t.kind is Kind.BYTE else t.data for t in shown])}."
+        if len(tokens) >= 20:
+            common = [(name, n / len(tokens)) for name, n in sorts.most_common(3) if name]
+            shares = [f"{share:.0%} {name}" for name, share in common if share >= 0.05]
+            claim += f" They are {listed(shares)}." if shares else ""
+    return Finding(claim, _example(pair, side, tokens))
+
+
+def _numbers(pair: Pair) -> Iterator[Finding]:
+    """SentencePiece splits digits in training, which leaves its mark on the vocabulary alone."""
+    numbers = {
+        side.letter: [t for key, t in side.vocabulary.items() if len(key) > 1 and key.isdigit()]
+        for side in (pair.a, pair.b)
+    }
+    for side, other in pair.both_ways:
+        if numbers[side.letter] and not numbers[other.letter] and not other.stages.cuts_text:
+            claim = (
+                f"{other.letter} has no token of several digits, so it spells numbers digit by digit; "
+                f"{side.letter} has {len(numbers[side.letter]):,}."
+            )
+            if example := _example(pair, side, numbers[side.letter]):
+                yield Finding(claim, example)
+
+
+def _renumbered(pair: Pair, moved: list[bytes]) -> Finding:
+    keys = sorted(moved[:MAX_TRIED], key=lambda key: _legibility(pair.shared[key][0]))
+    wanted = {pair.shared[key][0].id: key for key in keys}
+    texts = [text for key in keys for text in islice(pair.texts_of(key), 20)]
+
+    def uses_one(example: Example) -> set[bytes]:
+        return {wanted[i] for i in example.ids_a if i in wanted}.intersection(pair.b.keys(example.ids_b))
+
+    example = pair.find(texts, lambda e: uses_one(e) and not pair.recut(e)) or pair.find(texts, uses_one)
+    key = max(sorted(uses_one(example)), key=len) if example else keys[0]
+    a, b = pair.shared[key]
+    return Finding(
+        f"Of the {counted(len(pair.shared), 'token')} that both have, {len(moved):,} "
+        f"{'has a different id' if len(moved) == 1 else 'have different ids'}: "
+        f"{quoted(key)} is {a.id} in A and {b.id} in B.",
+        example,
+    )
+
+
+def _legibility(token: Token) -> tuple[bool, bool]:
+    """Sorts words first, as they make the clearest examples."""
+    text = token.data.decode(errors="replace").strip()
+    return not (len(set(text)) > 2 and text.isalpha()), not token.key.startswith(b" ")
+
+
+def _sort(token: Token) -> str:
+    if token.kind is Kind.BYTE:
+        return "byte-fallback tokens"
+    try:
+        found = _SORT.match(token.data.decode())
+    except UnicodeDecodeError:
+        return "parts of characters"
+    return _SORT_NAMES[found.lastindex - 1] if found and found.lastindex else ""
