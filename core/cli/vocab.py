@@ -1,6 +1,7 @@
 """tokenloupe vocab"""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -93,7 +94,7 @@ def run(
         findings.append(audit.unused(table, seen, total, ", ".join(corpus)))
 
     if check:
-        _list(next(finding for finding in findings if finding.check == check), format_)
+        _list(next(finding for finding in findings if finding.check == check), table, format_)
     elif tokens:
         rows = list(records.records(pq.read_table(table)))
         if corpus:
@@ -107,14 +108,15 @@ def run(
             note(f"{f.title}, {f.count:,} (--check {f.check}): {f.why}" for f in findings if f.count)
 
 
-def _list(finding: "Finding", format_: Format) -> None:
+def _list(finding: "Finding", table: Path, format_: Format) -> None:
     from ..vocab.records import records
+    from ..vocab.table import rows_by_id
 
-    if finding.tokens is not None:
+    if finding.ids is not None:
         columns = (
             ["id", "token", "encodes_to"] if finding.check == "unreachable" else [*TOKEN_COLUMNS, "token"]
         )
-        report(list(records(finding.tokens)), columns, format_)
+        report(list(records(rows_by_id(table, finding.ids))), columns, format_)
     else:
         rows: list[dict[str, Any]] = [{"first": a, "last": b, "count": b - a + 1} for a, b in finding.ranges]
         report(rows, ["first", "last", "count"], format_)

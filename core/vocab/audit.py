@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pyarrow as pa
+import numpy as np
 
 from ..formats import Tokenizer
 from . import query
@@ -28,13 +28,14 @@ _TOKEN_CHECKS = {
     ),
     "duplicates": (
         "Duplicates",
-        "kind != 'byte' AND key IN (SELECT key FROM tokens WHERE kind != 'byte' GROUP BY key HAVING count(*) > 1)",
+        """kind != 'byte'
+            AND key IN (SELECT key FROM tokens WHERE kind != 'byte' GROUP BY key HAVING count(*) > 1)""",
         "They stand for the same bytes as another id, so decoding and encoding again can change the ids.",
     ),
     "runs": (
         "Long runs",
-        f"kind != 'special' AND length >= {LONG_RUN} "
-        "AND (regexp_full_match(text, '\\s+') OR length(list_distinct(string_split(trim(text, ' \r\n'), ''))) = 1)",
+        rf"""kind != 'special' AND length >= {LONG_RUN} AND (regexp_full_match(text, '\s+')
+            OR len(list_distinct(string_split(regexp_replace(text, '^\s|\s+$', '', 'g'), ''))) = 1)""",
         f"Each is {LONG_RUN} or more characters of whitespace, or of one repeated character. They make "
         "indentation and rules cheap, and each length takes a row of the embedding.",
     ),
@@ -52,18 +53,18 @@ class Finding:
     title: str
     count: int
     why: str
-    tokens: pa.Table | None = None  # Rows of the per-token table,
+    ids: np.ndarray | None = None  # Tokens,
     ranges: list[tuple[int, int]] = field(default_factory=list)  # or ids or bytes, both ends included.
 
 
 def audit(table: Path) -> list[Finding]:
     """Every check that needs no corpus, including those that find nothing."""
     findings = []
+    for check, (title, condition, why) in _TOKEN_CHECKS.items():
+        order = {"duplicates": "key, id", "runs": "length DESC, id"}.get(check, "id")
+        ids = query.ids(table, f"WHERE {condition} ORDER BY {order}")
+        findings.append(Finding(check, title, len(ids), why, ids))
     with query.tokens(table) as db:
-        for check, (title, condition, why) in _TOKEN_CHECKS.items():
-            order = {"duplicates": "key, id", "runs": "length DESC, id"}.get(check, "id")
-            rows = db.sql(f"FROM tokens WHERE {condition} ORDER BY {order}").to_arrow_table()
-            findings.append(Finding(check, title, len(rows), why, rows))
         gaps = db.execute(
             """SELECT lag(id, 1, -1) OVER (ORDER BY id) + 1 AS low, id - 1 AS high FROM tokens
                 QUALIFY low <= high ORDER BY low"""
@@ -71,7 +72,7 @@ def audit(table: Path) -> list[Finding]:
         single = db.execute(
             "SELECT data, byte FROM tokens WHERE octet_length(data) = 1 AND kind != 'special'"
         ).fetchall()
-    why = "No token has these ids. An embedding needs rows for them, and a model that emits one can't be decoded."
+    why = "No token has these ids. An embedding still needs rows for them, and they can't be decoded."
     findings.append(Finding("gaps", "Gaps in the ids", sum(b - a + 1 for a, b in gaps), why, ranges=gaps))
     missing = sorted(set(range(256)) - {data[0] for data, _ in single})
     why = _why_bytes_matter(missing, has_bytes=any(byte for _, byte in single))
@@ -122,10 +123,7 @@ def usage(tokenizer: Tokenizer, documents: Iterable[str]) -> tuple[list[int], in
 
 def unused(table: Path, seen: list[int], total: int, corpus: str) -> Finding:
     """The tokens that a corpus never produced. Special tokens are left out, as text isn't meant to."""
-    with query.tokens(table) as db:
-        db.register("seen", pa.table({"id": pa.array(seen, pa.int64())}))
-        rows = db.sql("FROM tokens ANTI JOIN seen USING (id) WHERE kind != 'special' ORDER BY id")
-        found = rows.to_arrow_table()
+    found = np.setdiff1d(query.ids(table, "WHERE kind != 'special'"), seen)
     why = (
         f"They never occur in the {total:,} tokens of {corpus}, so they save nothing on it. "
         "That does not show that they are under-trained: a larger or different corpus may use them."

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from . import query
 
@@ -26,7 +25,7 @@ def shared_matrix(overlap: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 
 
 def similarity(shared: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """ "jaccard" divides by the tokens that either has; "smaller" by those of the smaller vocabulary."""
+    """Divided by the tokens that either has ("jaccard"), or by those of the smaller one ("smaller")."""
     sizes = np.diag(shared)
     whole = (
         np.add.outer(sizes, sizes) - shared.to_numpy()
@@ -59,12 +58,8 @@ def cluster(similar: pd.DataFrame) -> Clusters:
     return Clusters(list(similar.index[order]), [names for names in families.values() if len(names) > 1])
 
 
-def one_side(table: Path, other: Path, *, shared: bool) -> pa.Table:
-    """The ordinary tokens of `table` that `other` has too, or that it lacks. Duplicates are listed once."""
-    with query.tokens(table) as db:
-        return db.sql(
-            f"""FROM tokens {"SEMI" if shared else "ANTI"} JOIN
-                    (SELECT key FROM read_parquet(?) WHERE kind = 'ordinary') USING (key)
-                WHERE id IN (SELECT min(id) FROM tokens WHERE kind = 'ordinary' GROUP BY key) ORDER BY id""",
-            params=[str(other)],
-        ).to_arrow_table()
+def one_side(table: Path, other: Path, *, shared: bool) -> np.ndarray:
+    """The ids of the ordinary tokens that `other` has too, or that it lacks. Duplicates are listed once."""
+    clauses = f"""WHERE id IN (SELECT min(id) FROM tokens WHERE kind = 'ordinary' GROUP BY key)
+        AND {"" if shared else "NOT"} key IN (SELECT key FROM read_parquet(?) WHERE kind = 'ordinary')"""
+    return query.ids(table, f"{clauses} ORDER BY id", str(other))

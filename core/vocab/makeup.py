@@ -1,24 +1,27 @@
 """What a vocabulary is made of: scripts, kinds, lengths, and how these change along the ids."""
 
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from . import query
 from .scripts import script_of
 
 NO_SCRIPT, MIXED, BYTES, SPECIAL = "No script", "Mixed scripts", "Bytes", "Special"
-HAN_FORMS = ("Simplified", "Traditional", "Shared", "Mixed", "Not in the dictionary")
+_UNLISTED = "Unlisted"
+HAN_FORMS = ("Simplified", "Traditional", "Shared", "Mixed", _UNLISTED)
 # One group for each token, so that shares add up. Japanese words mix Han with kana as a rule.
 _SCRIPT = f"""CASE WHEN kind = 'special' THEN '{SPECIAL}' WHEN text IS NULL OR kind = 'byte' THEN '{BYTES}'
     WHEN len(scripts) = 0 THEN '{NO_SCRIPT}' WHEN len(scripts) = 1 THEN scripts[1]
     WHEN scripts = ['Han', 'Kana'] THEN 'Kana' ELSE '{MIXED}' END"""
-_KIND = r"""CASE WHEN kind = 'special' THEN 'Special' WHEN kind = 'added' THEN 'Added' WHEN byte THEN 'Single bytes'
-    WHEN partial THEN 'Partial characters' WHEN regexp_full_match(text, '[\s\pZ]+') THEN 'Whitespace'
+_KIND = r"""CASE WHEN kind = 'special' THEN 'Special' WHEN kind = 'added' THEN 'Added'
+    WHEN byte THEN 'Single bytes' WHEN partial THEN 'Partial characters'
+    WHEN regexp_full_match(text, '[\s\pZ]+') THEN 'Whitespace'
     WHEN regexp_full_match(text, ' ?\p{Nd}+') THEN 'Digits'
-    WHEN regexp_full_match(spelled, ' [\pL\pM]+') THEN 'Letters after a space'
+    WHEN regexp_full_match(coalesce(spaced, text), ' [\pL\pM]+') THEN 'Letters after a space'
     WHEN regexp_full_match(text, '[\pL\pM]+') THEN 'Letters, no space'
     WHEN regexp_full_match(text, '[\pP\pS\s]+') THEN 'Punctuation and symbols' ELSE 'Mixed or other' END"""
 
@@ -54,20 +57,21 @@ def lengths(table: Path) -> pd.DataFrame:
     )
 
 
-def longest(table: Path, count: int = 100) -> pa.Table:
-    with query.tokens(table) as db:
-        sql = "FROM tokens WHERE kind != 'special' ORDER BY length DESC NULLS LAST, id LIMIT ?"
-        return db.sql(sql, params=[count]).to_arrow_table()
+def longest(table: Path, count: int = 100) -> np.ndarray:
+    return query.ids(table, "WHERE kind != 'special' ORDER BY length DESC NULLS LAST, id LIMIT ?", count)
 
 
 def along_ids(table: Path, bands: int = 100) -> pd.DataFrame:
     """first_id, last_id, script, tokens and share, for bands that hold equally many tokens."""
     return _frame(
         table,
-        f"""WITH banded AS (SELECT id, {_SCRIPT} AS script, ntile({bands}) OVER (ORDER BY id) AS band FROM tokens),
-            bands AS (SELECT band, min(id) AS first_id, max(id) AS last_id, count(*) AS size FROM banded GROUP BY band)
+        f"""WITH banded AS (
+                SELECT id, {_SCRIPT} AS script, ntile({bands}) OVER (ORDER BY id) AS band FROM tokens
+            ), bands AS (
+                SELECT band, min(id) AS first_id, max(id) AS last_id, count(*) AS size FROM banded GROUP BY 1
+            )
             SELECT first_id, last_id, script, count(*) AS tokens, count(*) / any_value(size) AS share
-            FROM banded JOIN bands USING (band) GROUP BY first_id, last_id, script ORDER BY first_id, script""",
+            FROM banded JOIN bands USING (band) GROUP BY 1, 2, 3 ORDER BY 1, 3""",
     )
 
 
@@ -84,9 +88,15 @@ def han(table: Path) -> pd.DataFrame:
 
 def han_form(characters: str) -> str:
     """By the CC-CEDICT dictionary: 这 is Simplified, 這 Traditional, 山 shared, and 这個 mixed."""
+    forms = set(map(_character_form, characters)) - {"Shared"}
+    if _UNLISTED in forms:
+        return _UNLISTED
+    return "Mixed" if len(forms) > 1 else next(iter(forms), "Shared")
+
+
+@lru_cache(maxsize=1 << 15)
+def _character_form(character: str) -> str:
     import hanzidentifier as hanzi
 
-    if not all(map(hanzi.has_chinese, characters)):
-        return HAN_FORMS[-1]
-    forms = (hanzi.SIMPLIFIED, hanzi.TRADITIONAL, hanzi.BOTH, hanzi.MIXED)
-    return HAN_FORMS[forms.index(hanzi.identify(characters))]
+    forms = {hanzi.SIMPLIFIED: "Simplified", hanzi.TRADITIONAL: "Traditional", hanzi.BOTH: "Shared"}
+    return forms.get(hanzi.identify(character), _UNLISTED)

@@ -78,7 +78,7 @@ def numbers(tokenizer: Tokenizer) -> Numbers:
 
 
 def grouping(cuts: Sequence[list[int]]) -> str:
-    """The rule that all these cuts follow, each given as its numbers of digits: [1, 3, 3] is from the right."""
+    """The rule that all these cuts follow. A cut is its counts of digits: [1, 3, 3] is from the right."""
     size = max(map(max, cuts))
     if size == 1:
         return "singly"

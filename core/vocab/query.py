@@ -7,6 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 
 import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from ..errors import TokenloupeError
 from ..store.files import Connection, connect
@@ -19,8 +22,8 @@ _TURNS = threading.BoundedSemaphore(3)  # A sort of every vocabulary holds a few
 def tokens(*tables: Path) -> Iterator[Connection]:
     """A connection whose view `tokens` is these tables, with two more columns.
 
-    `vocab` is the table's place among them. `spelled` is the text by which formats compare: it has
-    a space in front where WordPiece starts a word.
+    `vocab` is the table's place among them. `spaced` is the text with a space in front, for a
+    WordPiece that starts a word, and null for any other token.
     """
     with _TURNS, connect() as db:
         timer = threading.Timer(MAX_SECONDS, db.interrupt)
@@ -32,7 +35,7 @@ def tokens(*tables: Path) -> Iterator[Connection]:
                 f"The search was stopped after {MAX_SECONDS:g} seconds. "
                 "Use a simpler pattern, or fewer vocabularies."
             ) from error
-        except duckdb.IOException as error:
+        except (duckdb.IOException, OSError, pa.ArrowInvalid) as error:
             raise TokenloupeError(
                 f"A table in {tables[0].parent} is missing or damaged. "
                 "Delete that folder and try again: the tables are rebuilt on first use."
@@ -42,14 +45,20 @@ def tokens(*tables: Path) -> Iterator[Connection]:
             timer.join()
 
 
+def ids(table: Path, clauses: str, *values: object) -> np.ndarray:
+    """The ids of a table's tokens that `clauses`, such as "WHERE partial ORDER BY id", select."""
+    with tokens(table) as db:
+        return db.execute(f"SELECT id FROM tokens {clauses}", values).fetchnumpy()["id"]
+
+
 def _union(tables: Sequence[Path]) -> str:
     # Apart, so that a filter on any other format's text is applied while its file is read.
     parts = []
-    for marks, spelled in ((False, "text"), (True, "CASE WHEN key = data THEN text ELSE ' ' || text END")):
+    for marks, spaced in ((False, "NULL::TEXT"), (True, "CASE WHEN key != data THEN ' ' || text END")):
         if places := [place for place, table in enumerate(tables) if _marks_starts(table) == marks]:
             files = ", ".join("'" + str(tables[place]).replace("'", "''") + "'" for place in places)
             parts.append(
-                f"SELECT *, {places}[file_index::INT + 1] AS vocab, {spelled} AS spelled "
+                f"SELECT *, {places}[file_index::INT + 1] AS vocab, {spaced} AS spaced "
                 f"FROM read_parquet([{files}], hive_partitioning = false)"
             )
     return " UNION ALL ".join(parts)
@@ -57,5 +66,5 @@ def _union(tables: Sequence[Path]) -> str:
 
 @lru_cache(maxsize=512)
 def _marks_starts(table: Path) -> bool:
-    with connect() as db:
-        return bool(db.execute("FROM read_parquet(?) WHERE key != data LIMIT 1", [str(table)]).fetchall())
+    columns = pq.read_table(table, columns=["key", "data"])
+    return not columns["key"].equals(columns["data"])

@@ -1,5 +1,6 @@
 """Tokens as they leave the product: exact rows for files, and a spelling for the eye."""
 
+import codecs
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 import pyarrow as pa
 import regex
 
+from .. import export
 from ..compare.spelling import token_text
 
 FLAGS = ("byte", "partial", "unreachable")
+_SLICE = 8192
 _MARKS = {" ": "␣", "\n": "↵", "\t": "⇥"}
 _BLANK = regex.compile(r"[\p{Zs}\n\t␣↵⇥]")
 
@@ -29,7 +32,7 @@ def kind(row: Mapping[str, Any]) -> str:
 
 def records(table: pa.Table) -> Iterator[dict[str, Any]]:
     """`text`, `code_points` and `length` are null where the bytes are not whole characters."""
-    for batch in table.to_batches(4096):
+    for batch in table.to_batches(_SLICE):
         for row in batch.to_pylist():
             text = row["text"]
             yield {
@@ -47,6 +50,15 @@ def records(table: pa.Table) -> Iterator[dict[str, Any]]:
                 "encodes_to": row["instead"],
                 "score": row["score"],
             }
+
+
+def to_csv(table: pa.Table) -> bytes:
+    """Safe to open in a spreadsheet. Made in slices, as a frame of a whole vocabulary is large."""
+    import pandas as pd
+
+    slices = (table.slice(start, _SLICE) for start in range(0, len(table), _SLICE))
+    parts = (export.to_csv(pd.DataFrame(records(rows), dtype=object)).encode() for rows in slices)
+    return codecs.BOM_UTF8 + next(parts, b"") + b"".join(part.partition(b"\n")[2] for part in parts)
 
 
 def to_jsonl(table: pa.Table) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
+import numpy as np
 
 from ..errors import TokenloupeError
 from . import query
@@ -27,11 +27,8 @@ def token(table: Path, token_id: int, name: str) -> dict[str, Any]:
 
 def example(table: Path) -> int:
     """A token with something to show: " token" where there is one, else the first long one."""
-    with query.tokens(table) as db:
-        return db.execute(
-            """SELECT id FROM tokens
-                ORDER BY spelled = ' token' DESC, kind = 'ordinary' DESC, least(length, 6) DESC, id LIMIT 1"""
-        ).fetchall()[0][0]
+    order = "key = ? DESC, kind = 'ordinary' DESC, least(length, 6) DESC, id"
+    return int(query.ids(table, f"ORDER BY {order} LIMIT 1", b" token")[0])
 
 
 def code_points(data: bytes) -> list[dict[str, Any]]:
@@ -64,22 +61,15 @@ def _byte_role(byte: int) -> str:
     return f"a byte that starts a character of {2 + (byte >= 0xE0) + (byte >= 0xF0)} bytes"
 
 
-def variants(table: Path, row: Mapping[str, Any]) -> pa.Table:
-    """The tokens that differ from it only in letter case and in one leading space."""
-    folded = "lower(regexp_replace({}, '^ ', ''))"
-    with query.tokens(table) as db:
-        return db.sql(
-            f"FROM tokens WHERE {folded.format('text')} = {folded.format('?::TEXT')} AND id != ? ORDER BY id",
-            params=[row["text"], row["id"]],
-        ).to_arrow_table()
+def variants(table: Path, row: Mapping[str, Any]) -> np.ndarray:
+    """The ids of the tokens that differ from it only in letter case and in one leading space."""
+    own, other = (f"lower(regexp_replace({text}, '^ ', ''))" for text in ("?::TEXT", "text"))
+    return query.ids(table, f"WHERE {own} = {other} AND id != ? ORDER BY id", row["text"], row["id"])
 
 
-def containing(table: Path, row: Mapping[str, Any]) -> pa.Table:
-    """The longer tokens that hold its bytes, shortest first. The names of special tokens don't count."""
+def containing(table: Path, row: Mapping[str, Any]) -> np.ndarray:
+    """The ids of the longer tokens that hold its bytes, shortest first. Special tokens don't count."""
     digits = row["key"].hex().upper()
-    with query.tokens(table) as db:
-        return db.sql(
-            """FROM tokens WHERE kind != 'special' AND octet_length(key) > ? AND contains(hex(key), ?)
-                AND regexp_matches(hex(key), ?) ORDER BY octet_length(key), id""",
-            params=[len(row["key"]), digits, f"^(..)*{digits}"],
-        ).to_arrow_table()
+    clauses = """WHERE kind != 'special' AND octet_length(key) > ? AND contains(hex(key), ?)
+        AND regexp_matches(hex(key), ?) ORDER BY octet_length(key), id"""
+    return query.ids(table, clauses, len(row["key"]), digits, f"^(..)*{digits}")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from ..errors import TokenloupeError
@@ -77,10 +78,8 @@ def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: i
         if search.mode == "regex":
             _check_pattern(db, repaired(search.text))
         # Only the sort key is read of every match; the other columns are read for one page.
-        db.execute(
-            f"CREATE TABLE hits AS SELECT vocab, id, {SORTS[search.sort]} AS sorted FROM tokens WHERE {condition}",
-            values,
-        )
+        columns = f"vocab, id, {SORTS[search.sort]} AS sorted"
+        db.execute(f"CREATE TABLE hits AS SELECT {columns} FROM tokens WHERE {condition}", values)
         counts = dict(db.execute("SELECT vocab, count(*) FROM hits GROUP BY vocab").fetchall())
         page = db.sql(
             f"SELECT vocab, id FROM hits ORDER BY {order} LIMIT ? OFFSET ?", params=[limit, offset]
@@ -91,21 +90,22 @@ def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: i
 def _rows(tables: Mapping[str, Path], page: pa.Table) -> pa.Table:
     """The whole rows of a page of (vocab, id), in its order."""
     names, places, ids = list(tables), page["vocab"].to_numpy(), page["id"].to_numpy()
-    parts = [SCHEMA.empty_table()]
-    for place in sorted(set(places.tolist())):
-        parts.append(rows_by_id(tables[names[place]], ids[places == place].tolist()))
-    rows = pa.concat_tables(parts).take(places.argsort(kind="stable").argsort())
-    return rows.append_column("tokenizer", pa.array([names[place] for place in places], pa.string()))
+    parts = [rows_by_id(tables[names[place]], ids[places == place]) for place in np.unique(places)]
+    rows = pa.concat_tables([SCHEMA.empty_table(), *parts]).take(places.argsort(kind="stable").argsort())
+    return rows.append_column("tokenizer", pa.array(names).take(places))
 
 
-def holders(tables: Mapping[str, Path], key: bytes) -> dict[str, int]:
-    """The id under which each vocabulary has these bytes as one token, of those that do."""
+def holders(tables: Mapping[str, Path], key: bytes, *, as_typed: bool = False) -> dict[str, int]:
+    """The id under which each vocabulary has these bytes as one token, of those that do.
+
+    With `as_typed`, "cat" also finds the WordPiece that starts a word, whose key is " cat".
+    """
     names = list(tables)
+    test = "key = $1" + " OR (spaced IS NOT NULL AND data = $1)" * as_typed
+    best = "(unreachable, kind = 'byte', spaced IS NULL, id)"
     with query.tokens(*tables.values()) as db:
         found = db.execute(
-            """SELECT vocab, arg_min(id, (unreachable, kind = 'byte', id)) FROM tokens WHERE key = ?
-                GROUP BY vocab ORDER BY vocab""",
-            [key],
+            f"SELECT vocab, arg_min(id, {best}) FROM tokens WHERE {test} GROUP BY vocab ORDER BY vocab", [key]
         ).fetchall()
     return {names[place]: token_id for place, token_id in found}
 
@@ -131,9 +131,12 @@ def _match(search: Search) -> tuple[str, list[Any]]:
         digits = parse_bytes(text).hex().upper()
         return "contains(hex(key), ?) AND regexp_matches(hex(key), ?)", [digits, f"^(..)*{digits}"]
     if search.mode == "regex":
-        return f"regexp_matches(spelled, ?, '{'i' if search.ignore_case else 'c'}')", [text]
-    operands = ("lower(spelled)", "lower(?)") if search.ignore_case else ("spelled", "?")
-    return TEXT_MODES[search.mode].format(*operands), [text]
+        test = f"regexp_matches({{}}, ?, '{'i' if search.ignore_case else 'c'}')"
+    else:
+        test = TEXT_MODES[search.mode].format(
+            *(("lower({})", "lower(?)") if search.ignore_case else ("{}", "?"))
+        )
+    return f"{test.format('text')} OR (spaced IS NOT NULL AND {test.format('spaced')})", [text, text]
 
 
 def parse_bytes(text: str) -> bytes:

@@ -82,7 +82,6 @@ class _Pieces(Shrinker):
         source = self._source
         model = type(source.model)()
         model.CopyFrom(source.model)
-        model.ClearField("self_test_data")  # Loading would check it against the pieces that are gone.
         del model.pieces[:]
         model.pieces.extend(piece for place, piece in enumerate(source.model.pieces) if place not in dropped)
         smaller = processor(model)
@@ -143,11 +142,11 @@ def shrinker(tokenizer: Tokenizer) -> Shrinker:
         if isinstance(tokenizer, JsonTokenizer):
             return _Merges(tokenizer) if tokenizer.algorithm == "BPE" else _Unigram(tokenizer)
     raise TokenloupeError(
-        f"{tokenizer.name} ({tokenizer.algorithm}) has no merges, ranks or scores that say which tokens to drop "
-        "first. Choose a BPE or Unigram tokenizer."
+        f"{tokenizer.name} ({tokenizer.algorithm}) has no merges, ranks or scores that say "
+        "which tokens to drop first. Choose a BPE or Unigram tokenizer."
     )
 
 
 def parameters_saved(full: int, size: int, width: int, *, tied: bool) -> int:
-    """A row of the input embedding for each id dropped, and one of the output layer unless the two are tied."""
+    """For each id dropped, a row of the embedding, and one of the output layer unless they are tied."""
     return (full - size) * width * (1 if tied else 2)

@@ -17,7 +17,7 @@ FIGURES = ("count", "min", "median", "max")
 
 
 def vocab_stats(tokenizer: Tokenizer) -> dict[str, Any]:
-    """A row of the store's `vocab_stats`. For each group, such as han: han_count, and han_min to han_max of length."""
+    """A row of the store's `vocab_stats`. A group such as han has han_count, and lengths such as han_max."""
     groups = ", ".join(
         f"{figure}(length) FILTER ({condition}) AS {group}_{figure}"
         for group, condition in GROUPS.items()
@@ -25,8 +25,9 @@ def vocab_stats(tokenizer: Tokenizer) -> dict[str, Any]:
     )
     with connect() as db:
         found = db.execute(
-            f"""SELECT count(*) FILTER (partial) AS partial_utf8, count(*) FILTER (unreachable) AS unreachable,
-                count(*) FILTER (byte) AS byte_tokens, count(*) FILTER (kind = 'special') AS special_tokens,
+            f"""SELECT count(*) FILTER (partial) AS partial_utf8,
+                count(*) FILTER (unreachable) AS unreachable, count(*) FILTER (byte) AS byte_tokens,
+                count(*) FILTER (kind = 'special') AS special_tokens,
                 count(*) FILTER (kind = 'added') AS added_tokens,
                 count(DISTINCT key) FILTER (kind = 'ordinary') AS ordinary_tokens, {groups}
                 FROM read_parquet(?)""",

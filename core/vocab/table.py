@@ -2,10 +2,10 @@
 
 import tempfile
 import threading
-from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -43,7 +43,7 @@ HAS = {
     "whitespace": regex.compile(r"\s"),
     "punctuation": regex.compile(r"\p{P}"),
 }
-ROW_GROUP = 16_384  # Small, so that a look-up by id reads little of the file.
+ROW_GROUP = 4096  # Small, so that a look-up by id reads little of the file.
 _BUILDING = threading.Lock()  # A build takes hundreds of megabytes, so visitors take turns.
 
 
@@ -68,14 +68,15 @@ def is_whole(path: Path) -> bool:
     return True
 
 
-def rows_by_id(path: Path, ids: Collection[int]) -> pa.Table:
-    """The rows of those ids that exist, in order of id. Only their row groups are read."""
-    wanted = pa.array(ids, pa.int64())
+def rows_by_id(path: Path, ids: Sequence[int] | np.ndarray) -> pa.Table:
+    """The rows of those ids that exist, in the order given. Only their row groups are read."""
+    wanted = np.asarray(ids, np.int64)
     with pq.ParquetFile(path) as file:
-        starts = [file.metadata.row_group(n).column(0).statistics.min for n in range(file.num_row_groups)]
-        groups = sorted({max(bisect_right(starts, token_id) - 1, 0) for token_id in ids})
-        rows = file.read_row_groups(groups, use_threads=False).cast(SCHEMA)
-    return rows.filter(pc.is_in(rows["id"], wanted))
+        groups = range(1, file.num_row_groups)
+        starts = [file.metadata.row_group(group).column(0).statistics.min for group in groups]
+        needed = np.unique(np.searchsorted(starts, wanted, side="right")).tolist()
+        rows = file.read_row_groups(needed, use_threads=False).cast(SCHEMA)
+    return rows.take(pc.index_in(wanted, rows["id"]).drop_null())
 
 
 def _table(tokenizer: Tokenizer, progress: Progress) -> pa.Table:

@@ -1,12 +1,10 @@
 """What is odd in one vocabulary."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
-from core.formats import Tokenizer
 from core.store.snapshot import Snapshot
 from core.vocab import audit
 
@@ -17,11 +15,10 @@ from .shelf import Shelf, pick_one, row
 KEYS = ("t", "check", "page", *texts.KEYS)
 
 
-@st.cache_data(max_entries=32, show_spinner="Encoding the text")
-def _usage(
-    fingerprint: str, key: str, _load: Callable[[], Tokenizer], _documents: list[str]
-) -> tuple[list[int], int]:
-    return audit.usage(_load(), _documents)
+@st.cache_data(max_entries=64, show_spinner=False)
+def _findings(table: Path) -> dict[str, audit.Finding]:
+    """The table's file name is its fingerprint."""
+    return {finding.check: finding for finding in audit.audit(table)}
 
 
 def show(snapshot: Snapshot) -> None:
@@ -30,7 +27,7 @@ def show(snapshot: Snapshot) -> None:
     with controls:
         name = pick_one()
     table = shelf.table(name)
-    findings = {finding.check: finding for finding in audit.audit(table)}
+    findings = _findings(table)
     first = next((check for check, finding in findings.items() if finding.count), "unused")
     check = links.read("check", lambda raw: link_values.choice(raw, [*findings, "unused"]), first)
     with top:
@@ -46,7 +43,8 @@ def show(snapshot: Snapshot) -> None:
     if check == "unused":
         if not (sample := texts.read(texts.pick())):
             return
-        seen, total = _usage(shelf.fingerprint(name), sample.key, lambda: shelf.load(name), sample.documents)
+        with st.spinner("Encoding the text"):
+            seen, total = shelf.ask(name, ("usage", sample.key), lambda t: audit.usage(t, sample.documents))
         findings[check] = audit.unused(table, seen, total, sample.name)
         with cards:
             _cards(name, findings, check)
@@ -63,14 +61,12 @@ def _answer(shelf: Shelf, name: str, findings: dict[str, audit.Finding]) -> None
 
 
 def _cards(name: str, findings: dict[str, audit.Finding], chosen: str) -> None:
-    cards = {"unused": ("Unused tokens", "?")} | {
-        f.check: (f.title, f"{f.count:,}") for f in findings.values()
-    }
-    cards["unused"] = cards.pop("unused")
+    cards = {finding.check: (finding.title, f"{finding.count:,}") for finding in findings.values()}
+    cards.setdefault("unused", ("Unused in a text", "…"))
     kept = {key: st.query_params[key] for key in texts.KEYS if key in st.query_params}
     anchors = (
         chips.anchor(
-            f"<b>{count}</b>{title}",
+            f"<b>{count}</b>{title.removesuffix(' tokens')}",
             "vx-card" + " found" * (count != "0") + " chosen" * (check == chosen),
             view="audit",
             t=name,
@@ -83,14 +79,12 @@ def _cards(name: str, findings: dict[str, audit.Finding], chosen: str) -> None:
 
 
 def _detail(name: str, table: Path, finding: audit.Finding) -> None:
-    st.markdown(
-        f"**{finding.title}: {finding.count or 'none':{',' * bool(finding.count)}}.** {text.markdown(finding.why)}"
-    )
+    st.markdown(f"**{finding.title}: {finding.count:,}.** {text.markdown(finding.why)}")
     stem = f"{name}-{finding.check}"
-    if finding.count and finding.tokens is not None:
+    if finding.count and finding.ids is not None:
         instead = ("id", "token", "instead", "instead_ids", "bytes")
         listing.whole(
-            finding.tokens,
+            finding.ids,
             stem,
             name,
             table,

@@ -1,13 +1,12 @@
 """What each character of a set costs: the out-of-vocabulary test."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from core.analysis.units import listed
-from core.formats import Tokenizer
 from core.store.snapshot import Snapshot
 from core.vocab import charsets, probing
 from core.vocab.records import shown
@@ -30,11 +29,6 @@ _COLUMNS = {
 }
 
 
-@st.cache_data(max_entries=400, show_spinner=False)
-def _costs(fingerprint: str, _load: Callable[[], Tokenizer], characters: str) -> np.ndarray:
-    return probing.costs(_load(), list(characters))
-
-
 def show(snapshot: Snapshot) -> None:
     shelf, top = Shelf(snapshot), st.container()
     with row():
@@ -48,7 +42,12 @@ def show(snapshot: Snapshot) -> None:
     else:
         characters, subject = charsets.characters(choice), charsets.NAMES[choice].split(" (")[0]
     with top:
-        costs = shelf.probe(ids, "Pricing characters with", _costs, characters)
+        costs = shelf.ask_each(
+            ids,
+            "Pricing characters with",
+            ("costs", characters),
+            lambda t: probing.costs(t, list(characters)),
+        )
         if not costs:
             st.info("Choose a tokenizer to compare.")
             return
@@ -56,7 +55,7 @@ def show(snapshot: Snapshot) -> None:
         table = table.assign(label=table.tokenizer.map(shelf.marked))
         _answer(table, subject, len(characters))
 
-    left, right = st.columns(2, gap="medium")
+    left, right = st.columns([5, 6], gap="medium")
     with left:
         chart = overview_charts.character_costs(table, subject)
         figures.show(chart, "character-cost", caption="Each character alone, with no dummy leading space.")
@@ -94,17 +93,23 @@ def _answer(table: pd.DataFrame, subject: str, count: int) -> None:
 
 def _which(shelf: Shelf, characters: str, costs: Mapping[str, np.ndarray], worst: str) -> None:
     st.subheader("Which characters", anchor=False)
+    if st.query_params.get("detail") in shelf.names.keys() - costs.keys():  # It has left the comparison.
+        links.update(detail=None)
     with row():
         name = links.select("For", "detail", {id_: shelf.marked(id_) for id_ in costs}, worst, width=280)
-        members = {band: test for band, test in charsets.bands(costs[name]).items() if test.any()}
+        members = charsets.bands(costs[name])
+        filled = [band for band, test in members.items() if test.any()]
         options = {band: f"{band} ({test.sum():,})" for band, test in members.items()}
         band = links.segmented(
-            "That are", "band", options, "unknown" if "unknown" in members else list(members)[-1]
+            "That are", "band", options, "unknown" if "unknown" in filled else filled[-1], wrap=True
         )
     places = np.flatnonzero(members[band])
-    cells = "".join(
-        f'<bdi title="U+{ord(characters[at]):04X}">{text.html(shown(characters[at].encode()))}</bdi>'
-        for at in places[:MOST_SHOWN]
+    cells = (
+        "".join(
+            f'<bdi title="U+{ord(characters[at]):04X}">{text.html(shown(characters[at].encode()))}</bdi>'
+            for at in places[:MOST_SHOWN]
+        )
+        or "None."
     )
     st.html(f'<div class="vx-characters" tabindex="0" role="group" aria-label="Characters">{cells}</div>')
     more = f"The first {MOST_SHOWN:,} of {len(places):,}. " * (len(places) > MOST_SHOWN)

@@ -22,7 +22,8 @@ def install() -> None:
 
 def anchor(inner: str, style: str, /, **params: str | int) -> str:
     """A link within this page, around HTML."""
-    return f'<a class="{style}" data-vocab href="{text.html(links.link("Vocab_Explorer", **params))}">{inner}</a>'
+    address = text.html(links.link("Vocab_Explorer", **params))
+    return f'<a class="{style}" data-vocab href="{address}">{inner}</a>'
 
 
 def chip(tokenizer: str, token_id: int, label: str, detail: str = "") -> str:

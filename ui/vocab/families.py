@@ -1,8 +1,10 @@
 """Which vocabularies are related, and what a pair has in common."""
 
+from pathlib import Path
+
+import numpy as np
 import streamlit as st
 
-from core.analysis.units import listed
 from core.store.snapshot import Snapshot
 from core.vocab import families
 
@@ -20,7 +22,7 @@ _HELP = (
 
 def show(snapshot: Snapshot) -> None:
     shelf, top = Shelf(snapshot), st.container()
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([2, 1], gap="medium")
     shared = families.shared_matrix(snapshot.overlap, list(shelf.names))
     with left:
         measure = links.segmented("Overlap as", "measure", _MEASURES, help=_HELP)
@@ -49,9 +51,15 @@ def _answer(shelf: Shelf, clusters: families.Clusters) -> None:
     page.answer(
         f"{sum(map(len, clusters.families))} of {len(clusters.order)} vocabularies fall into "
         f"{len(clusters.families)} {'family' if len(clusters.families) == 1 else 'families'}, boxed below.",
-        f"The largest is {listed([shelf.marked(id_) for id_ in largest], 5)}. "
-        f"Groups join a family where their mean overlap is {families.FAMILY_ABOVE:.0%} or more.",
+        f"The largest has {len(largest)}. Groups join where their mean overlap is "
+        f"{families.FAMILY_ABOVE:.0%} or more. Similar training text can give that, as well as descent.",
     )
+
+
+@st.cache_data(max_entries=24, show_spinner=False)
+def _one_side(table: Path, other: Path, shared: bool) -> np.ndarray:
+    """A table's file name is its fingerprint."""
+    return families.one_side(table, other, shared=shared)
 
 
 def _pair(shelf: Shelf) -> None:
@@ -60,14 +68,14 @@ def _pair(shelf: Shelf) -> None:
         b = pickers.tokenizer("B", "mistral-tekken", "b")
     first, second = shelf.table(a), shelf.table(b)
     sides = {
-        "both": ("Shared", a, first, families.one_side(first, second, shared=True)),
-        "a": ("Only A", a, first, families.one_side(first, second, shared=False)),
-        "b": ("Only B", b, second, families.one_side(second, first, shared=False)),
+        "both": ("Shared", a, first, _one_side(first, second, True)),
+        "a": ("Only A", a, first, _one_side(first, second, False)),
+        "b": ("Only B", b, second, _one_side(second, first, False)),
     }
-    options = {side: f"{label} ({len(rows):,})" for side, (label, _, _, rows) in sides.items()}
-    side = links.segmented("Ordinary tokens", "side", options)
-    label, name, table, rows = sides[side]
+    options = {side: f"{label} ({len(ids):,})" for side, (label, _, _, ids) in sides.items()}
+    side = links.select("Ordinary tokens", "side", options)
+    label, name, table, ids = sides[side]
     st.caption(
         text.markdown(" ".join([f"Ids are those of {shelf.names[name]}.", shelf.note(a), shelf.note(b)]))
     )
-    listing.whole(rows, f"{label.lower()}-{a}-{b}", name, table, ["id", "token", "scripts"], 22)
+    listing.whole(ids, f"{label.lower()}-{a}-{b}", name, table, ["id", "token"], 20)

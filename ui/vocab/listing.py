@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
@@ -13,6 +14,7 @@ from core.vocab import records
 from core.vocab.table import rows_by_id
 
 from .. import link_values, links, tables
+from .shelf import in_turn
 
 PAGE_ROWS = 100
 ROW_HEIGHT = 28
@@ -20,11 +22,11 @@ COLUMNS = ("id", "token", "piece", "bytes", "length", "scripts", "kind")
 _Number, _Text = st.column_config.NumberColumn, st.column_config.TextColumn
 _CONFIG = {
     "tokenizer": _Text("Tokenizer", width=170),
-    "id": _Number("Id", format="plain", width=65),
+    "id": _Number("Id", format="%d", width=65),
     "token": _Text(
         "Token", width=190, help="␣ is a space, ↵ a line feed, ⇥ a tab, and `\\xe8` a stray byte."
     ),
-    "piece": _Text("In the file", width=130, help="As the vocabulary's file spells it."),
+    "piece": _Text("Piece", width=130, help="As the vocabulary spells it, with marks such as Ġ and ▁."),
     "bytes": _Text("Bytes", width=170),
     "length": _Number("Length", width=60, help="Code points, a leading space included."),
     "scripts": _Text("Script", width=80),
@@ -58,16 +60,16 @@ def first_page_when(choices: object) -> None:
 
 
 def whole(
-    rows: pa.Table, name: str, tokenizer: str, table: Path, columns: Sequence[str] = COLUMNS, most: int = 14
+    ids: np.ndarray, name: str, tokenizer: str, table: Path, columns: Sequence[str] = COLUMNS, most: int = 14
 ) -> None:
-    """A list from one vocabulary that is in memory already."""
-    first_page_when((name, len(rows)))
-    number = page_number(len(rows))
-    shown = rows.slice((number - 1) * PAGE_ROWS, PAGE_ROWS).to_pylist()
+    """The tokens of one vocabulary that have these ids, in their order."""
+    first_page_when((name, len(ids)))
+    number = page_number(len(ids))
+    rows = rows_by_id(table, ids[(number - 1) * PAGE_ROWS :][:PAGE_ROWS]).to_pylist()
     if "instead" in columns:
-        shown = _with_instead(shown, table)
-    shown = [row | {"tokenizer": tokenizer} for row in shown]
-    show(shown, name, columns, total=len(rows), number=number, export=lambda: rows, most=most)
+        rows = _with_instead(rows, table)
+    rows = [row | {"tokenizer": tokenizer} for row in rows]
+    show(rows, name, columns, total=len(ids), number=number, export=lambda: rows_by_id(table, ids), most=most)
 
 
 def show(
@@ -90,6 +92,10 @@ def show(
         row = rows[st.session_state[key].row]
         links.update(view="token", t=row["tokenizer"], id=row["id"], page=None)
 
+    def download(label: str, write: Callable[[pa.Table], bytes], mime: str) -> None:
+        file_name = f"{stem}.{label.lower()}"
+        tables.download_button(label, lambda: in_turn(lambda: write(export())), file_name, mime)
+
     frame = pd.DataFrame([_cells(row, names or {}) for row in rows], columns=list(columns))
     frame.insert(0, "open", "Open")
     button = st.column_config.ButtonColumn("", width=55, type="tertiary", on_click=follow, key=key)
@@ -103,17 +109,14 @@ def show(
             row_height=ROW_HEIGHT,
             height=height(len(rows), most),
         )
-        first = (number - 1) * PAGE_ROWS
-        place = f"{first + 1:,} to {first + len(rows):,} of {total:,}. " * (total > PAGE_ROWS)
-        with tables.download_row(f"table-{stem}", place + caption):
-            if total > PAGE_ROWS:
-                st.pagination(
-                    _pages(total), max_visible_pages=5, **links.bound("page", number, lambda n: {"page": n})
-                )
-            csv_button(lambda: pd.DataFrame(records.records(export()), dtype=object), stem)
-            tables.download_button(
-                "JSONL", lambda: records.to_jsonl(export()), f"{stem}.jsonl", "application/jsonl"
-            )
+        first, paged = (number - 1) * PAGE_ROWS, total > PAGE_ROWS
+        place = f"{first + 1:,} to {first + len(rows):,} of {total:,}. A heading sorts this page only. "
+        with tables.download_row(f"table-{stem}", place * paged + caption):
+            if paged:
+                binding = links.bound("page", number, lambda chosen: {"page": chosen})
+                st.pagination(_pages(total), max_visible_pages=5, **binding)
+            download("CSV", records.to_csv, "text/csv")
+            download("JSONL", records.to_jsonl, "application/jsonl")
 
 
 def csv_button(frame: Callable[[], pd.DataFrame], name: str) -> None:
@@ -134,7 +137,7 @@ def _cells(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _with_instead(rows: list[dict[str, Any]], table: Path) -> list[dict[str, Any]]:
-    parts = rows_by_id(table, {part for row in rows for part in row["instead"]}).to_pylist()
+    parts = rows_by_id(table, [part for row in rows for part in row["instead"]]).to_pylist()
     spelled = {part["id"]: records.shown(part["data"], part["piece"]) for part in parts}
     return [
         row

@@ -47,7 +47,9 @@ def show(snapshot: Snapshot) -> None:
     with right:
         figures.show(makeup_charts.shares(kinds, "By kind"), f"{name}-kinds")
         if han.characters.any() or han.words.any():
-            caption = "A word has two or more Han characters. Forms follow CC-CEDICT."
+            caption = (
+                "A word has two or more Han characters. Forms follow CC-CEDICT, which lacks the unlisted."
+            )
             figures.show(makeup_charts.han(han), f"{name}-han", caption=caption)
         else:
             st.caption("This vocabulary has no Han tokens.")
@@ -77,6 +79,7 @@ def _answer(shelf: Shelf, name: str, scripts: pd.DataFrame, lengths: pd.DataFram
     length = ""
     if len(lengths):
         mean = (lengths.length * lengths.tokens).sum() / lengths.tokens.sum()
-        length = f"Those that are text have {mean:.1f} code points on average, and the longest has {lengths.length.max():,}."
+        length = f"Those that are text have {mean:.1f} code points on average. "
+        length += f"The longest has {lengths.length.max():,}."
     total = f"{shelf.names[name]} has {scripts.tokens.sum():,} tokens"
     page.answer(f"{total}: {shares}." if shares else f"{total}.", length, shelf.note(name))

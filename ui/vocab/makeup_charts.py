@@ -19,7 +19,14 @@ _COLOURS = dict(zip(SCRIPTS[:10], figures.PALETTE, strict=False)) | {
     makeup.BYTES: "#b9a28c",
     makeup.SPECIAL: "#5b6b8c",
 }
-_BELOW = {"orientation": "h", "x": 0, "y": -0.22, "yanchor": "top", "traceorder": "normal"}
+_BELOW = {
+    "orientation": "h",
+    "x": 0,
+    "y": 0,
+    "yref": "container",
+    "yanchor": "bottom",
+    "traceorder": "normal",
+}
 
 
 def _by_colour(frame: pd.DataFrame, keys: list[str]) -> list[tuple[str, pd.DataFrame]]:
@@ -38,7 +45,10 @@ def shares(frame: pd.DataFrame, heading: str, most: int = 12) -> go.Figure:
         frame = pd.concat([frame.iloc[: most - 1], pd.DataFrame([last])])
     colours = [_COLOURS.get(name, _COLOURS[REST]) for name in frame.name] if by_script else figures.ACCENT
     bar = {"type": "bar", "orientation": "h", "x": frame.share.tolist(), "marker": {"color": colours}}
-    labels = [f"{share:.1%} · {count:,}" for share, count in zip(frame.share, frame.tokens, strict=True)]
+    labels = [
+        f"{share:.{1 if share >= 0.001 else 2}%} · {count:,}"
+        for share, count in zip(frame.share, frame.tokens, strict=True)
+    ]
     layout = {
         "title": title(heading),
         "height": 330,
@@ -64,7 +74,7 @@ def along_ids(frame: pd.DataFrame, name: str) -> go.Figure:
             "y": rows.share.tolist(),
             "marker": {"color": _COLOURS[script], "line": {"width": 0}},
             "customdata": rows[["first_id", "last_id"]].to_numpy().tolist(),
-            "hovertemplate": f"{script}: %{{y:.1%}}<br>ids %{{customdata[0]:,}} to %{{customdata[1]:,}}<extra></extra>",
+            "hovertemplate": "%{y:.1%} of ids %{customdata[0]:,} to %{customdata[1]:,}",
         }
         for script, rows in _by_colour(frame, ["first_id", "last_id"])
     ]
@@ -72,7 +82,7 @@ def along_ids(frame: pd.DataFrame, name: str) -> go.Figure:
         "title": title(f"Script along the ids of {name}"),
         "barmode": "stack",
         "barcornerradius": 0,
-        "height": 320,
+        "height": 340,
         "margin": {"t": 40},
         "showlegend": True,
         "legend": _BELOW,
@@ -122,7 +132,7 @@ def han(frame: pd.DataFrame) -> go.Figure:
         }
         for column, (name, colour) in kinds.items()
     ]
-    layout = {"title": title("Han tokens"), "height": 340, "margin": {"t": 70}, "legend": LEGEND}
+    layout = {"title": title("Han tokens"), "height": 380, "margin": {"t": 70}, "legend": LEGEND}
     return go.Figure(traces, layout | {"yaxis": {"title": {"text": "Tokens"}}})
 
 

@@ -1,12 +1,9 @@
 """How numbers are cut."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from core.formats import Tokenizer
 from core.store.snapshot import Snapshot
 from core.vocab import probing
 
@@ -24,21 +21,14 @@ _COLUMNS = {
 }
 
 
-@st.cache_data(max_entries=128, show_spinner=False)
-def _numbers(fingerprint: str, _load: Callable[[], Tokenizer]) -> probing.Numbers:
-    return probing.numbers(_load())
-
-
 def show(snapshot: Snapshot) -> None:
     shelf, top = Shelf(snapshot), st.container()
     with row():
         name = pick_one()
         spaced = links.toggle("After a space", "space")
-    left, right = st.columns(2, gap="large")
-    with right, row():
         ids = pick_many(shelf, [name])
     with top:
-        found = shelf.probe(ids, "Cutting numbers with", _numbers)
+        found = shelf.ask_each(ids, "Cutting numbers with", ("numbers",), probing.numbers)
     if name not in found:
         return
     costs = {id_: numbers.spaced if spaced else numbers.bare for id_, numbers in found.items()}
@@ -48,7 +38,7 @@ def show(snapshot: Snapshot) -> None:
             "one_token": int((costs[id_] == 1).sum()),
             "all_up_to": None if costs[id_][0] != 1 else int(np.argmin([*(costs[id_] == 1), False])) - 1,
             "grouping": numbers.grouping,
-            "example": " ".join(numbers.example),
+            "example": "|".join(numbers.example),
         }
         for id_, numbers in found.items()
     )
@@ -64,13 +54,10 @@ def show(snapshot: Snapshot) -> None:
             f"{cut}: {probing.EXAMPLE_NUMBER} becomes {' | '.join(found[name].example)}.",
             shelf.note(name),
         )
+    left, right = st.columns(2, gap="large")
     with left:
         chart = makeup_charts.numbers(costs[name], f"Tokens for each number{after}: {shelf.names[name]}")
         figures.show(chart, f"{name}-numbers", caption="With no dummy leading space.")
-        with tables.download_row(
-            "each-number", "The tokens of each number, for every tokenizer in the table."
-        ):
-            listing.csv_button(lambda: _each(costs), "each-number")
     with right:
         tables.show(
             table.assign(tokenizer=table.tokenizer.map(shelf.marked)),
@@ -80,6 +67,8 @@ def show(snapshot: Snapshot) -> None:
             row_height=listing.ROW_HEIGHT,
             height=listing.height(len(table), 16),
         )
+        with tables.download_row("each-number", "Each number's tokens, for all of these."):
+            listing.csv_button(lambda: _each(costs), "each-number")
         shelf.show_notes(list(found))
 
 

@@ -125,7 +125,7 @@ def character_costs(table: pd.DataFrame, subject: str) -> go.Figure:
             "x": (table[band] / total).tolist(),
             "marker": {"color": colour, "pattern": {"shape": "/" if band in BANDS[-2:] else ""}},
             "customdata": table[band].tolist(),
-            "hovertemplate": f"<b>%{{y}}</b><br>{band}: %{{customdata:,}} characters (%{{x:.1%}})<extra></extra>",
+            "hovertemplate": "<b>%{y}</b><br>%{customdata:,} characters (%{x:.1%})",
         }
         for band, colour in zip(BANDS, _BAND_COLOURS, strict=True)
         if table[band].any()
@@ -178,7 +178,7 @@ def families(
     axis = name_axis([labels[id_] for id_ in order], 11)
     layout = {
         "title": title(heading),
-        "height": 220 + 14 * max(len(order), 12),
+        "height": 220 + 13 * max(len(order), 12),
         "margin": {"t": 40},
         "shapes": [{"type": "rect", "x0": a, "y0": a, "x1": b, "y1": b, "line": line} for a, b in edges],
         "xaxis": axis | {"range": axis["range"][::-1], "tickangle": -90, "tickfont": {"size": 10}},

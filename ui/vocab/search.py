@@ -1,13 +1,13 @@
 """Search every vocabulary at once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
 from core.analysis.units import listed
-from core.formats import Token, Tokenizer, repaired
+from core.formats import repaired
 from core.store.snapshot import Snapshot
 from core.vocab import probing, search
 from core.vocab.records import shown
@@ -29,7 +29,7 @@ _MODES = {
     "id": "Id or range of ids",
 }
 _PLACEHOLDERS = {"regex": r"^ ?\d{4}$", "bytes": "e8 8c", "id": "1234, or 100-200"}
-_SORTS = {sort: sort.capitalize() for sort in search.SORTS} | {"piece": "In the file", "scripts": "Script"}
+_SORTS = {sort: sort.capitalize() for sort in search.SORTS} | {"piece": "Piece", "scripts": "Script"}
 
 
 def show(snapshot: Snapshot) -> None:
@@ -38,8 +38,7 @@ def show(snapshot: Snapshot) -> None:
     scope = chosen or shelf.everyone
     with top:
         shelf.index(chosen or [*shelf.mine, *STARTERS])
-    offer = st.container()
-    with offer:
+    with st.container():
         _offer(shelf, scope)
     found = shelf.ready(scope)
     if not found:
@@ -50,7 +49,7 @@ def show(snapshot: Snapshot) -> None:
     if number != (number := listing.page_number(result.total)):
         result = search.find(found, wanted, listing.PAGE_ROWS, (number - 1) * listing.PAGE_ROWS)
     literal = wanted.text if wanted.mode in search.TEXT_MODES else ""
-    holders = search.holders(found, repaired(literal).encode()) if literal else {}
+    holders = search.holders(found, repaired(literal).encode(), as_typed=True) if literal else {}
     with top:
         _answer(shelf, result, literal, holders)
 
@@ -84,7 +83,7 @@ def _controls() -> tuple[search.Search, list[str]]:
         if query and "q" not in st.query_params:  # Or the first filter to be set would clear it.
             links.update(q=query)
         chosen = pickers.tokenizers("In", [], "in", placeholder="All vocabularies", width=300)
-        sort = links.select("Sort by", "sort", _SORTS, width=130)
+        sort = links.select("Sort by", "sort", _SORTS, "length" if query else "id", width=130)
         active = sum(bool(st.query_params.get(key)) for key in ("script", "kind", "length"))
         with st.popover(
             f"Filters ({active})" if active else "Filters", icon=":material/tune:", key="filters"
@@ -183,11 +182,6 @@ def _counts(shelf: Shelf, result: search.Found) -> None:
     )
 
 
-@st.cache_data(max_entries=2000, show_spinner=False)
-def _cut(fingerprint: str, _load: Callable[[], Tokenizer], literal: str) -> list[Token]:
-    return probing.cut(_load(), literal)
-
-
 def _cuts(shelf: Shelf, searched: list[str], literal: str, holders: Mapping[str, int]) -> None:
     """The tables can't say how a text is cut, so this loads tokenizers: a few, or on request all."""
     others = [id_ for id_ in searched if id_ not in holders]
@@ -198,7 +192,9 @@ def _cuts(shelf: Shelf, searched: list[str], literal: str, holders: Mapping[str,
     few = sorted(others, key=lambda id_: id_ not in (*shelf.mine, *STARTERS))[: len(STARTERS)]
     help_ = "Each tokenizer is loaded in turn, which can take a minute."
     everyone = len(others) > len(few) and links.toggle(f"Show all {len(others)}", "cut", help=help_)
-    cuts = shelf.probe(others if everyone else few, "Cutting it with", _cut, literal)
+    cuts = shelf.ask_each(
+        others if everyone else few, "Cutting it with", ("cut", literal), lambda t: probing.cut(t, literal)
+    )
     cuts = dict(sorted(cuts.items(), key=lambda cut: len(cut[1])))
     lines = (
         f"<span>{text.html(shelf.marked(id_))}</span><span>{len(tokens)}</span>"

@@ -1,7 +1,9 @@
 """The vocabularies that this visitor can see, and their per-token tables."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +24,7 @@ STARTERS = ("llama3", "mistral-tekken", "mistral-v1", "byt5")
 
 # Of catalog entries that have been loaded: the store has no fingerprint for one that is not measured.
 _FINGERPRINTS: dict[str, str] = {}
+_TURNS = threading.BoundedSemaphore(2)
 
 
 class Shelf:
@@ -83,9 +86,13 @@ class Shelf:
 
     def index(self, ids: Sequence[str]) -> None:
         """Build the tables that are missing, fetching files as needed."""
+
+        def build(id_: str) -> Path:
+            return ensure_table(self.load(id_, keep=False))
+
         ready = self.ready(ids)
         missing = [id_ for id_ in ids if id_ not in ready]
-        self.each(missing, "Reading the vocabulary of", lambda id_: ensure_table(self.load(id_, keep=False)))
+        self.each(missing, "Reading the vocabulary of", lambda id_: in_turn(partial(build, id_)))
 
     def each(self, ids: Sequence[str], doing: str, work: Callable[[str], T]) -> dict[str, T]:
         """Do the work for each tokenizer, with progress. One that fails is named, and the rest go on."""
@@ -102,16 +109,29 @@ class Shelf:
                 st.error(text.markdown(message), icon=":material/error:")
         return results
 
-    def probe(
-        self, ids: Sequence[str], doing: str, cached: Callable[..., T], *arguments: Any
+    def ask(
+        self, id_: str, question: tuple[object, ...], work: Callable[[Tokenizer], T], *, keep: bool = True
+    ) -> T:
+        """The result of `work`, remembered under `question`, so that only a new one loads the tokenizer."""
+        fingerprint = self.fingerprint(id_) or self.load(id_).blueprint.fingerprint
+        return _remembered(fingerprint, question, lambda: work(self.load(id_, keep=keep)))
+
+    def ask_each(
+        self, ids: Sequence[str], doing: str, question: tuple[object, ...], work: Callable[[Tokenizer], T]
     ) -> dict[str, T]:
-        """Call `cached(fingerprint, load, *arguments)` for each, so that only a new question loads a tokenizer."""
+        keep = len(ids) <= len(STARTERS)  # A pass over many would push out what other visitors use.
+        return self.each(ids, doing, lambda id_: self.ask(id_, question, work, keep=keep))
 
-        def work(id_: str) -> T:
-            fingerprint = self.fingerprint(id_) or self.load(id_).blueprint.fingerprint
-            return cached(fingerprint, lambda: self.load(id_, keep=len(ids) <= len(STARTERS)), *arguments)
 
-        return self.each(ids, doing, work)
+@st.cache_data(max_entries=800, show_spinner=False)
+def _remembered(fingerprint: str, question: tuple[object, ...], _work: Callable[[], Any]) -> Any:
+    return in_turn(_work)
+
+
+def in_turn(work: Callable[[], T]) -> T:
+    """For work that holds hundreds of megabytes, so that memory doesn't grow with the visitors."""
+    with _TURNS:
+        return work()
 
 
 @contextmanager
@@ -134,7 +154,7 @@ def pick_one() -> str:
 
 
 def pick_many(shelf: Shelf, always: Sequence[str] = ()) -> list[str]:
-    """For a view that loads each tokenizer that it shows: a few, or on request all that are on this machine."""
+    """For a view that loads each tokenizer that it shows: a few, or on request all that are here."""
     here = [id_ for id_ in shelf.everyone if session.is_here(id_)]
     everyone = links.toggle(
         f"All {len(here)} on this machine", "all", help="Each is loaded in turn, which can take a minute."

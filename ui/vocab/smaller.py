@@ -22,85 +22,87 @@ _Number = st.column_config.NumberColumn
 _COLUMNS = {
     "size": _Number("Size", format="localized"),
     "tokens": _Number("Tokens", format="localized"),
-    "more_tokens": _Number("More tokens", format="percent"),
+    "more_tokens": _Number("More tokens", format="%+.1f%%"),
     "bytes_per_token": _Number("Bytes/token", format="%.3f"),
-    "parameters_saved": _Number("Parameters saved", format="compact"),
+    "parameters_saved": _Number("Parameters saved", format="%.1f M"),
 }
-
-
-@st.cache_data(max_entries=128, show_spinner=False)
-def _plan(fingerprint: str, _shrinker: Callable[[], Shrinker]) -> tuple[list[int], str]:
-    return _shrinker().sizes(), _shrinker().method
-
-
-@st.cache_data(max_entries=4096, show_spinner=False)
-def _tokens(
-    fingerprint: str, key: str, size: int, _shrinker: Callable[[], Shrinker], _documents: list[str]
-) -> int:
-    return _shrinker().tokens(size, _documents)
-
-
-@st.cache_data(max_entries=256, show_spinner=False)
-def _measured(fingerprint: str, key: str, _tokenizer: Tokenizer, _documents: list[str]) -> dict[str, Any]:
-    [measured] = measure_source(from_documents("", _documents), [_tokenizer]).report()
-    return {column: measured[column] for column in ("bytes", "tokens", "lost_share", "fidelity")}
+_TIED = "The output layer shares the input embedding, so each row is saved once."
 
 
 def show(snapshot: Snapshot) -> None:
-    shelf, top = Shelf(snapshot), st.container()
-    controls = row()
+    shelf, top, controls = Shelf(snapshot), st.container(), row()
     with controls:
         name, choice = pick_one(), texts.pick()
-    tokenizer = shelf.tokenizer(name)
-    fingerprint, cutter = tokenizer.blueprint.fingerprint, cache(lambda: shrinker(tokenizer))
-    sizes, method = _plan(fingerprint, cutter)
+    cutter = cache(shrinker)  # For this run only: it holds a copy of the vocabulary.
+    with top, st.spinner("Loading the tokenizer"):
+        sizes, method = shelf.ask(name, ("sizes",), lambda t: (cutter(t).sizes(), cutter(t).method))
     half = min(sizes, key=lambda size: abs(size - sizes[-1] / 2))
     with controls:
-        chosen = links.number("Cut to", "size", half, sizes[0], sizes[-1], step=1000, width=140)
+        asked = links.number("Cut to", "size", half, 1, 2**31, step=1000, width=140)
         width = links.number("Embedding width", "width", 4096, 1, 100_000, step=256, width=140)
-        tied = links.toggle(
-            "Tied", "tied", help="The output layer shares the input embedding, so a row is saved once."
-        )
+        tied = links.toggle("Tied", "tied", help=_TIED)
     if not (sample := texts.read(choice)):
         return
-    sizes, counts = sorted({*sizes, chosen}), []
-    with top, progress() as report:
-        for done, size in enumerate(sizes):
-            report(done, len(sizes), f"Encoding with {size:,} ids")
-            counts.append(_tokens(fingerprint, sample.key, size, cutter, sample.documents))
-        measured = _measured(fingerprint, sample.key, tokenizer, sample.documents)
-    if not counts[-1]:
-        top.info("This text gives no tokens. Paste another.")
-        return
-    table = pd.DataFrame({"size": sizes, "tokens": counts})
-    table["more_tokens"] = table.tokens / counts[-1] - 1
-    table["bytes_per_token"] = measured["bytes"] / table.tokens
-    table["parameters_saved"] = [parameters_saved(sizes[-1], size, width, tied=tied) for size in sizes]
-    point = table.iloc[sizes.index(chosen)]
+    chosen = min(max(asked, sizes[0]), sizes[-1])
+    sizes = sorted({*sizes, chosen})
     with top:
+        counts = _counts(shelf, name, cutter, sizes, sample)
+        measured = shelf.ask(name, ("measured", sample.key), lambda t: _measured(t, sample.documents))
+        if not counts[-1]:
+            st.info("This text gives no tokens. Paste another.")
+            return
+        table = pd.DataFrame({"size": sizes, "tokens": counts})
+        table["more_tokens"] = table.tokens / counts[-1] - 1
+        table["bytes_per_token"] = measured["bytes"] / table.tokens
+        table["parameters_saved"] = [parameters_saved(sizes[-1], size, width, tied=tied) for size in sizes]
+        point = table.iloc[sizes.index(chosen)]
         page.answer(
             f"Cut to {chosen:,} ids, {shelf.names[name]} needs {abs(point.more_tokens):.1%} "
             f"{'fewer' if point.more_tokens < 0 else 'more'} tokens for {sample.name}, "
             f"and saves {point.parameters_saved / 1e6:,.1f} million parameters.",
             f"Each point is a real encoding by a tokenizer that {method}. "
             f"With all {sizes[-1]:,} ids the measured count is {measured['tokens']:,}.",
+            f"Its size can go from {sizes[0]:,} to {sizes[-1]:,} only." * (chosen != asked),
             shelf.note(name),
         )
         if measured["fidelity"] == "loses":
-            st.warning(
-                f"This tokenizer loses {measured['lost_share']:.1%} of this text, so every count here is too low."
-            )
+            st.warning(f"It loses {measured['lost_share']:.1%} of this text, so every count here is too low.")
 
     left, right = st.columns([3, 2], gap="medium")
     with left:
         chart = makeup_charts.curve(table, chosen, name, f"{shelf.names[name]} on {sample.name}")
         figures.show(chart, f"{name}-smaller", caption="Click a point to choose its size.")
     with right:
+        scaled = table.assign(
+            more_tokens=table.more_tokens * 100, parameters_saved=table.parameters_saved / 1e6
+        )
         tables.show(
-            table[::-1],
+            scaled[::-1],
             f"{name}-smaller",
+            export=table,
             caption="This counts tokens, and says nothing of a model's quality.",
             column_config=_COLUMNS,
             row_height=listing.ROW_HEIGHT,
             height=listing.height(len(table), 15),
         )
+
+
+def _counts(
+    shelf: Shelf, name: str, cutter: Callable[[Tokenizer], Shrinker], sizes: list[int], sample: texts.Text
+) -> list[int]:
+    def count(size: int) -> int:
+        return shelf.ask(
+            name, ("tokens", sample.key, size), lambda t: cutter(t).tokens(size, sample.documents)
+        )
+
+    counts = []
+    with progress() as report:
+        for done, size in enumerate(sizes):
+            report(done, len(sizes), f"Encoding with {size:,} ids")
+            counts.append(count(size))
+    return counts
+
+
+def _measured(tokenizer: Tokenizer, documents: list[str]) -> dict[str, Any]:
+    [measured] = measure_source(from_documents("", documents), [tokenizer]).report()
+    return {column: measured[column] for column in ("bytes", "tokens", "lost_share", "fidelity")}

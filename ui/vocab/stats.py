@@ -75,7 +75,7 @@ def show(snapshot: Snapshot) -> None:
             for name in shown
             if name in COLUMNS
         }
-        first = st.column_config.TextColumn("Tokenizer", width=175, pinned=True)
+        first = st.column_config.TextColumn("Tokenizer", width=175)
         tables.show(
             table[shown],
             "vocabulary-statistics",
@@ -104,11 +104,12 @@ def _answer(table: pd.DataFrame, by: str, shelf: Shelf) -> None:
         page.answer(f"{_LABELS[by]}: none of these vocabularies has such a token.")
         return
     most, least = (
-        f"{row[by]:,.10g} ({shelf.names[row.tokenizer]})" for row in (known.iloc[0], known.iloc[-1])
+        f"{row[by]:,.10g} in {shelf.marked(row.tokenizer)}" for row in (known.iloc[0], known.iloc[-1])
     )
     subject = "Vocabulary size" if by == "vocab_size" else _LABELS[by]
     page.answer(
-        f"{subject}: from {least} to {most}." if len(known) > 1 else f"{subject}: {most}.",
-        f"Of the {len(table)} shown, {(table.partial_utf8 > 0).sum()} have tokens that are not whole characters, "
-        f"and {(table.unreachable > 0).sum()} have tokens that their own text doesn't produce.",
+        f"{subject}: from {most} down to {least}." if len(known) > 1 else f"{subject}: {most}.",
+        f"Of the {len(table)} shown, {(table.partial_utf8 > 0).sum()} have partial tokens, "
+        f"and {(table.unreachable > 0).sum()} have unreachable ones, "
+        "which their own text doesn't produce.",
     )

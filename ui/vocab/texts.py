@@ -1,4 +1,4 @@
-"""The text that a view tries a tokenizer on: a corpus of the catalog, pasted text, or one that is always here."""
+"""The text that a view encodes: a corpus of the catalog, pasted text, or one that is always here."""
 
 import hashlib
 from typing import NamedTuple

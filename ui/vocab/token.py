@@ -50,13 +50,13 @@ def show(snapshot: Snapshot) -> None:
     left, right = st.columns(2, gap="large")
     with right:
         _variants(name, table, token)
-        _holders(shelf, holders, len(searched) - 1)
         longer = relatives.containing(table, token)
         st.subheader(f"Longer tokens that contain it: {len(longer):,}", anchor=False)
         if len(longer):
             listing.whole(
-                longer, f"{name}-containing-{token_id}", name, table, ["id", "token", "length", "kind"], 8
+                longer, f"{name}-containing-{token_id}", name, table, ["id", "token", "length", "kind"], 5
             )
+        _holders(shelf, holders, len(searched) - 1)
     with left:
         origin = st.container()
         _code_points(name, token)
@@ -83,7 +83,7 @@ def _card(shelf: Shelf, name: str, token: Row) -> None:
         "Script": ", ".join(token["scripts"]) or "none",
         "Length": "–" if token["length"] is None else str(token["length"]),
         **({} if token["score"] is None else {"Score": f"{token['score']:.6g}"}),
-        "In the file": text.shorten(shown(token["piece"].encode()), 80),
+        "Piece": text.shorten(shown(token["piece"].encode()), 80),
         f"Bytes ({len(token['data'])})": text.shorten(token["data"].hex(" "), 96),
     }
     items = "".join(
@@ -100,8 +100,8 @@ def _card(shelf: Shelf, name: str, token: Row) -> None:
 def _origin(shelf: Shelf, name: str, table: Path, token: Row) -> None:
     if token["unreachable"]:
         st.subheader("Its text encodes to", anchor=False)
-        parts = {part["id"]: part for part in rows_by_id(table, token["instead"]).to_pylist()}
-        chips.draw("".join(_chip(name, parts[part]) for part in token["instead"]) or "No tokens at all.")
+        parts = rows_by_id(table, token["instead"]).to_pylist()
+        chips.draw("".join(_chip(name, part) for part in parts) or "No tokens at all.")
     st.subheader("How it is made", anchor=False)
     tokenizer = shelf.tokenizer(name)
     if merge := merged_from(tokenizer, token["id"]):
@@ -110,12 +110,11 @@ def _origin(shelf: Shelf, name: str, table: Path, token: Row) -> None:
         st.caption(f"Each token stands on the two that merge into it, with {order}.")
     elif tokenizer.algorithm == "Unigram" and token["kind"] == "ordinary":
         st.markdown(
-            f"Unigram has no merges. This piece scores {token['score']:.6g}, its log probability; the cut with the highest sum wins."
+            f"Unigram has no merges. This piece scores {token['score']:.6g}, "
+            "and a text gets the cut whose scores have the highest sum."
         )
     elif tokenizer.algorithm == "BPE":
-        st.markdown(
-            "Merging its own text does not make it: it is a base symbol, or is matched whole, or is unreachable."
-        )
+        st.markdown("No merge of its own text makes it. It is a base symbol, matched whole, or unreachable.")
     else:
         st.markdown(f"This vocabulary ({text.markdown(tokenizer.algorithm)}) has no merges.")
 
@@ -131,7 +130,8 @@ def _tree(tokenizer: Tokenizer, token_id: int, depth: int) -> str:
             if depth
             else "<div>…</div>"
         )
-    return f'<div class="vx-node">{chips.chip(tokenizer.name, token_id, shown(token.data, token.piece), detail)}{below}</div>'
+    chip = chips.chip(tokenizer.name, token_id, shown(token.data, token.piece), detail)
+    return f'<div class="vx-node">{chip}{below}</div>'
 
 
 def _chip(name: str, token: Row) -> str:
@@ -142,7 +142,7 @@ def _variants(name: str, table: Path, token: Row) -> None:
     st.subheader(
         "Variants", anchor=False, help="The same text in another case, or with or without a leading space."
     )
-    variants = relatives.variants(table, token).to_pylist()
+    variants = rows_by_id(table, relatives.variants(table, token)).to_pylist()
     chips.draw("".join(_chip(name, variant) for variant in variants) or "None in this vocabulary.")
 
 
