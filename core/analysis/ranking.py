@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ class Grid:
     def __getitem__(self, column: str) -> np.ndarray:
         return self.spread(self.rows[column].to_numpy(float, na_value=np.nan))
 
-    @property
+    @cached_property
     def fidelity(self) -> np.ndarray:
         """Indexes into FIDELITIES, so that the worst of several is their maximum."""
         return self.spread(pd.Index(FIDELITIES).get_indexer(self.rows["fidelity"]))
@@ -83,12 +84,14 @@ def rankable(table: pd.DataFrame) -> pd.Series:
     return (table["fidelity"] != "loses") & (table["tokens"] > 0)
 
 
-def in_rank_order(table: pd.DataFrame, rank: pd.Series, by: str = "tokens") -> pd.DataFrame:
+def in_rank_order(table: pd.DataFrame, rank: pd.Series) -> pd.DataFrame:
     """Put `rank` first. The unranked come last, those that lose least first."""
-    table = table.assign(rank=rank.astype("Int64"))
-    keys = table.assign(lost=table["lost_share"].where(table["rank"].isna(), 0))
-    order = keys.sort_values(["rank", "lost", by, "name"]).index
-    return table.loc[order, ["rank", *table.columns.drop("rank")]].reset_index(drop=True)
+    rank = rank.reindex(table.index).astype("Int64")
+    lost = table["lost_share"].to_numpy() * rank.isna().to_numpy()
+    order = np.lexsort(
+        (table["name"].to_numpy(), table["tokens"], lost, rank.to_numpy(float, na_value=np.inf))
+    )
+    return pd.concat([rank.rename("rank"), table], axis=1).iloc[order].reset_index(drop=True)
 
 
 def leaderboard(

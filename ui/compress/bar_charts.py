@@ -54,7 +54,7 @@ def bars(
     }
     if interval:
         whiskers = {"array": (high - lengths).tolist(), "arrayminus": (lengths - low).tolist()}
-        bar["error_x"] = whiskers | {"color": figures.MUTED, "thickness": 1.5, "width": 3}
+        bar["error_x"] = whiskers | {"color": figures.MUTED, "thickness": 2, "width": 0}
     # A trace of text draws much faster than a bar's own labels, which Plotly measures one by one.
     figures_ = {
         "x": np.maximum(high, 0).tolist(),
@@ -102,7 +102,7 @@ def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[floa
 def name_margin(names: Sequence[str]) -> int:
     """Pixels for the longest name. An East Asian character is as wide as two others."""
     widths = (sum(1 + (east_asian_width(char) == "W") for char in _fitted(name)) for name in names)
-    return 24 + 6 * max(widths, default=0)
+    return 26 + 6 * max(widths, default=0)
 
 
 def name_axis(names: Sequence[str]) -> dict[str, object]:
@@ -113,6 +113,7 @@ def name_axis(names: Sequence[str]) -> dict[str, object]:
         "range": [max(len(names), 3) - 0.5, -0.5],
         "tickfont": {"size": 12},
         "ticks": "",
+        "ticklabelstandoff": 3,
         "showgrid": False,
         "zeroline": False,
         "automargin": False,
@@ -140,7 +141,10 @@ def mix_chart(table: pd.DataFrame, baseline: str | None, corpus: str) -> go.Figu
     change = table["change"] * 100
     # A byte-level tokenizer at +300% would squeeze the contenders into a few pixels.
     limit = max(60.0, float(change.quantile(0.75)) * 1.5)
-    labels = ["" if pd.isna(value) else f"{value:+.1f}%" + " ▸" * (value > limit) for value in change]
+    labels = [
+        f"{value:+.1f}%" + (" =" if ties else "") + (" ▸" if value > limit else "")
+        for value, ties in zip(change, table["ties"], strict=True)
+    ]
     title = f"Tokens against {text.shorten(baseline, 30)}"
     low, high = ((table[end] * 100).where(change <= limit) for end in ("change_low", "change_high"))
     axis = "% more tokens, lower is better"

@@ -10,7 +10,7 @@ from .. import links, tables
 
 ROW_HEIGHT = 28
 _Number, _Text = st.column_config.NumberColumn, st.column_config.TextColumn
-COLUMNS = {
+COLUMNS: dict[str, Any] = {
     "rank": _Number("Rank", width=50, help="Tokenizers that lose text have no rank."),
     "name": _Text("Tokenizer", width=175),
     "mark": _Text(
@@ -45,12 +45,15 @@ def show(
         for position in st.session_state[key].selection.rows:
             links.update(view="evidence", documents=None, **evidence(table.iloc[position]))
 
+    configs = {column: config or COLUMNS[column] for column, config in columns.items()}
+    # The grid sizes a column by its first rows, and the long marks come last.
+    configs["mark"] = COLUMNS["mark"] | {"width": min(24 + 6 * int(table["mark"].str.len().max()), 260)}
     tables.show(
         table[list(columns)],
         name,
         export=lambda: table.drop(columns="mark", errors="ignore") if export is None else export,
         caption="Tick a row for its evidence. Click a heading to sort.",
-        column_config={column: config or COLUMNS[column] for column, config in columns.items()},
+        column_config=configs,
         row_height=ROW_HEIGHT,
         height=min(height, 37 + ROW_HEIGHT * len(table)),
         key=key,

@@ -39,7 +39,7 @@ def heatmap_chart(
             "ticktext": [f"{tick:g}×" for tick in ticks[:-1]] + [f"≥{ticks[-1]}×"],
             "thickness": 10,
             "lenmode": "pixels",
-            "len": min(260, 20 * len(rows) + 60),
+            "len": min(260, 19 * max(len(rows), 5)),
             "y": 1,
             "yanchor": "top",
             "xpad": 4,
@@ -73,13 +73,15 @@ def heatmap_chart(
     heads = [text.plotly(text.shorten(head, 26)) for head in heads]
     column_axis = {"tickvals": list(range(len(columns))), "ticktext": heads, "side": "top", "showgrid": False}
     column_axis |= {"range": [-0.5, len(columns) - 0.5], "zeroline": False, "fixedrange": True}
+    slanted = sum(map(len, heads)) > 80 or len(heads) > 6
+    top = 135 if slanted else 70
     layout = {
         "title": {"text": f"Tokens as a multiple of {against}", "y": 1, "yanchor": "top", "pad": {"t": 8}},
-        "height": 175 + 19 * max(len(rows), 3),
-        "margin": {"t": 135, "b": 40, "l": name_margin(names), "r": 75, "autoexpand": False},
+        "height": top + 40 + 19 * max(len(rows), 3),
+        "margin": {"t": top, "b": 40, "l": name_margin(names), "r": 75, "autoexpand": False},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False},
-        "xaxis": column_axis | {"tickangle": -45, "automargin": False, "ticks": ""},
+        "xaxis": column_axis | {"tickangle": -45 if slanted else 0, "automargin": False, "ticks": ""},
         "yaxis": name_axis(names),
     }
     heatmap["customdata"] = [[[row, column] for column in columns] for row in rows]

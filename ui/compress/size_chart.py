@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from core.analysis.units import listed
+
 from .. import figures, text
 from .bar_charts import opening_evidence
 
@@ -67,7 +69,7 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
         ],
         "hoverinfo": "text",
     }
-    outside = table["name"][points[:, 0] < low[0]].tolist()
+    outside = text.plotly(listed(np.array(names)[points[:, 0] < low[0]].tolist(), 2))
     axis = "Vocabulary size, on a log scale"
     layout = {
         "title": {"text": "What a larger vocabulary buys"},
@@ -75,7 +77,7 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
         "margin": {"t": 40},
         "showlegend": False,
         "xaxis": {
-            "title": {"text": axis + f" ({len(outside)} far to the left: see the table)" * bool(outside)},
+            "title": {"text": axis + (f". Off to the left: {outside}" if outside else "")},
             "type": "log",
             "range": [low[0], high[0]],
             "tickvals": _TICKS,

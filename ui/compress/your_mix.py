@@ -20,10 +20,10 @@ _COLUMNS = {
     "interval": st.column_config.TextColumn(
         "95% interval", help="From a paired bootstrap: 2,000 resamples of blocks of documents."
     ),
-    "mark": None,
     "tied": st.column_config.TextColumn(
-        "Ties with", width="medium", help="The 95% interval of the difference includes 0."
+        "Ties with", width=100, help="The 95% interval of the difference includes 0."
     ),
+    "mark": None,
     "bytes_per_token": None,
     "vocab_size": None,
     "maker": None,
@@ -51,7 +51,11 @@ def show(snapshot: Snapshot) -> None:
     chart = bar_charts.mix_chart(table, tokenizer_labels(snapshot).get(result.baseline or ""), heaviest)
     left, right = grids.halves()
     with left:
-        figures.show(chart, "mix", caption="Lines are 95% intervals. ≈ rewrites text. ▸ runs off the scale.")
+        figures.show(
+            chart,
+            "mix",
+            caption="Lines are 95% intervals. = ties with another. ≈ rewrites text. ▸ is off the scale.",
+        )
     with right:
         grids.show(
             table, "mix", _COLUMNS, lambda row: grids.pair(row, heaviest), chart.layout.height, result.table
