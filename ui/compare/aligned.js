@@ -1,9 +1,12 @@
 // The aligned layout. Every row holds the same characters, and chips add no width, so the browser
 // lines the rows up by itself, with Arabic still joined and mixed directions in order. What is left
 // to do here is to break all the rows at the same places.
-const LETTER_SPACING = 1.5;
+const LETTER_SPACING = 2.5;
 const PADDING = 12;
 const NARROW = 560;
+const RTL_SCALE = 1.25; // Hebrew and Arabic are hard to read at the size of Latin.
+// Characters that run against their line's direction, and so end on their other side.
+const AGAINST = { ltr: /[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff]/, rtl: /[\p{sc=Latin}\p{Nd}]/u };
 
 function measurer(root) {
   const probe = root.appendChild(make("span", "tl-run"));
@@ -37,8 +40,10 @@ function positions(view, measure) {
   return x;
 }
 
+const scale = (view, dir) => (dir === "rtl" && view.show === "text" ? RTL_SCALE : 1);
+
 // Lines as [start, end, direction]. A line ends where all rows have a boundary, before a word if it can.
-function lines(view, x, drawnBy, width) {
+function lines(view, x, drawnBy, fullWidth, lead) {
   const { characters, rows } = view;
   const found = [];
   let dir;
@@ -47,6 +52,7 @@ function lines(view, x, drawnBy, width) {
       const stop = characters.indexOf("\n", start);
       dir = direction(characters.slice(start, stop < 0 ? undefined : stop).join(""));
     }
+    const width = Math.max(40, fullWidth - (start ? 0 : lead)) / scale(view, dir);
     const ends = (at) => at === characters.length || characters[at - 1] === "\n";
     for (end = start + 1; !ends(end) && x[end + 1] - x[start] <= width; ) end++;
     if (!ends(end)) {
@@ -72,18 +78,22 @@ function aligned(view, root) {
   const x = positions(view, measure);
   const longestName = Math.max(...rows.map((row) => row.name.length));
   const gutter = Math.min(root.clientWidth < NARROW ? 92 : 170, 30 + 7 * longestName);
+  const width = root.clientWidth - gutter - 36;
   const room = (side) =>
-    Math.max(...rows.map((row) => row[side].reduce((sum, id) => sum + measure(`${row.tokens[id][0]}  `), 0)));
+    Math.max(...rows.map((_, at) => around(view, at, side).reduce((sum, one) => sum + measure(`${one.textContent} `), 0)));
   const [lead, tail] = [room("before"), room("after")];
-  const apart = lead + tail > root.clientWidth / 3; // Then BOS and EOS get lines of their own.
-  const width = root.clientWidth - gutter - 36 - (apart ? 0 : lead + tail);
+  const leadApart = lead > width / 2; // BOS and EOS get lines of their own where they don't fit.
+  let tailApart = false;
 
   const body = make("div", `aligned-lines ${view.show}`);
   body.style.setProperty("--gutter", `${gutter}px`);
+  body.style.setProperty("--rows", rows.length + (view.show !== "text"));
   body.style.setProperty("--spacing", `${LETTER_SPACING}px`);
   const addRow = (block, row, dir) => {
     const run = Object.assign(make("div", "tl-chips"), { dir });
     const name = Object.assign(make("span", "label", row.name), { title: row.name });
+    block.dir = dir;
+    if (scale(view, dir) > 1) run.style.fontSize = `${15 * RTL_SCALE}px`;
     block.appendChild(make("div", "row", name, run)).style.setProperty("--colour", row.colour);
     return run;
   };
@@ -96,11 +106,13 @@ function aligned(view, root) {
     return element;
   };
 
-  if (apart && lead) addApart("before");
+  if (leadApart) addApart("before");
   const next = rows.map(() => 0);
-  for (const [start, end, dir] of lines(view, x, drawnBy, Math.max(width, 40))) {
+  for (const [start, end, dir] of lines(view, x, drawnBy, width, leadApart ? 0 : lead)) {
     const block = body.appendChild(make("div", "block"));
-    const leads = !apart && lead && !start;
+    const leads = !leadApart && lead && !start;
+    const last = end === characters.length;
+    tailApart = last && tail && (leads ? lead : 0) + (x[end] - x[start]) * scale(view, dir) + tail > width;
     if (view.show !== "text") {
       const run = addRow(block, { name: "text", colour: "transparent" }, dir);
       if (leads) run.append(sized(make("span", "around"), lead));
@@ -120,13 +132,12 @@ function aligned(view, root) {
         element.classList.add(same ? "same" : next[rowAt] % 2 ? "odd" : "even");
         if (cell[1] <= end && drawnBy[cell[1]] < rows.length) element.classList.add("disputed");
         if (view.show !== "text") sized(element, x[to] - x[from]);
-        else if (dir === "ltr" && direction(element.textContent) === "rtl") element.classList.add("against");
-        else if (dir === "rtl" && /[A-Za-z0-9]$/.test(element.textContent)) element.classList.add("against");
+        else if (AGAINST[dir].test(characters[to - 1])) element.classList.add("against");
         if (cell[1] > end) break;
       }
-      if (!apart && end === characters.length) run.append(make("span", "around", ...around(view, rowAt, "after")));
+      if (last && !tailApart) run.append(make("span", "around", ...around(view, rowAt, "after")));
     });
   }
-  if (apart && tail) addApart("after");
+  if (tailApart) addApart("after");
   return body;
 }

@@ -10,6 +10,7 @@ from core.formats import Tokenizer
 
 from .. import page, session
 from .. import text as literal
+from . import editor
 
 T = TypeVar("T")
 MAX_TOKENIZERS = 8
@@ -23,10 +24,10 @@ class Row(NamedTuple):
 def load(names: Sequence[str]) -> list[Tokenizer]:
     """Those that load. Each of the others gets a message."""
     loaded = []
-    for name in names:
-        doing = "Loading" if session.is_here(name) else "Downloading"
-        with page.guard(name), st.spinner(f"{doing} {literal.markdown(name)}…"):
-            loaded.append(session.tokenizer(name))
+    with st.spinner("Loading…" if all(map(session.is_here, names)) else "Downloading…"):
+        for name in names:
+            with page.guard(name):
+                loaded.append(session.tokenizer(name))
     return loaded
 
 
@@ -44,13 +45,14 @@ def rows(text: str, tokenizers: Sequence[Tokenizer], special: bool) -> list[Row]
     for fingerprint in kept.keys() - {tokenizer.blueprint.fingerprint for tokenizer in tokenizers}:
         del kept[fingerprint]
     found = []
-    for tokenizer in tokenizers:
-        fingerprint = tokenizer.blueprint.fingerprint
-        with page.guard(tokenizer.name):
-            if fingerprint not in kept:
-                with st.spinner(f"Counting with {literal.markdown(tokenizer.name)}…"):
+    with st.spinner("Counting…"):
+        for tokenizer in tokenizers:
+            fingerprint = tokenizer.blueprint.fingerprint
+            with page.guard(tokenizer.name):
+                if fingerprint not in kept:
+                    editor.yield_to_typing()
                     kept[fingerprint] = cut(tokenizer, text, special=special)
-            found.append(Row(tokenizer, kept[fingerprint]))
+                found.append(Row(tokenizer, kept[fingerprint]))
     return found
 
 

@@ -23,7 +23,7 @@ function mount(parent) {
   const root = document.createElement("div");
   root.className = "editor";
   root.innerHTML = `
-    <textarea aria-label="Text" dir="auto" spellcheck="false" autocapitalize="off"
+    <textarea aria-label="Text" rows="4" spellcheck="false" autocapitalize="off"
       placeholder="Type or paste any text"></textarea>
     <div class="foot"><span class="size"></span><span class="share">
       <span class="unshared" hidden>Too long for a link: it keeps the other choices only.</span>
@@ -42,6 +42,14 @@ function mount(parent) {
     clearTimeout(editor.timer);
     editor.timer = setTimeout(send, box.value.length > LONG_TEXT ? LONG_PAUSE_MS : PAUSE_MS);
   };
+  box.addEventListener("beforeinput", (event) => {
+    if ((event.data?.length ?? 0) < LONG_TEXT) return;
+    const { value, selectionStart, selectionEnd } = box;
+    // Refused before the browser spends seconds on laying it out.
+    if (!measure(editor, value.slice(0, selectionStart) + event.data + value.slice(selectionEnd))) {
+      event.preventDefault();
+    }
+  });
   box.addEventListener("input", schedule);
   box.addEventListener("compositionstart", () => (editor.composing = true));
   box.addEventListener("compositionend", () => {
@@ -66,11 +74,12 @@ function mount(parent) {
 }
 
 // States the text's size, and whether it is within the limit.
-function measure({ root, limit }, text) {
+function measure({ root, box, limit }, text) {
   const bytes = new TextEncoder().encode(text);
   const characters = bytes.reduce((count, byte) => count + ((byte & 0xc0) !== 0x80), 0);
   const size = root.querySelector(".size");
   const within = bytes.length <= limit;
+  if (within) box.classList.toggle("long", text.length >= LONG_TEXT);
   size.classList.toggle("over", !within);
   size.role = within ? null : "alert";
   size.textContent = within
@@ -88,7 +97,7 @@ export default function ({ parentElement, data, setStateValue }) {
     clearTimeout(editor.timer);
     history.tokenloupeTyped = false;
     editor.serial = data.serial;
-    editor.box.value = data.text;
     measure(editor, data.text);
+    editor.box.value = data.text;
   }
 }

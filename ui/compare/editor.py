@@ -4,6 +4,7 @@ The box owns its text. The server replaces it only when the link or an example n
 raising `serial`, so a slow answer can never undo keys typed since.
 """
 
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,12 +20,14 @@ from ..link_values import Value
 _HERE = Path(__file__).parent
 _CSS, _JS = ((_HERE / f"editor.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
 _KEY = "compare-editor"
+_PAUSE_SECONDS = 0.4
 
 
 @dataclass
 class _Box:
     text: str | None = None
     serial: int = 0
+    typed_at: float = 0.0
     outdated: deque[int] = field(default_factory=lambda: deque(maxlen=100))  # Hashes of texts typed over.
 
 
@@ -51,6 +54,17 @@ def replace(text: str, **also: Value) -> None:
     links.update(text=text, **also)
 
 
+def yield_to_typing() -> None:
+    """End this run here if newer keys have arrived. Streamlit checks whenever session state is read."""
+    st.session_state.get(_KEY)
+
+
+def await_pause() -> None:
+    """Call before what is costly to draw and can lag: the browser then paints the tokens first."""
+    time.sleep(max(0.0, _box().typed_at + _PAUSE_SECONDS - time.monotonic()))
+    yield_to_typing()
+
+
 def _box() -> _Box:
     # A new page starts from its link alone.
     if _KEY not in st.session_state and "compare.box" in st.session_state:
@@ -68,5 +82,5 @@ def _typed() -> None:
     box, typed = _box(), st.session_state[_KEY].get("typed")
     if typed and typed["serial"] == box.serial:
         box.outdated.append(hash(box.text))
-        box.text = repaired(typed["text"])
+        box.text, box.typed_at = repaired(typed["text"]), time.monotonic()
         links.update(text=box.text)

@@ -17,10 +17,11 @@ from core.formats import Tokenizer
 
 from .. import figures, page, session, tables
 from .. import text as literal
-from . import tokens
+from . import editor, tokens
 
 KEYS = ("bos", "special")
 _PREVIEW_SECONDS = 2
+_FETCH = "compare-fetch"
 
 
 def render(text: str, tokenizers: list[Tokenizer]) -> None:
@@ -34,7 +35,11 @@ def render(text: str, tokenizers: list[Tokenizer]) -> None:
         return
     chosen = [tokenizer.name for tokenizer in tokenizers]
     names = list(dict.fromkeys([*chosen, *session.snapshot().tokenizers.tokenizer]))
-    failures = _fetch([name for name in names if not session.is_here(name)])
+    failures = _fetch(_missing(names)) if st.session_state.get(_FETCH) else []
+    if missing := _missing(names):
+        said = "Downloads their files from the makers, once. Gated ones need a Hugging Face token."
+        st.button(f"Fetch the other {len(missing)}", icon=":material/download:", help=said, key=_FETCH)
+    editor.await_pause()
     slot = st.empty()
     here = [name for name in names if session.is_here(name)]
     frame = _count(text, here, chosen, bos_eos, special, slot, failures)
@@ -86,12 +91,12 @@ def chart(frame: pd.DataFrame, chosen: Collection[str]) -> go.Figure:
     )
 
 
+def _missing(names: Sequence[str]) -> list[str]:
+    return [name for name in names if not session.is_here(name)]
+
+
 def _fetch(missing: Sequence[str]) -> list[str]:
-    """The button, and what went wrong if it was pressed."""
-    label = f"Fetch the other {len(missing)}"
-    said = "Downloads their files from the makers, once. Gated ones need a Hugging Face token."
-    if not missing or not st.button(label, icon=":material/download:", help=said, key="compare-fetch"):
-        return []
+    """Returns what went wrong."""
     failures = []
     bar = st.progress(0.0)
     for done, name in enumerate(missing):

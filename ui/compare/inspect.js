@@ -65,8 +65,9 @@ function inspector(root) {
     // Clear of the whole block, whose other rows the reader is comparing.
     const origin = root.getBoundingClientRect();
     const box = element.getBoundingClientRect();
-    const clear = element.closest(".block")?.getBoundingClientRect() ?? box;
-    const below = clear.bottom + tip.offsetHeight + 6 < innerHeight || clear.top < tip.offsetHeight;
+    const block = element.closest(".block");
+    const clear = block?.getBoundingClientRect() ?? box;
+    const below = (block && clear.bottom + tip.offsetHeight + 6 < innerHeight) || clear.top < tip.offsetHeight;
     tip.style.top = `${(below ? clear.bottom + 4 : clear.top - tip.offsetHeight - 4) - origin.top}px`;
     tip.style.left = `${Math.max(0, Math.min(box.left - origin.left - 12, origin.width - tip.offsetWidth))}px`;
   };

@@ -37,15 +37,15 @@ function chip(view, rowAt, cell, from = cell[0], to = cell[1]) {
     for (let at = from; at < to; at++) if (at in row.lost) element.classList.add("lost");
     return element;
   }
-  let plain = "";
-  for (let at = from; at < to; at++) {
-    if (at in row.lost) {
-      appendMarked(element, plain).append(appendMarked(make("span", `lost ${row.lost[at]}`), view.characters[at]));
-      plain = "";
-    } else plain += view.characters[at];
+  for (let start = from, end = from + 1; end <= to; end++) {
+    const fate = row.lost[start];
+    if (end < to && row.lost[end] === fate) continue;
+    const parent = fate ? element.appendChild(make("span", `lost ${fate}`)) : element;
+    appendMarked(parent, view.characters.slice(start, end).join(""));
+    start = end;
   }
   if (ids.length > 1 && to === cell[1]) element.dataset.count = ids.length;
-  return appendMarked(element, plain);
+  return element;
 }
 
 // BOS or EOS, which stand for no characters.
@@ -158,8 +158,7 @@ function paint(root) {
   grid.style.setProperty("--columns", cards.length <= 4 ? cards.length : Math.ceil(cards.length / 2));
   const parts = [grid];
   if (view.layout === "aligned") {
-    if (view.characters.length) parts.push(aligned(view, root));
-    parts.push(legend(view));
+    if (view.characters.length) parts.push(aligned(view, root), legend(view));
     for (const row of view.rows) if (row.decoded.length) parts.push(decoded(row, `${row.name} decodes back to`));
   } else {
     view.rows.forEach((row, at) => {

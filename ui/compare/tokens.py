@@ -8,7 +8,7 @@ from core.compare import agreement, paging
 from core.formats import Tokenizer
 
 from .. import links, page, tables
-from . import chosen, overlap, token_tables, token_view
+from . import chosen, editor, overlap, token_tables, token_view
 from .chosen import Row
 
 KEYS = ("show", "bos", "special", "page", "table")
@@ -54,6 +54,7 @@ def render(text: str, tokenizers: list[Tokenizer], layout: str, point: str) -> N
         with tables.download_row("tokens", ""):
             tables.download_button("HTML", lambda: token_view.as_html(data), "tokens.html", "text/html")
 
+    editor.await_pause()
     if text and layout == "aligned" and len(rows) > 1:
         token_tables.differences(text, rows)
     elif text:
