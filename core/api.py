@@ -10,8 +10,10 @@ from . import loading
 from .errors import TokenloupeError
 from .formats import Settings, Tokenizer
 from .loading import Located
-from .measuring import sources
-from .measuring.local import Engine, measure_source
+from .measuring import sampling, sources
+from .measuring.cluster import Cluster
+from .measuring.estimates import estimate
+from .measuring.local import Engine, Local, measure_with
 from .measuring.results import Measurement
 from .progress import Progress, silent
 from .readers import ReadOptions
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 Name = str | os.PathLike[str]
 Loaded = tuple[Located, Tokenizer]
 
+NOT_SAVED = "An estimate can't be saved, as every saved figure is exact. Leave out --sample or --save."
+
 
 def measure(
     sources: Name | Iterable[Name],
@@ -31,17 +35,27 @@ def measure(
     column: str | None = None,
     encoding: str | None = None,
     engine: Engine = "auto",
+    scheduler: str | None = None,
+    sample: float | str | None = None,
+    seed: int = 0,
     save: str | None = None,
     replace: bool = False,
 ) -> "pd.DataFrame":
     """A row for each source and tokenizer. `frame.attrs["notes"]` says what was guessed or skipped.
 
     A source is a corpus id, a file, a folder or a glob. A tokenizer is what `load` takes or returns.
+    `scheduler` is the address of a Dask cluster. `sample`, such as 0.01 or "1%", gives an estimate
+    from that share of each source, chosen by `seed`.
     """
     import pandas as pd
 
+    if save is not None and sample is not None:
+        raise TokenloupeError(NOT_SAVED)
     loaded = load_all(_several(tokenizers), Settings())
-    results = run(_several(sources), loaded, ReadOptions(unit, column, encoding), engine=engine)
+    options = ReadOptions(unit, column, encoding)
+    results = run(
+        _several(sources), loaded, options, engine=engine, scheduler=scheduler, sample=sample, seed=seed
+    )
     if save is not None:
         results = keep(save, loaded, results, replace=replace)
     frame = pd.DataFrame([row for result in results for row in result.report()])
@@ -65,6 +79,9 @@ def run(
     options: ReadOptions,
     *,
     engine: Engine = "auto",
+    scheduler: str | None = None,
+    sample: float | str | None = None,
+    seed: int = 0,
     watch: Callable[[str], Progress] = lambda name: silent,
 ) -> list[Measurement]:
     """Every source is opened before any is read, so that a wrong name fails at once."""
@@ -72,11 +89,18 @@ def run(
         raise TokenloupeError("Give at least one source and one tokenizer.")
     if engine not in ("auto", "reference"):
         raise TokenloupeError(f"There is no engine called {engine!r}. Choose auto or reference.")
+    share = None if sample is None else sampling.as_share(sample)
     opened = [sources.open_source(spec, options) for spec in dict.fromkeys(specs)]
     tokenizers = [tokenizer for _, tokenizer in loaded]
-    return [
-        measure_source(source, tokenizers, engine=engine, progress=watch(source.name)) for source in opened
-    ]
+    size = int(sum(source.size for source in opened) * (share or 1))
+    with (
+        Local(tokenizers, engine, size)
+        if scheduler is None
+        else Cluster(scheduler, tokenizers, engine) as runner
+    ):
+        if share is None:
+            return [measure_with(runner, source, tokenizers, watch(source.name)) for source in opened]
+        return [estimate(runner, source, tokenizers, share, seed, watch(source.name)) for source in opened]
 
 
 def keep(
@@ -89,6 +113,8 @@ def keep(
     """
     from .workspace import Workspace
 
+    if any(result.estimates for result in results):
+        raise TokenloupeError(NOT_SAVED)
     own = [located.name for located, _ in loaded if located.entry is None]
     names_tokenizer = len(own) == 1 and all(result.corpus["rule"] for result in results)
     short = [_short(old) for old in own]
@@ -106,7 +132,8 @@ def keep(
         ]
         renamed.append(changed(result, corpus=corpus, rows=rows))
     kept = [(changed(located, name=names.get(located.name, located.name)), t) for located, t in loaded]
-    Workspace().save(kept, renamed, replace=replace)
+    workspace = Workspace()
+    workspace.save(workspace.prepare(kept), renamed, replace=replace)
     return renamed
 
 

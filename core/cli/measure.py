@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import TokenloupeError
 from . import options
 from .options import Format
 from .output import note, progress_bar, report
@@ -14,6 +15,7 @@ COLUMNS = (
     *("tokenizer", "corpus", "documents", "bytes", "chars", "tokens", "bytes_per_token"),
     *("exact_documents", "lost_share", "fidelity"),
 )
+ESTIMATE_COLUMNS = (*COLUMNS[:2], "estimate", *COLUMNS[2:6], "tokens_low", "tokens_high", *COLUMNS[6:])
 
 
 class Unit(StrEnum):
@@ -48,6 +50,13 @@ def run(
             case_sensitive=False, help="reference uses only the makers' libraries. The counts are the same."
         ),
     ] = Engine.auto,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")
+    ] = None,
+    sample: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Estimate from a random part, such as 1% or 0.01.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="NUMBER", help="Which part --sample takes.")] = 0,
     save: Annotated[
         str | None, typer.Option(metavar="NAME", help="Keep the result, and show it in the dashboard.")
     ] = None,
@@ -65,21 +74,32 @@ def run(
     \b
     tokenloupe measure cc100/nl -t o200k -t llama3
     tokenloupe measure 'logs/*.jsonl.gz' --column body -t ./tokenizer.json --save logs
+    tokenloupe measure crawl.jsonl -t o200k --sample 1%
     """
     from .. import api
     from ..readers import ReadOptions
 
+    if save is not None and sample is not None:
+        raise TokenloupeError(api.NOT_SAVED)
     loaded = api.load_all(tokenizers, options.settings(pattern, special_tokens, lowercase, pre_tokenizer))
     reading = ReadOptions(unit.value if unit else None, column, encoding)
     with progress_bar(in_bytes=True) as show:
         results = api.run(
-            sources, loaded, reading, engine=engine.value, watch=lambda name: partial(show, name)
+            sources,
+            loaded,
+            reading,
+            engine=engine.value,
+            scheduler=scheduler,
+            sample=sample,
+            seed=seed,
+            watch=lambda name: partial(show, name),
         )
     try:
         if save is not None:
             results = api.keep(save, loaded, results, replace=replace)
     finally:  # A save that fails doesn't cost the result.
-        report([row for result in results for row in result.report()], COLUMNS, format_)
+        columns = ESTIMATE_COLUMNS if any(result.estimates for result in results) else COLUMNS
+        report([row for result in results for row in result.report()], columns, format_)
         note(api.notes(loaded, results))
     if save is not None:
         note([f"Saved as {save}. `tokenloupe app` shows it on every page."])

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import cached_property
@@ -130,6 +130,10 @@ class Tokenizer(ABC):
         if (data := self._known_bytes.get(token_id)) is None:
             data = self._known_bytes[token_id] = self.token(token_id).data
         return data
+
+    def bytes_of(self, ids: Iterable[int]) -> list[bytes]:
+        """`token_bytes` for many ids that are known to exist, such as those from `encode_batch`."""
+        return [self._token(token_id).data for token_id in ids]
 
     def tokens(self) -> Iterator[Token]:
         """The whole vocabulary, in order of id."""

@@ -3,7 +3,7 @@
 import binascii
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -115,6 +115,9 @@ class RankTokenizer(Tokenizer):
         data = self.ids[token_id]
         kind = Kind.SPECIAL if token_id in self._special_names else Kind.ORDINARY
         return Token(token_id, data.decode(errors="backslashreplace"), data, kind)
+
+    def bytes_of(self, ids: Iterable[int]) -> list[bytes]:
+        return list(map(self.ids.__getitem__, ids))
 
     def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
         if special:

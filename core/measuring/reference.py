@@ -1,16 +1,14 @@
 """Counting with the maker's library: encode, decode and compare."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from operator import eq
 
 import numpy as np
-import pyarrow as pa
 
-from ..fidelity import kept_bytes
 from ..formats import Tokenizer
-from .text import Text, count_characters
+from .text import Text, count_characters, joined
 
 
 @dataclass(frozen=True)
@@ -20,24 +18,31 @@ class Counted:
     lengths: np.ndarray  # Tokens in each document.
     histogram: np.ndarray  # Uses of each id.
     exact: int
-    shortfall: Counter[str]  # Each character's count in the text less its count in the tokens.
+    # Each character's count in the text less its count in the tokens. Spaces may be left out.
+    shortfall: Counter[str] = field(default_factory=Counter)
+    fast: int = 0  # Documents that a fast engine counted.
 
 
-def count(tokenizer: Tokenizer, text: Text) -> Counted:
-    encoded = tokenizer.encode_batch(text.strings)
-    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-    ids = np.fromiter(chain.from_iterable(encoded), np.int64, lengths.sum())
-    exact = sum(map(eq, tokenizer.decode_batch(encoded), text.strings))
-    histogram = np.bincount(ids)
-    return Counted(lengths, histogram, exact, shortfall(tokenizer, text, ids, histogram))
+class Reference:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self._kept = {tokenizer.unk_id: b""}  # What each id gives back.
 
+    def count(self, text: Text) -> Counted:
+        encoded = self.tokenizer.encode_batch(text.strings)
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        ids = np.fromiter(chain.from_iterable(encoded), np.int64, lengths.sum())
+        exact = sum(map(eq, self.tokenizer.decode_batch(encoded), text.strings))
+        histogram = np.bincount(ids)
+        return Counted(lengths, histogram, exact, self.shortfall(text, ids, histogram))
 
-def shortfall(tokenizer: Tokenizer, text: Text, ids: np.ndarray, histogram: np.ndarray) -> Counter[str]:
-    seen = np.flatnonzero(histogram)
-    kept = pa.array(kept_bytes(tokenizer, seen.tolist()).values(), pa.large_binary())
-    joined = Text(kept.take(np.cumsum(histogram > 0)[ids] - 1)).data
-    if joined == text.data:
-        return Counter()
-    difference = text.characters.copy()
-    difference.subtract(count_characters(joined))
-    return difference
+    def shortfall(self, text: Text, ids: np.ndarray, histogram: np.ndarray) -> Counter[str]:
+        seen = np.flatnonzero(histogram).tolist()
+        new = [token_id for token_id in seen if token_id not in self._kept]
+        self._kept.update(zip(new, self.tokenizer.bytes_of(new), strict=True))
+        kept = joined([self._kept[i] for i in seen], (np.cumsum(histogram > 0) - 1)[ids]).data
+        if len(kept) == len(text.data) and bytes(kept) == bytes(text.data):
+            return Counter()
+        difference = text.characters.copy()
+        difference.subtract(count_characters(kept))
+        return difference

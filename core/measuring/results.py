@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ class Measurement:
     corpus: Row
     rows: list[Row]
     notes: list[str]
+    # For an estimate, the columns that each row gains. The store has no place for them.
+    estimates: list[Row] = field(default_factory=list)
 
     def report(self) -> list[Row]:
         """The rows with the columns of the `compression` view."""
@@ -48,7 +51,8 @@ class Measurement:
                 "fragment_share": _ratio(row["fragments"], row["tokens"]),
                 "renyi_efficiency": row["renyi_efficiency"],
             }
-            for row in self.rows
+            | estimate
+            for row, estimate in zip_longest(self.rows, self.estimates, fillvalue={})
         ]
 
 
@@ -92,7 +96,7 @@ def renyi_efficiency(counts: np.ndarray) -> float | None:
 
 def _row(corpus: str, tokenizer: Tokenizer, text: TextTally, tokens: TokenTally) -> Row:
     seen = np.flatnonzero(tokens.histogram).tolist()
-    fragments = [token_id for token_id in seen if not _is_whole(tokenizer.token_bytes(token_id))]
+    fragments = [i for i, data in zip(seen, tokenizer.bytes_of(seen), strict=True) if not _is_whole(data)]
     return {
         "tokenizer": tokenizer.name,
         "corpus": corpus,

@@ -12,7 +12,7 @@ from ..errors import TokenloupeError
 from ..readers import Batch, ReadOptions
 from .text import Text
 
-HELD_BATCH_DOCUMENTS = 2500
+HELD_BATCH_BYTES = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,5 @@ def batches(part: Part) -> Iterator[Batch]:
     if not isinstance(part, Held):
         yield from readers.read(part)
         return
-    for start in range(0, len(part.documents), HELD_BATCH_DOCUMENTS):
-        documents = part.documents.slice(start, HELD_BATCH_DOCUMENTS)
-        yield Batch(documents, len(Text(documents).data))
+    for text in Text(part.documents).slices(HELD_BATCH_BYTES):
+        yield Batch(text.documents, len(text.data))

@@ -40,7 +40,7 @@ class TextTally:
 
 class TokenTally:
     def __init__(self) -> None:
-        self.exact = 0
+        self.exact = self.fast = 0
         self.histogram = np.zeros(0, np.int64)
         self.shortfall: Counter[str] = Counter()
         self.blocks = Blocks()
@@ -55,6 +55,7 @@ class TokenTally:
 
     def _sum(self, other: "Counted | TokenTally") -> None:
         self.exact += other.exact
+        self.fast += other.fast
         self.shortfall.update(other.shortfall)
         if (missing := len(other.histogram) - len(self.histogram)) > 0:
             self.histogram = np.pad(self.histogram, (0, missing))

@@ -1,0 +1,56 @@
+"""Small tokenizers in the shape of real ones, built to show faults that a real vocabulary would hide."""
+
+import base64
+import json
+
+from core import formats
+from core.engines import patterns
+from core.formats import Blueprint, Settings
+from core.formats.tokenizer_json import CHARACTER_OF_BYTE
+
+BYTES = [bytes([byte]) for byte in range(256)]
+# A character between each class of neighbour, and where a contraction could take it.
+CONTEXTS = "aa{0}aa{0}AA{0}Aa11{0}11!!{0}!!  {0}  a'{0}a'{0}e'l{0}\n"
+# With these as its merges, a tokenizer's ids show whether the pattern cut on either side of the character.
+EDGES = [
+    pair
+    for neighbour in (b"a", b"A", b"1", b"!", b" ", b"'", b"l", b"e", b"\n")
+    for byte in BYTES[128:]
+    for pair in ((neighbour, byte), (byte, neighbour))
+]
+
+
+def from_json(spec):
+    return formats.build(Blueprint("tokenizer.json", "tokenizer.json", json.dumps(spec).encode()))
+
+
+def rank_file(tokens, pattern):
+    lines = [b"%s %d" % (base64.b64encode(t), rank) for rank, t in enumerate(dict.fromkeys(BYTES + tokens))]
+    return formats.build(Blueprint("tiktoken", "ranks", b"\n".join(lines), settings=Settings(pattern)))
+
+
+def byte_level(merges, splits=(patterns.GPT2,), *, unmerged=(), **model):
+    """The contents of a tokenizer.json."""
+    tokens = dict.fromkeys([*BYTES, *(part for a, b in merges for part in (a, b, a + b)), *unmerged])
+    pairs = [[_spelled(a), _spelled(b)] for a, b in dict.fromkeys(merges)]
+    return {
+        "added_tokens": [],
+        "pre_tokenizer": patterns.as_steps(splits),
+        "decoder": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False},
+        "model": {"type": "BPE", "vocab": {_spelled(t): i for i, t in enumerate(tokens)}, "merges": pairs}
+        | model,
+    }
+
+
+def edge_finders():
+    """A tokenizer for each pattern that has a fast path, on each reference library that runs it."""
+    shared = dict(zip(("llama3", "qwen2", "o200k", "tekken"), patterns.SHARED, strict=True))
+    for name, pattern in (shared | {"gpt2": patterns.GPT2, "cl100k": patterns.CL100K}).items():
+        yield f"tiktoken/{name}", rank_file([a + b for a, b in EDGES], pattern)
+    splits = {name: (pattern,) for name, pattern in (shared | {"gpt2": patterns.GPT2}).items()}
+    for name, steps in (splits | {"deepseek": patterns.DEEPSEEK}).items():
+        yield f"tokenizers/{name}", from_json(byte_level(EDGES, steps))
+
+
+def _spelled(token):
+    return token.decode("latin-1").translate(CHARACTER_OF_BYTE)
