@@ -9,7 +9,7 @@ import regex
 from .cut import Cut
 
 # Scripts without spaces have no words, so their own punctuation and a length limit end a run.
-_WORD = regex.compile(r"([^\s、。，；：！？]{1,40})")
+_WORD = regex.compile(r"([^\s、。，；：！？]{1,40}(?<![.,;:!?]))")
 
 
 class Word(NamedTuple):

@@ -1,12 +1,16 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
+from core import loading
 from core.compare.paging import PAGE_CHARACTERS
+from core.store.rows import tokenizer_row
+from core.workspace import Prepared, Workspace
 from ui.compare.examples import EXAMPLES, OPENING, PACKAGED
 
 MARKUP = "**now** a -> b :red[x] <i>y</i> </script> &amp;"
@@ -188,6 +192,15 @@ def test_decode_shows_the_text_and_names_an_id_that_does_not_exist(app):
     expect(page.get_by_role("alert")).to_contain_text("mistral-v1 has no id 128001")
 
 
+def test_the_other_views_open_with_the_tokenizers_notes(app):
+    page = app.open(link(text="unbelievably", t=["llama3", "ascii-chars"]))
+    for view, said in (("Steps", "Pre-tokenize"), ("Why do they differ?", "ocabulary"), ("Chat", "overhead")):
+        page.get_by_role("radio", name=view).click()
+        app.idle()
+        expect(page.get_by_role("main")).to_contain_text(said)
+        expect(page.get_by_text("A baseline").first).to_be_visible()
+
+
 @pytest.fixture
 def offline(start_server, visit, tmp_path):
     """An empty cache, and no Hub."""
@@ -211,3 +224,18 @@ def test_it_works_with_no_network_and_an_empty_cache(offline, real):
     assert counts["<b>llama3</b>"] == str(len(real("llama3").encode("Tea 茶")))
     assert counts["byt5"] == "7"
     assert "unranked" in counts["ascii-chars *"] and list(counts)[-1] == "ascii-chars *"
+
+
+def test_a_saved_tokenizer_is_compared_under_its_own_name(offline, tmp_path):
+    name = "my_*draft* <b>"
+    (tmp_path / "letters.txt").write_text("\n".join("abcdefghij"), encoding="utf-8")
+    located = replace(loading.locate(tmp_path / "letters.txt"), name=name)
+    row = tokenizer_row(located, loading.build(located))
+    # With no stored overlap, so that the page has to count it.
+    Workspace(offline.server.data).save([Prepared(row, located.blueprint, None)])
+    page = offline.open(link(text="abc", t=[name, "byt5"], view="side"))
+    card = page.get_by_role("region", name=name)
+    expect(card.locator(".name")).to_have_text(name)
+    expect(card).to_contain_text("yours")
+    expect(card).to_contain_text("Vocabulary shared: 100% with byt5")
+    expect(card.locator(".tl-chip")).to_have_text(["a", "b", "c"])

@@ -1,5 +1,6 @@
 """A plain run of coloured tokens, as HTML for st.html."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -49,11 +50,13 @@ def marked(text: str) -> str:
 
 def _whole_characters(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     group: list[Token] = []
+    decoder = codecs.getincrementaldecoder("utf-8")("ignore")
     for token in tokens:
-        continues = b"\x80" <= token.data[:1] < b"\xc0"
+        continues = decoder.getstate()[0] and b"\x80" <= token.data[:1] < b"\xc0"
         if group and not continues:
             yield group
             group = []
+        decoder.decode(token.data)
         group.append(token)
     if group:
         yield group

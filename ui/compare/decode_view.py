@@ -33,7 +33,10 @@ def render(text: str, tokenizers: list[Tokenizer]) -> None:
         listed = literal.shorten(str(ids), 120)
         page.answer(f"Until you paste some: the ids that {tokenizers[0].name} gives your text.", listed)
     else:
-        page.answer(f"{len(ids):,} id{'s' * (len(ids) != 1)}, as each tokenizer reads them.")
+        page.answer(
+            f"{len(ids):,} id{'s' * (len(ids) != 1)}, as each tokenizer reads them.",
+            "Ids mean something only to the tokenizer that made them.",
+        )
     for tokenizer in tokenizers if ids else []:
         with st.container(border=True, gap="xsmall"):
             st.markdown(f"**{literal.markdown(tokenizer.name)}**")

@@ -1,9 +1,10 @@
 """A text box that reports while you type, and keeps its text in the link.
 
-The box owns its text. The server replaces it only when the link or an example names another, by
-raising `serial`, so a slow answer can never undo keys typed since.
+The box owns its text. The server replaces it only when the link or an example names another, with
+a new `serial`, so a slow answer can never undo keys typed since.
 """
 
+import secrets
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -26,7 +27,7 @@ _PAUSE_SECONDS = 0.4
 @dataclass
 class _Box:
     text: str | None = None
-    serial: int = 0
+    serial: str = ""
     typed_at: float = 0.0
     outdated: deque[int] = field(default_factory=lambda: deque(maxlen=100))  # Hashes of texts typed over.
 
@@ -74,7 +75,7 @@ def _box() -> _Box:
 
 def _put(text: str) -> None:
     box = _box()
-    box.text, box.serial = text, box.serial + 1
+    box.text, box.serial = text, secrets.token_hex(8)
     box.outdated.clear()
 
 

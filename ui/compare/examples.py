@@ -70,9 +70,11 @@ def draw(text: str) -> str:
     """The row of examples. Returns the point of the one in the box, if any."""
     shown = next((name for name, example in EXAMPLES.items() if example.text == text), None)
     st.session_state["compare-example"] = shown
-    st.pills(
-        "Examples", list(EXAMPLES), key="compare-example", on_change=_choose, label_visibility="collapsed"
-    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption("Try", width="content")
+        st.pills(
+            "Examples", list(EXAMPLES), key="compare-example", on_change=_choose, label_visibility="collapsed"
+        )
     return EXAMPLES[shown].point if shown else ""
 
 

@@ -1,6 +1,6 @@
 """The tables below the token view."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import pandas as pd
@@ -41,8 +41,9 @@ def differences(text: str, rows: Sequence[Row]) -> None:
             ),
         }
         tables.show(
-            pairs,
+            pairs.round(3),
             "agreement",
+            export=pairs,
             column_config=columns,
             column_order=list(columns),
             caption="Boundaries that both draw in this text, and how much of A's vocabulary B has.",
@@ -64,20 +65,22 @@ def listing(rows: Sequence[Row], page: Page, bos_eos: bool) -> None:
         *cut.ids[on_page.start : on_page.stop].tolist(),
         *(after if on_page.stop == len(cut) else []),
     ]
-    show_tokens(
+    _show_tokens(
         token_table(tokenizer, ids),
-        export=lambda: token_table(tokenizer, [*before, *cut.ids.tolist(), *after]),
+        lambda: token_table(tokenizer, [*before, *cut.ids.tolist(), *after]),
         caption=""
         if len(on_page) == len(cut)
         else "This page's tokens. The CSV has those of the whole text.",
     )
 
 
-def show_tokens(frame: pd.DataFrame, **options: object) -> None:
+def _show_tokens(frame: pd.DataFrame, export: Callable[[], pd.DataFrame], caption: str) -> None:
     """A token table, with its whitespace made visible."""
     marks = str.maketrans(" \n\t", "·↵→")
     tables.show(
-        frame.assign(text=[text.translate(marks) for text in frame.text]),
+        frame.assign(
+            **{column: [each.translate(marks) for each in frame[column]] for column in ("token", "text")}
+        ),
         "tokens",
         column_config={
             "id": st.column_config.NumberColumn("Id", format="plain"),
@@ -86,7 +89,8 @@ def show_tokens(frame: pd.DataFrame, **options: object) -> None:
             "bytes": "UTF-8 bytes",
             "code_points": "Code points",
         },
-        **{"export": frame, **options},  # type: ignore[arg-type]
+        export=export,
+        caption=caption,
     )
 
 
