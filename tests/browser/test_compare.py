@@ -99,7 +99,7 @@ def test_hover_and_keyboard_show_a_token_and_light_the_other_rows(app, real):
 
 
 def test_markup_nul_emoji_and_right_to_left_are_shown_as_typed(app, tmp_path):
-    text = f"{MARKUP}\0\r\ngo 👩‍🔬!\nים כחול גדול\n" + "so that the line has to wrap, unbelievably, " * 4
+    text = f"{MARKUP}\0\r\n\t\tgo 👩‍🔬!\nים כחול גדול\n" + "so that the line has to wrap, unbelievably, " * 4
     page = app.open(link(text=text, t=PACKAGED))
     shown = text.replace("\0", "␀").replace("\r", "␍")
     assert [row_text(page, name) for name in PACKAGED] == [shown] * 4

@@ -33,7 +33,7 @@ function positions(view, measure) {
   }
   const x = [0];
   view.characters.forEach((character, at) => {
-    const shown = character === "\t" ? "→→" : character === "\n" ? "↵" : character;
+    const shown = character === "\t" ? "→→→" : character === "\n" ? "↵" : character;
     const width = measure(shown) + LETTER_SPACING * (shown.startsWith("‹") ? shown.length : 1);
     x.push(Math.max(x[at] + width, ...ending[at].map(([start, needed]) => x[start] + needed)));
   });
@@ -53,7 +53,8 @@ function lines(view, x, drawnBy, fullWidth, lead) {
       dir = direction(characters.slice(start, stop < 0 ? undefined : stop).join(""));
     }
     const width = Math.max(40, fullWidth - (start ? 0 : lead)) / scale(view, dir);
-    const ends = (at) => at === characters.length || characters[at - 1] === "\n";
+    // Blank lines stay with the line before them, where they take no room.
+    const ends = (at) => at === characters.length || (characters[at - 1] === "\n" && !"\n␍".includes(characters[at]));
     for (end = start + 1; !ends(end) && x[end + 1] - x[start] <= width; ) end++;
     if (!ends(end)) {
       const merit = (at) => drawnBy[at] + (drawnBy[at] === rows.length && characters[at] === " ");

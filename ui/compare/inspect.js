@@ -11,7 +11,8 @@ function details(root, { rowAt, cell: [start, end, ids] }, pinned) {
     if (row.sameTab) {
       anchor.onclick = (event) => {
         event.preventDefault();
-        root.open({ t: row.name, id: String(id) });
+        history.pushState({}, "", anchor.href);
+        dispatchEvent(new PopStateEvent("popstate"));
       };
     }
     return anchor;

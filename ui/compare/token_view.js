@@ -171,7 +171,7 @@ function paint(root) {
   root.inspector.reset();
 }
 
-function draw(parent, view, open) {
+function draw(parent, view) {
   let root = parent.querySelector(".view");
   if (!root) {
     root = parent.appendChild(make("div", "view"));
@@ -182,10 +182,10 @@ function draw(parent, view, open) {
   }
   const described = JSON.stringify(view);
   if (root.described === described) return; // A redraw would drop the reader's focus and selection.
-  Object.assign(root, { view, open, described });
+  Object.assign(root, { view, described });
   paint(root);
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  draw(parentElement, data, (token) => setTriggerValue("open", token));
+export default function ({ parentElement, data }) {
+  draw(parentElement, data);
 }

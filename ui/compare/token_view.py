@@ -23,7 +23,6 @@ _CSS = chips.STYLE + (_HERE / "token_view.css").read_text(encoding="utf-8")
 _JS = "\n".join(
     (_HERE / f"{part}.js").read_text(encoding="utf-8") for part in ("aligned", "inspect", "token_view")
 )
-_KEY = "compare-tokens"
 _MAX_DECODED = 12_000  # An unknown token can decode to far more characters than it stands for.
 Data = dict[str, Any]
 
@@ -44,9 +43,7 @@ def describe(
 
 
 def draw(data: Data) -> None:
-    component = st.components.v2.component("tokenloupe_tokens", css=_CSS, js=_JS)
-    if opened := component(key=_KEY, data=data, on_open_change=lambda: None).get("open"):
-        st.switch_page(links.PAGES["Vocab_Explorer"], query_params={"view": "token", **opened})
+    st.components.v2.component("tokenloupe_tokens", css=_CSS, js=_JS)(key="compare-tokens", data=data)
 
 
 def as_html(data: Data) -> str:
