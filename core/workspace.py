@@ -189,7 +189,7 @@ def check_name(name: str, kind: str) -> None:
 def _check_free(name: str, kind: str, stored: Mapping[str, str], identity: str, replace: bool) -> None:
     if not replace and stored.get(name, identity) != identity:
         raise NameInUse(
-            f"A different {kind} is already saved as {name!r}. Choose another name, or replace it."
+            f"A different {kind} is already saved as {name!r}. Choose another name, or add --replace."
         )
 
 

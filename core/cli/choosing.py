@@ -21,7 +21,7 @@ def tokenizers(names: list[str]) -> list[catalog.Entry]:
 
 def corpora(patterns: list[str]) -> list[catalog.Corpus]:
     """Ids, or patterns such as "flores/*"."""
-    chosen = {}
+    chosen: dict[str, catalog.Corpus] = {}
     for pattern in patterns:
         matches = {
             k: c

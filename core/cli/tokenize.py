@@ -1,5 +1,6 @@
 """tokenloupe tokenize"""
 
+import os
 import sys
 from typing import Annotated
 
@@ -40,7 +41,9 @@ def run(
     tokenloupe tokenize - -t ./tokenizer.json --format json < notes.txt
     """
     given = _standard_input() if text == "-" else text
-    if (text := repaired(given)) != given:
+    if (text := repaired(given)) != given:  # The locale could not decode the argument.
+        text = os.fsencode(given).decode(errors="replace")
+    if text.count("\ufffd") > given.count("\ufffd"):
         note(["Replaced what is not valid Unicode with U+FFFD."])
     settings = options.settings(pattern, special_tokens, lowercase, pre_tokenizer)
     rows = []

@@ -33,29 +33,21 @@ def build(blueprint: Blueprint) -> Tokenizer:
         case "gpt2":
             splitting = _splitting(fields, blueprint)
             tokenizer: Tokenizer = JsonTokenizer(blueprint, _byte_level(fields, splitting))
-            adds = (splitting.adds_bos, False)
+            adds_bos = splitting.adds_bos
         case "llama":
-            tokenizer, adds = LlamaTokenizer(blueprint, _sentence_piece(fields, unigram=False)), (True, False)
-        case "t5":
-            tokenizer, adds = (
-                SentencePieceTokenizer(blueprint, _sentence_piece(fields, unigram=True)),
-                (False, True),
-            )
+            fields = {"bos_token_id": 1, "eos_token_id": 2} | fields
+            tokenizer, adds_bos = LlamaTokenizer(blueprint, _sentence_piece(fields)), True
         case _:
             raise TokenloupeError(
-                f"{blueprint.file_name} has a {model!r} tokenizer, which the file doesn't fully describe. "
+                f"{blueprint.file_name} has a {model!r} tokenizer, which Tokenloupe can't rebuild exactly. "
                 "Load the tokenizer.json of the model that it was converted from."
             )
-    defaults = {"llama": (1, 2), "t5": (None, 1)}.get(model, (None, None))
-    bos, eos = (
-        fields.get(f"{role}_token_id", default)
-        for role, default in zip(("bos", "eos"), defaults, strict=True)
-    )
+    bos, eos = fields.get("bos_token_id"), fields.get("eos_token_id")
     tokenizer.around = (
-        [bos] if bos is not None and fields.get("add_bos_token", adds[0]) else [],
-        [eos] if eos is not None and fields.get("add_eos_token", adds[1]) else [],
+        [bos] if bos is not None and fields.get("add_bos_token", adds_bos) else [],
+        [eos] if eos is not None and fields.get("add_eos_token") else [],
     )
-    if eos in tokenizer.ids:
+    if eos is not None and eos in tokenizer.ids:
         tokenizer.eot_id = eos
     return tokenizer
 
@@ -96,23 +88,19 @@ def _byte_level(fields: Fields, splitting: Splitting) -> str:
     return backend.to_str()
 
 
-def _sentence_piece(fields: Fields, *, unigram: bool) -> bytes:
+def _sentence_piece(fields: Fields) -> bytes:
     from sentencepiece import sentencepiece_model_pb2
 
     model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
     tokens, kinds = fields["tokens"], list(fields["token_type"])
     if UNKNOWN not in kinds:  # Converters often mark it as a control token.
-        kinds[fields.get("unknown_token_id", 2 if unigram else 0)] = UNKNOWN
+        kinds[fields.get("unknown_token_id", 0)] = UNKNOWN
     for token, score, kind in zip(tokens, fields.get("scores", [0.0] * len(tokens)), kinds, strict=True):
         model.pieces.add(piece=token, score=score, type=kind)
-    model.trainer_spec.model_type = 1 if unigram else 2
+    model.trainer_spec.model_type = model.trainer_spec.BPE
     model.trainer_spec.byte_fallback = BYTE in kinds
-    model.normalizer_spec.add_dummy_prefix = fields.get("add_space_prefix", not unigram)
-    model.normalizer_spec.remove_extra_whitespaces = unigram and fields.get("remove_extra_whitespaces", False)
-    if unigram:
-        model.normalizer_spec.precompiled_charsmap = bytes(
-            b & 255 for b in fields.get("precompiled_charsmap", ())
-        )
+    model.normalizer_spec.add_dummy_prefix = fields.get("add_space_prefix", True)
+    model.normalizer_spec.remove_extra_whitespaces = False
     return model.SerializeToString()
 
 

@@ -62,8 +62,8 @@ class JsonTokenizer(Tokenizer):
         every_step = [step for stage in self.stages.values() for step in stage]
         self.byte_level = any(step["type"] == "ByteLevel" for step in every_step)
         self.space_mark = next(filter(None, map(_space_mark, every_step)), None)
-        self.prefix = getattr(model, "continuing_subword_prefix", None) or None
-        self.suffix = getattr(model, "end_of_word_suffix", None) or None
+        self.prefix = getattr(model, "continuing_subword_prefix", None) or ""
+        self.suffix = getattr(model, "end_of_word_suffix", None) or ""
         self._added = self.backend.get_added_tokens_decoder()
         self._scores: list[float] = []
         if self.algorithm == "Unigram":  # The library tells none of this through attributes.
@@ -91,7 +91,7 @@ class JsonTokenizer(Tokenizer):
             return Token(
                 token_id, added.content, text.encode(), Kind.SPECIAL if added.special else Kind.ADDED, score
             )
-        piece = text = self.backend.id_to_token(token_id)
+        piece = text = str(self.backend.id_to_token(token_id))
         if token_id == self.unk_id:
             return Token(token_id, piece, piece.encode(), Kind.SPECIAL, score)
         if self.byte_fallback and (byte := BYTE_FALLBACK.fullmatch(piece)):

@@ -62,7 +62,7 @@ class PythonTokenizer(Tokenizer):
         self.special_tokens = dict(
             zip(self.backend.all_special_tokens, self.backend.all_special_ids, strict=True)
         )
-        self._delimiter = getattr(self.backend, "word_delimiter_token", None)  # Speech models' space.
+        self._delimiter = getattr(self.backend, "word_delimiter_token", "")  # Speech models' space.
         self.special_tokens.pop(self._delimiter, None)
         self._added = set(self.backend.added_tokens_decoder)
         self._spells_bytes = len(self.backend.tokenize("\u07ff")) == 2 and "\xdf" in self.backend.tokenize(

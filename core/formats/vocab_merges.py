@@ -29,7 +29,8 @@ def build(blueprint: Blueprint) -> Tokenizer:
     merges = []
     for number, line in enumerate(lines[first:], first + 1):
         if line.count(" ") == 1:
-            merges.append(tuple(line.split(" ")))
+            left, right = line.split(" ")
+            merges.append((left, right))
         elif line:
             raise TokenloupeError(
                 f"{MERGES}, line {number}: a merge is two tokens with a space between them."

@@ -12,6 +12,9 @@ TYPES = {Kind.ORDINARY: 1, Kind.SPECIAL: 3, Kind.ADDED: 4}
 
 def write(path, model, tokens, types, fill, **options):
     writer = gguf.GGUFWriter(path, "llama", **options)
+    writer.add_context_length(8)  # llama.cpp wants these even to tokenize.
+    writer.add_embedding_length(32)
+    writer.add_block_count(1)
     writer.add_tokenizer_model(model)
     writer.add_token_list(tokens)
     writer.add_token_types(types)
@@ -50,9 +53,5 @@ def from_sentencepiece(path, tokenizer):
     def fill(writer):
         writer.add_token_scores([piece.score for piece in pieces])
         writer.add_add_space_prefix(normalizer.add_dummy_prefix)
-        if tokenizer.algorithm == "Unigram":
-            writer.add_remove_extra_whitespaces(normalizer.remove_extra_whitespaces)
-            writer.add_precompiled_charsmap(normalizer.precompiled_charsmap)
 
-    model = "t5" if tokenizer.algorithm == "Unigram" else "llama"
-    return write(path, model, [piece.piece for piece in pieces], [piece.type for piece in pieces], fill)
+    return write(path, "llama", [piece.piece for piece in pieces], [piece.type for piece in pieces], fill)

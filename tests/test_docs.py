@@ -1,0 +1,57 @@
+"""The manual's examples run, its links lead somewhere, and it names every flag."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from core import catalog
+from core.cli import cli as commands
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(
+        r"^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, real, corpus):
+    """Those of one page run in order, in one folder, against the installed command."""
+    shell = shutil.which("bash") or pytest.skip("needs bash")
+    scripts = os.path.dirname(sys.executable)
+    if not shutil.which("tokenloupe", path=scripts):
+        pytest.skip("needs Tokenloupe installed, as `make test` does")
+    code = "\n".join(source for _, source in examples(page))
+    for name in catalog.tokenizers().keys() & set(re.findall(r"[\w.-]+", code)):
+        real(name)
+    for name in catalog.corpora().keys() & set(re.findall(r"[\w/-]+", code)):
+        corpus(name)
+    env = os.environ | {"PATH": scripts + os.pathsep + os.environ["PATH"]}
+    for language, source in examples(page):
+        command = (
+            [shell, "-eo", "pipefail", "-c", source] if language == "sh" else [sys.executable, "-c", source]
+        )
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, f"{source}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_every_flag_is_in_the_reference():
+    reference = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    for name, command in typer.main.get_command(commands).commands.items():
+        flags = [flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")]
+        assert [word for word in (name, *flags) if f"`{word}" not in reference] == []
