@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from .. import loading
 from ..errors import TokenloupeError
+from ..formats import Tokenizer
 from . import options
 from .measure import Unit
 from .options import Format
@@ -94,7 +95,7 @@ def run(
         findings.append(audit.unused(table, seen, total, ", ".join(corpus)))
 
     if check:
-        _list(next(finding for finding in findings if finding.check == check), table, format_)
+        _list(next(finding for finding in findings if finding.check == check), tokenizer, table, format_)
     elif tokens:
         rows = list(records.records(pq.read_table(table)))
         if corpus:
@@ -108,18 +109,24 @@ def run(
             note(f"{f.title}, {f.count:,} (--check {f.check}): {f.why}" for f in findings if f.count)
 
 
-def _list(finding: "Finding", table: Path, format_: Format) -> None:
+def _list(finding: "Finding", tokenizer: Tokenizer, table: Path, format_: Format) -> None:
+    from ..vocab import audit
     from ..vocab.records import records
     from ..vocab.table import rows_by_id
 
-    if finding.ids is not None:
-        columns = (
-            ["id", "token", "encodes_to"] if finding.check == "unreachable" else [*TOKEN_COLUMNS, "token"]
-        )
-        report(list(records(rows_by_id(table, finding.ids))), columns, format_)
+    if finding.ids is None:
+        ranges = [{"first": first, "last": last, "count": last - first + 1} for first, last in finding.ranges]
+        report(ranges, ["first", "last", "count"], format_)
     else:
-        rows: list[dict[str, Any]] = [{"first": a, "last": b, "count": b - a + 1} for a, b in finding.ranges]
-        report(rows, ["first", "last", "count"], format_)
+        rows = rows_by_id(table, finding.ids)
+        if finding.check == "partial":
+            rows = audit.with_instead(rows, audit.reencoded(tokenizer, finding.ids))
+        instead = finding.check in ("partial", "unreachable")
+        report(
+            list(records(rows)),
+            ["id", "token", "encodes_to"] if instead else [*TOKEN_COLUMNS, "token"],
+            format_,
+        )
     note([f"{finding.title}, {finding.count:,}: {finding.why}"])
 
 

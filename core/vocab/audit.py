@@ -1,10 +1,11 @@
 """What is odd in a vocabulary. Each finding says what was measured, and no more."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ..formats import Tokenizer
 from . import query
@@ -18,7 +19,8 @@ _TOKEN_CHECKS = {
     "partial": (
         "Partial tokens",
         "partial",
-        "Their bytes are not whole UTF-8 characters, so they can't be shown or streamed on their own.",
+        "Their bytes are not whole UTF-8 characters. Decoded alone, as in streaming, each gives U+FFFD "
+        "for its stray bytes, and that text encodes to other ids.",
     ),
     "unreachable": (
         "Unreachable tokens",
@@ -96,6 +98,18 @@ def _ranges(numbers: list[int]) -> list[tuple[int, int]]:
     present = set(numbers)
     starts, ends = ([n for n in numbers if n + step not in present] for step in (-1, 1))
     return list(zip(starts, ends, strict=True))
+
+
+def reencoded(tokenizer: Tokenizer, ids: Iterable[int]) -> dict[int, list[int]]:
+    """What each partial token encodes to once it has been decoded alone."""
+    texts = {int(id_): tokenizer.token_bytes(int(id_)).decode(errors="replace") for id_ in ids}
+    return dict(zip(texts, tokenizer.encode_bare(list(texts.values())), strict=True))
+
+
+def with_instead(rows: pa.Table, instead: Mapping[int, list[int]]) -> pa.Table:
+    """Rows of the per-token table, which has `instead` only for unreachable tokens, with that of others."""
+    column = pa.array([instead[id_] for id_ in rows["id"].to_pylist()], rows["instead"].type)
+    return rows.set_column(rows.column_names.index("instead"), "instead", column)
 
 
 def batched(documents: Iterable[str]) -> Iterator[list[str]]:

@@ -14,7 +14,7 @@ from ..compare.spelling import token_text
 FLAGS = ("byte", "partial", "unreachable")
 _SLICE = 8192
 _MARKS = {" ": "␣", "\n": "↵", "\t": "⇥"}
-_BLANK = regex.compile(r"[\p{Zs}\n\t␣↵⇥]")
+_BLANK = regex.compile(r"[\p{Zs}\n\t␣↵⇥\ufffd]")
 
 
 def shown(data: bytes, piece: str = "") -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,8 @@ def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: i
 def _rows(tables: Mapping[str, Path], page: pa.Table) -> pa.Table:
     """The whole rows of a page of (vocab, id), in its order."""
     names, places, ids = list(tables), page["vocab"].to_numpy(), page["id"].to_numpy()
-    parts = [rows_by_id(tables[names[place]], ids[places == place]) for place in np.unique(places)]
+    with ThreadPoolExecutor(4) as pool:
+        parts = list(pool.map(lambda at: rows_by_id(tables[names[at]], ids[places == at]), np.unique(places)))
     rows = pa.concat_tables([SCHEMA.empty_table(), *parts]).take(places.argsort(kind="stable").argsort())
     return rows.append_column("tokenizer", pa.array(names).take(places))
 
@@ -100,14 +102,15 @@ def holders(tables: Mapping[str, Path], key: bytes, *, as_typed: bool = False) -
 
     With `as_typed`, "cat" also finds the WordPiece that starts a word, whose key is " cat".
     """
-    names = list(tables)
-    test = "key = $1" + " OR (spaced IS NOT NULL AND data = $1)" * as_typed
-    best = "(unreachable, kind = 'byte', spaced IS NULL, id)"
+    names, select = list(tables), "SELECT vocab, id, unreachable, kind, spaced FROM tokens WHERE"
+    # A union, since OR would keep the test from being applied while the files are read.
+    found = f"{select} key = $1" + f" UNION ALL {select} spaced IS NOT NULL AND data = $1" * as_typed
+    best = "arg_min(id, (unreachable, kind = 'byte', spaced IS NULL, id))"
     with query.tokens(*tables.values()) as db:
-        found = db.execute(
-            f"SELECT vocab, arg_min(id, {best}) FROM tokens WHERE {test} GROUP BY vocab ORDER BY vocab", [key]
+        rows = db.execute(
+            f"SELECT vocab, {best} FROM ({found}) GROUP BY vocab ORDER BY vocab", [key]
         ).fetchall()
-    return {names[place]: token_id for place, token_id in found}
+    return {names[place]: token_id for place, token_id in rows}
 
 
 def _condition(search: Search) -> tuple[str, list[Any]]:

@@ -43,7 +43,13 @@ HAS = {
     "whitespace": regex.compile(r"\s"),
     "punctuation": regex.compile(r"\p{P}"),
 }
-ROW_GROUP = 4096  # Small, so that a look-up by id reads little of the file.
+# Small groups let a look-up by id read little, and searches don't wait for their columns to be unpacked.
+_WRITING = {
+    "row_group_size": 8192,
+    "write_statistics": ["id"],
+    "use_dictionary": ["kind", "scripts.list.element"],
+    "compression": dict.fromkeys(("id", "piece", "data", "score"), "snappy"),
+}
 _BUILDING = threading.Lock()  # A build takes hundreds of megabytes, so visitors take turns.
 
 
@@ -146,7 +152,7 @@ def _write(table: pa.Table, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, path.name)
-            pq.write_table(table, draft, ROW_GROUP, use_dictionary=["kind", "scripts.list.element"])
+            pq.write_table(table, draft, **_WRITING)
             draft.replace(path)
     except OSError as error:
         raise TokenloupeError(

@@ -43,6 +43,15 @@ def test_what_an_unreachable_token_encodes_to_is_what_the_library_gives(real, ta
         assert row["instead"] == library.encode(row["text"]).ids != [row["id"]]
 
 
+def test_a_partial_token_decoded_alone_encodes_to_other_ids(real, table):
+    library = tokenizers.Tokenizer.from_str(real("gpt2").blueprint.data.decode())
+    ids = findings(table("gpt2"))["partial"].ids
+    rows = audit.with_instead(rows_by_id(table("gpt2"), ids), audit.reencoded(real("gpt2"), ids)).to_pylist()
+    assert len(rows) == 216
+    for row in rows:
+        assert row["instead"] == library.encode(library.decode([row["id"]])).ids != [row["id"]]
+
+
 def test_gpt_neox_has_long_runs_and_added_spaces_that_hide_its_own(table):
     found = findings(table("gpt-neox"))
     added, runs, duplicates = (

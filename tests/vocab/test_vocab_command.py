@@ -67,6 +67,8 @@ def test_a_rank_file_of_ones_own_is_audited_against_a_file(cli, tmp_path):
     assert [row[key] for key in ("partial_utf8", "unreachable", "missing_ids", "unused")] == [1, 1, 41, 256]
     [token] = rows(cli(*command, "--check", "unreachable", **where))
     assert (token["text"], token["encodes_to"]) == ("a b", [97, 32, 98])
+    [token] = rows(cli(*command, "--check", "partial", **where))
+    assert (token["bytes"], token["encodes_to"]) == ("e88c", list("\ufffd".encode()))
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from . import chips, listing, texts
 from .shelf import Shelf, pick_one, row
 
 KEYS = ("t", "check", "page", *texts.KEYS)
+_WITH_INSTEAD = ("id", "token", "instead", "instead_ids", "bytes")
 
 
 @st.cache_data(max_entries=64, show_spinner=False)
@@ -48,7 +49,7 @@ def show(snapshot: Snapshot) -> None:
         findings[check] = audit.unused(table, seen, total, sample.name)
         with cards:
             _cards(name, findings, check)
-    _detail(name, table, findings[check])
+    _detail(shelf, name, table, findings[check])
 
 
 def _answer(shelf: Shelf, name: str, findings: dict[str, audit.Finding]) -> None:
@@ -78,19 +79,15 @@ def _cards(name: str, findings: dict[str, audit.Finding], chosen: str) -> None:
     chips.draw("".join(anchors), "vx-cards")
 
 
-def _detail(name: str, table: Path, finding: audit.Finding) -> None:
+def _detail(shelf: Shelf, name: str, table: Path, finding: audit.Finding) -> None:
     st.markdown(f"**{finding.title}: {finding.count:,}.** {text.markdown(finding.why)}")
     stem = f"{name}-{finding.check}"
-    if finding.count and finding.ids is not None:
-        instead = ("id", "token", "instead", "instead_ids", "bytes")
-        listing.whole(
-            finding.ids,
-            stem,
-            name,
-            table,
-            instead if finding.check == "unreachable" else listing.COLUMNS,
-            12,
-        )
+    if finding.count and (ids := finding.ids) is not None:
+        instead = None
+        if finding.check == "partial":
+            instead = shelf.ask(name, ("reencoded",), lambda tokenizer: audit.reencoded(tokenizer, ids))
+        columns = _WITH_INSTEAD if finding.check in ("partial", "unreachable") else listing.COLUMNS
+        listing.whole(ids, stem, name, table, columns, 12, instead)
     elif finding.count:
         spell = "0x{:02X}".format if finding.check == "bytes" else str
         ranges = [(spell(first), spell(last), last - first + 1) for first, last in finding.ranges]

@@ -1,6 +1,6 @@
 """Tokens drawn as chips, each a link to its own page."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import streamlit as st
@@ -35,6 +35,14 @@ def chip(tokenizer: str, token_id: int, label: str, detail: str = "") -> str:
 
 def of_tokens(tokenizer: str, tokens: Iterable[Token]) -> str:
     return "".join(chip(tokenizer, token.id, shown(token.data, token.piece)) for token in tokens)
+
+
+def draw_holders(holders: Mapping[str, int], name: Callable[[str], str]) -> None:
+    """A chip for each tokenizer, with its id for one token."""
+    each = (
+        chip(tokenizer, token_id, name(tokenizer), str(token_id)) for tokenizer, token_id in holders.items()
+    )
+    draw("".join(each), "vx-chips vx-names")
 
 
 def draw(inner: str, style: str = "vx-chips") -> None:

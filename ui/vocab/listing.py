@@ -11,6 +11,7 @@ import streamlit as st
 
 from core.export import to_csv
 from core.vocab import records
+from core.vocab.audit import with_instead
 from core.vocab.table import rows_by_id
 
 from .. import link_values, links, tables
@@ -32,7 +33,7 @@ _CONFIG = {
     "scripts": _Text("Script", width=80),
     "kind": _Text("Kind", width=95),
     "score": _Number("Score", format="%.6g", width=80),
-    "instead": _Text("Its text encodes to", width=300),
+    "instead": _Text("Encodes instead to", width=300),
     "instead_ids": _Text("With the ids", width=200),
 }
 
@@ -60,16 +61,26 @@ def first_page_when(choices: object) -> None:
 
 
 def whole(
-    ids: np.ndarray, name: str, tokenizer: str, table: Path, columns: Sequence[str] = COLUMNS, most: int = 14
+    ids: np.ndarray,
+    name: str,
+    tokenizer: str,
+    table: Path,
+    columns: Sequence[str] = COLUMNS,
+    most: int = 14,
+    instead: Mapping[int, list[int]] | None = None,
 ) -> None:
     """The tokens of one vocabulary that have these ids, in their order."""
+
+    def read(wanted: np.ndarray) -> pa.Table:
+        return with_instead(rows_by_id(table, wanted), instead) if instead else rows_by_id(table, wanted)
+
     first_page_when((name, len(ids)))
     number = page_number(len(ids))
-    rows = rows_by_id(table, ids[(number - 1) * PAGE_ROWS :][:PAGE_ROWS]).to_pylist()
+    rows = read(ids[(number - 1) * PAGE_ROWS :][:PAGE_ROWS]).to_pylist()
     if "instead" in columns:
-        rows = _with_instead(rows, table)
+        rows = _spell_instead(rows, table)
     rows = [row | {"tokenizer": tokenizer} for row in rows]
-    show(rows, name, columns, total=len(ids), number=number, export=lambda: rows_by_id(table, ids), most=most)
+    show(rows, name, columns, total=len(ids), number=number, export=lambda: read(ids), most=most)
 
 
 def show(
@@ -97,8 +108,8 @@ def show(
         tables.download_button(label, lambda: in_turn(lambda: write(export())), file_name, mime)
 
     frame = pd.DataFrame([_cells(row, names or {}) for row in rows], columns=list(columns))
-    frame.insert(0, "open", "Open")
-    button = st.column_config.ButtonColumn("", width=55, type="tertiary", on_click=follow, key=key)
+    frame.insert(0, "open", "Open →")
+    button = st.column_config.ButtonColumn("", width=70, type="tertiary", on_click=follow, key=key)
     with st.container(key=f"table-{stem}", gap="xxsmall"):
         st.dataframe(
             frame,
@@ -136,7 +147,7 @@ def _cells(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def _with_instead(rows: list[dict[str, Any]], table: Path) -> list[dict[str, Any]]:
+def _spell_instead(rows: list[dict[str, Any]], table: Path) -> list[dict[str, Any]]:
     parts = rows_by_id(table, [part for row in rows for part in row["instead"]]).to_pylist()
     spelled = {part["id"]: records.shown(part["data"], part["piece"]) for part in parts}
     return [

@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from core.analysis.units import listed
 from core.formats import repaired
 from core.store.snapshot import Snapshot
 from core.vocab import probing, search
@@ -62,7 +61,12 @@ def show(snapshot: Snapshot) -> None:
         shelf.show_notes(list(found))
     with right:
         if literal:
-            _cuts(shelf, list(found), literal, holders)
+            cuts = st.container()
+            if holders:
+                st.subheader("Who has it as one token", anchor=False)
+                chips.draw_holders(holders, shelf.marked)
+            with cuts:
+                _cuts(shelf, list(found), literal, holders)
         elif len(found) > 1:
             _counts(shelf, result)
 
@@ -132,11 +136,7 @@ def _answer(shelf: Shelf, result: search.Found, literal: str, holders: Mapping[s
     if searched == 1:
         page.answer(f"{quoted} is {'one token' if holders else 'not a token'} in {where}.", matches)
     else:
-        names = listed([shelf.marked(id_) for id_ in holders], 4)
-        page.answer(
-            f"{quoted} is one token in {len(holders)} of {searched} vocabularies.",
-            f"{names}{'. ' * bool(names)}{matches}",
-        )
+        page.answer(f"{quoted} is one token in {len(holders)} of {searched} vocabularies.", matches)
 
 
 def _results(
@@ -185,10 +185,9 @@ def _counts(shelf: Shelf, result: search.Found) -> None:
 def _cuts(shelf: Shelf, searched: list[str], literal: str, holders: Mapping[str, int]) -> None:
     """The tables can't say how a text is cut, so this loads tokenizers: a few, or on request all."""
     others = [id_ for id_ in searched if id_ not in holders]
-    st.subheader("How the others cut it" if holders else "How it is cut", anchor=False)
     if not others:
-        st.caption("Every vocabulary searched has it as one token.")
         return
+    st.subheader("How the others cut it" if holders else "How it is cut", anchor=False)
     few = sorted(others, key=lambda id_: id_ not in (*shelf.mine, *STARTERS))[: len(STARTERS)]
     help_ = "Each tokenizer is loaded in turn, which can take a minute."
     everyone = len(others) > len(few) and links.toggle(f"Show all {len(others)}", "cut", help=help_)

@@ -20,7 +20,8 @@ from . import chips, listing
 from .shelf import DEFAULT, STARTERS, Shelf, pick_one, row
 
 KEYS = ("t", "id", "page")
-TREE_DEPTH = 12
+WHOLE_TREE_BYTES = 32  # A longer token shows only its last merges.
+LAST_MERGES = 3
 _KINDS = {
     "special": "A special token: a marker, and not text that the vocabulary learned.",
     "added": "An added token: it is matched in the text before the model runs.",
@@ -105,7 +106,8 @@ def _origin(shelf: Shelf, name: str, table: Path, token: Row) -> None:
     st.subheader("How it is made", anchor=False)
     tokenizer = shelf.tokenizer(name)
     if merge := merged_from(tokenizer, token["id"]):
-        chips.draw(_tree(tokenizer, token["id"], TREE_DEPTH), "vx-tree")
+        depth = WHOLE_TREE_BYTES if len(token["data"]) <= WHOLE_TREE_BYTES else LAST_MERGES
+        chips.draw(_tree(tokenizer, token["id"], depth), "vx-tree")
         order = "its score" if merge[2] is None else "the rank of its merge"
         st.caption(f"Each token stands on the two that merge into it, with {order}.")
     elif tokenizer.algorithm == "Unigram" and token["kind"] == "ordinary":
@@ -149,10 +151,7 @@ def _variants(name: str, table: Path, token: Row) -> None:
 def _holders(shelf: Shelf, holders: dict[str, int], searched: int) -> None:
     st.subheader(f"Also in {len(holders)} of {searched} other vocabularies", anchor=False)
     if holders:
-        links_ = (
-            chips.chip(id_, token_id, shelf.marked(id_), str(token_id)) for id_, token_id in holders.items()
-        )
-        chips.draw("".join(links_), "vx-chips vx-names")
+        chips.draw_holders(holders, shelf.marked)
         shelf.show_notes(list(holders))
     if (unread := len(shelf.everyone) - 1 - searched) > 0:
         st.caption(f"Another {unread} have not been read on this machine yet. Search offers to add them.")

@@ -1,0 +1,166 @@
+"""Vocab Explorer's speed and memory: search, the first table, the statistics' redraw, and browsing.
+
+    python -m benchmarks.vocab [search] [build] [redraw] [memory]
+
+It needs the measured tokenizers in the cache, and builds the tables that are missing. Each time comes
+with a ratio to a floor from the same run, which is what carries over to another machine.
+"""
+
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import psutil
+import pyarrow.parquet as pq
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks import redraw as clicks
+from core import building, catalog, catalog_files, loading
+from core.vocab.search import TEXT_MODES, Search, find, holders
+from core.vocab.table import ensure_table, is_whole, table_path
+from tests.browser.driver import App, Server
+
+LARGEST = ("gemma", "xlm-roberta")
+SEARCHES = {
+    "“ strawberry”": Search(" strawberry"),
+    "“e”": Search("e"),
+    "“straw”, ignoring case": Search("straw", ignore_case=True),
+    r"the pattern `^ ?\d{4}$`": Search(r"^ ?\d{4}$", "regex"),
+    "the bytes e8 8c": Search("e88c", "bytes"),
+    "the id 1234": Search("1234", "id"),
+    "Han, longest first": Search(scripts=("Han",), descending=True),
+    "everything, by id": Search(sort="id"),
+}
+BROWSING = (
+    "view=search&q=e",
+    "view=search&in=gemma&sort=token&page=2000",
+    "view=token&t=gemma",
+    "view=makeup&t=gemma",
+    "view=audit&t=gemma&check=unused",
+    "view=families&a=gemma&b=xlm-roberta",
+    "view=numbers&t=gemma",
+    "view=smaller&t=gemma",
+    "view=search&in=gemma",
+)
+
+
+def timed(work: Callable[[], object], times: int = 1) -> tuple[float, float]:
+    """The median seconds on the clock, and of CPU on all cores."""
+    runs = []
+    for _ in range(times):
+        wall, cpu = time.perf_counter(), time.process_time()
+        work()
+        runs.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return statistics.median(wall for wall, _ in runs), statistics.median(cpu for _, cpu in runs)
+
+
+def all_tables() -> dict[str, Path]:
+    tables = {}
+    for entry in filter(catalog_files.is_here, building.default_tokenizers()):
+        located = loading.from_catalog(entry)
+        tables[entry.id] = table_path(located.blueprint.fingerprint)
+        if not is_whole(tables[entry.id]):
+            ensure_table(loading.build(located, keep=False))
+    return tables
+
+
+def search() -> None:
+    tables = all_tables()
+
+    def answer(wanted: Search) -> None:
+        """Both of the page's queries: a page of matches, and who has the text as one token."""
+        find(tables, wanted)
+        if wanted.text and wanted.mode in TEXT_MODES:
+            holders(tables, wanted.text.encode(), as_typed=True)
+
+    answer(Search("warm"))
+    floor, _ = timed(lambda: [pq.read_table(table) for table in tables.values()], 3)
+    print(f"| Search of {len(tables)} vocabularies | Matches | ms | CPU ms | Ratio to reading the tables |")
+    print("|---|--:|--:|--:|--:|")
+    for name, wanted in SEARCHES.items():
+        wall, cpu = timed(partial(answer, wanted), 7)
+        total = find(tables, wanted).total
+        print(
+            f"| {name} | {total:,} | {wall * 1000:.0f} | {cpu * 1000:.0f} | {wall / floor:.2f} |", flush=True
+        )
+
+
+def build() -> None:
+    print(
+        "| Loading and first table | Tokens | Seconds | CPU seconds | Ratio to loading |\n|---|--:|--:|--:|--:|"
+    )
+    for name in LARGEST:
+        located = loading.from_catalog(catalog.tokenizers()[name])
+        load = timed(partial(loading.build, located))
+        tokenizer = loading.build(located)
+        with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, TOKENLOUPE_CACHE=folder):
+            table = timed(partial(ensure_table, tokenizer))
+        wall, cpu = load[0] + table[0], load[1] + table[1]
+        print(
+            f"| {name} | {tokenizer.vocab_size:,} | {wall:.1f} | {cpu:.1f} | {wall / load[0]:.0f} |",
+            flush=True,
+        )
+
+
+@contextmanager
+def browsing() -> Iterator[tuple[Page, Path]]:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.set_default_timeout(300_000)
+        yield page, Path(folder)
+
+
+def redraw() -> None:
+    with browsing() as (page, folder):
+        (folder / "floor.py").write_text(clicks._FLOOR, encoding="utf-8")
+        with Server(folder / "floor", folder / "floor.py") as server:
+            floor = statistics.median(clicks.redraws(App(page, server), "/", "Switch", 10))
+        with Server(folder / "data") as server:
+            app, times = App(page, server), []
+            app.open("/Vocab_Explorer")
+            for name in ("Partial", "Unreachable") * 6:
+                page.locator(".st-key-link-chart input").click()
+                page.locator(".st-key-link-chart input").fill(name)
+                page.get_by_role("option", name=name, exact=True).hover()
+                page.evaluate(clicks._ARM)
+                page.get_by_role("option", name=name, exact=True).click()
+                times.append(page.evaluate("window.redraw"))
+                app.idle()
+    median = statistics.median(times[2:])
+    print(f"The statistics redraw in {median:.0f} ms, {median / floor:.1f} times a page with only a switch.")
+
+
+def memory() -> None:
+    all_tables()
+    with browsing() as (page, folder), Server(folder / "data") as server:
+        process, sizes, done = psutil.Process(server.process.pid), [0], threading.Event()
+
+        def watch() -> None:
+            while not done.wait(0.05):
+                sizes.append(process.memory_info().rss)
+
+        threading.Thread(target=watch, daemon=True).start()
+        app = App(page, server)
+        for query in BROWSING:
+            app.open(f"/Vocab_Explorer?{query}")
+            print(f"{max(sizes) / 1e9:.2f} GB at most after {query}", flush=True)
+        lines = app.download("JSONL").count(b"\n")
+        done.set()
+    print(f"{max(sizes) / 1e9:.2f} GB at most after a download of {lines:,} tokens")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (search, build, redraw, memory)}
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen]()
+        print()

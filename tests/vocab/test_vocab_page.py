@@ -1,0 +1,176 @@
+"""The page's script, run without a browser."""
+
+import html
+import re
+import socket
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from core import loading
+from core.workspace import Workspace
+from tests import small
+from tests.conftest import ROOT
+from ui.vocab.shelf import STARTERS
+
+MINE = "my_*draft* <b>"
+WARNING = "Not valid for Claude 3"
+
+
+def visit(**link):
+    app = AppTest.from_file(ROOT / "Home.py", default_timeout=300).switch_page("pages/3_Vocab_Explorer.py")
+    app.query_params.update(link)
+    assert not app.run().exception
+    return app
+
+
+def words(app):
+    """What the page says outside its charts."""
+    markup = "\n".join(element.proto.body for element in app.get("html"))
+    cells = (frame.value.to_csv() for frame in app.dataframe)
+    return "\n".join([html.unescape(markup), *(caption.value for caption in app.caption), *cells])
+
+
+@pytest.fixture(scope="module")
+def empty_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def offline(empty_cache, monkeypatch):
+    def refuse(*arguments):
+        raise AssertionError("The page went to the network.")
+
+    monkeypatch.setenv("TOKENLOUPE_CACHE", str(empty_cache))
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    small.train(tmp_path / "tokenizer.json")
+    located = loading.Located(MINE, loading.locate(tmp_path / "tokenizer.json").blueprint)
+    workspace = Workspace()
+    workspace.save(workspace.prepare([(located, loading.build(located))]))
+
+
+def test_the_first_view_loads_no_tokenizer(monkeypatch):
+    monkeypatch.setattr(loading, "load_known", lambda *arguments, **options: pytest.fail("loaded one"))
+    app = visit()
+    assert len(app.dataframe[0].value) >= 48
+    assert WARNING in words(app)
+    assert set(visit(name="openai", chart="scripts").dataframe[0].value.maker) == {"OpenAI"}
+
+
+@pytest.mark.parametrize(
+    ("view", "content"),
+    [
+        ("search", f"is one token in 1 of {len(STARTERS)} vocabularies"),
+        ("token", "LATIN SMALL LETTER K"),
+        ("makeup", "Llama 3 has 128,256 tokens"),
+        ("numbers", "in 3s from the left"),
+        ("characters", "6,763 characters of GB 2312"),
+        ("families", "Ids are those of Llama 3"),
+        ("audit", "1,224 partial and 0 unreachable"),
+        ("smaller", "more tokens for Python's language reference"),
+    ],
+)
+def test_every_view_opens_on_content_with_no_network_and_no_cache(offline, view, content):
+    app = visit(view=view)
+    assert content in words(app)
+    assert not app.error
+    assert not app.warning
+    assert app.get("download_button")
+
+
+def test_what_is_not_here_is_named_and_offered(offline):
+    app = visit(view="search", q="a", mode="exact")
+    assert re.search("Not on this machine yet.*GPT.*-2", words(app))
+    assert any(button.label.startswith("Fetch these") for button in app.button)
+    next(button for button in app.button if button.label.startswith("Read these")).click().run()
+    assert "Not read yet" not in words(app)
+    assert "Llama 4" in app.dataframe[0].value.tokenizer.tolist()
+    assert visit(view="smaller", t="mistral-v1", c="cc100/nl").button[0].label == "Fetch it"
+
+
+def test_a_saved_tokenizer_is_in_every_view_and_marked(offline, saved):
+    for view in (
+        "stats",
+        "search",
+        "token",
+        "makeup",
+        "numbers",
+        "characters",
+        "families",
+        "audit",
+        "smaller",
+    ):
+        app = visit(
+            view=view, t=MINE, a=MINE, q="ferry", c="pasted", text="the ferry", set="ascii", **{"with": MINE}
+        )
+        assert not app.error
+        said = words(app).replace("\\", "").replace(":small[]", "") + app.selectbox[0].format_func(MINE)
+        assert f"{MINE} (yours)" in said or (view == "token" and f"{MINE} · yours" in said), view
+
+
+def test_a_visitor_to_a_shared_server_sees_no_one_elses_vocabulary(offline, saved, monkeypatch):
+    link = {"view": "search", "q": " ferry", "in": MINE}
+    assert "(yours)" in words(visit(**link))
+    monkeypatch.setenv("TOKENLOUPE_SHARED", "1")
+    for app in (visit(**link), visit(view="token", t=MINE), visit(view="stats")):
+        assert "draft" not in words(app)
+    assert "not one of the choices" in visit(**link).warning[0].value
+
+
+@pytest.mark.parametrize(
+    "view", ["search", "token", "makeup", "numbers", "characters", "families", "audit", "smaller"]
+)
+def test_a_note_goes_wherever_its_tokenizer_does(real, view):
+    real("claude-legacy")
+    link = dict.fromkeys(["t", "in", "with", "a", "b"], "claude-legacy")
+    assert WARNING in words(visit(view=view, c="pasted", text="tea", set="ascii", size="65000", **link))
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        ({"view": "token", "t": "byt5", "id": "999"}, "has no id 999"),
+        ({"view": "smaller", "t": "byt5"}, "Choose a BPE or Unigram"),
+        ({"view": "search", "in": "byt5", "mode": "bytes", "q": "zz"}, "is not bytes"),
+        ({"view": "characters", "set": "pasted", "chars": " "}, "no characters to price"),
+    ],
+)
+def test_a_choice_that_cannot_work_gets_a_message(link, message):
+    assert message in visit(**link).error[0].value
+
+
+def test_a_curve_warns_when_its_tokenizer_loses_the_text(real):
+    real("t5")
+    assert "too low" in visit(view="smaller", t="t5", c="pasted", text="tea 茶").warning[0].value
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        {"view": "token", "t": "ascii-chars", "id": "0"},  # An empty token.
+        {"view": "token", "t": "byt5", "id": "3"},  # NUL.
+        {"view": "token", "t": "gpt2", "id": "5525"},  # Part of a character.
+        {"view": "token", "t": "gpt-neox", "id": "19979"},  # 512 spaces, and unreachable.
+        {"view": "token", "t": "bert-cased", "id": "1158"},  # ##ing.
+        {"view": "token", "t": "t5", "id": "8"},
+        {"view": "audit", "t": "bert-cased", "check": "unreachable", "page": "99"},
+        {"view": "audit", "t": "gpt-neox", "check": "bytes"},
+        {"view": "makeup", "t": "byt5"},
+        {"view": "search", "in": "gpt2", "q": "no such token", "page": "7"},
+        {"view": "search", "in": ["gpt2", "t5"], "kind": "special", "length": "3..40"},
+        {"view": "families", "a": "byt5", "b": "byt5", "side": "a", "measure": "smaller"},
+        {"view": "stats", "chart": "khmer_median", "name": "gpt2", "col": ""},
+    ],
+    ids=lambda link: "-".join(map(str, link.values())),
+)
+def test_odd_tokens_and_empty_lists_draw(real, link):
+    for name in ("gpt2", "gpt-neox", "bert-cased", "t5"):
+        real(name)
+    app = visit(**link)
+    assert not app.error
+    assert not app.warning
+    assert "\ufffd" not in words(app).split('class="vx-token"')[-1][:200]
