@@ -32,3 +32,4 @@ with tokenizer_column, page.guard():
 
 with page.guard():
     saved.show(running.start, running.is_busy())
+running.scroll_up()

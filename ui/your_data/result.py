@@ -5,13 +5,13 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from core.analysis.mix import rank_mix, usual_baseline
+from core.analysis.mix import rank_mix, usual_baseline, verdict
 from core.jobs import Job
 from core.own_work import Outcome
 
 from .. import figures, links, report, session, tables, text
 from ..compress import bar_charts, wording
-from . import saved
+from . import notes, saved
 
 SHOWN_FAILURES = 3
 COLUMNS = {
@@ -37,7 +37,7 @@ def show(job: Job, dismiss: Callable[[], None]) -> None:
             "it finished."
         )
     elif job.error:
-        st.error(text.markdown(job.error), icon=":material/error:")
+        st.error(text.markdown(notes.reworded(job.error)), icon=":material/error:")
     elif not job.result.saved or job.result.name in saved.names(job.result.kind):
         with st.container(border=True, key="result"):
             _outcome(job.result, dismiss)
@@ -57,8 +57,7 @@ def _outcome(outcome: Outcome, dismiss: Callable[[], None]) -> None:
     if outcome.saved and outcome.kind == "corpus":
         snapshot = session.snapshot()
         mix = rank_mix(snapshot, {outcome.name: 1}, usual_baseline(snapshot, [outcome.name]))
-        verdict, *details = wording.mix_answer(snapshot, mix)
-        table.markdown(f"**{text.markdown(verdict)}** {text.markdown(' '.join(details))}")
+        table.markdown(f"**{text.markdown(verdict(snapshot, mix))}** {text.markdown(' '.join(mix.caveats))}")
         chart, table = table.columns(2)
         with chart:
             figures.show(
@@ -81,8 +80,5 @@ def _outcome(outcome: Outcome, dismiss: Callable[[], None]) -> None:
     if len(frame):
         with table:
             shown = frame[[column for column in COLUMNS if column != outcome.kind]]
-            tables.show(
-                shown, "measurement", export=frame, column_config=COLUMNS, height=min(len(shown), 9) * 35 + 38
-            )
-    for note in outcome.notes:
-        st.caption(text.markdown(note))
+            tables.show(shown, "measurement", export=frame, column_config=COLUMNS, height="auto")
+    notes.show(outcome.notes)

@@ -56,6 +56,7 @@ def start(work: Callable[..., Any], *, overwrite: bool = False) -> None:
     """`work` takes a `Report` and `overwrite`."""
     if not is_busy():
         slots = _SLOTS if session.is_shared() else None
+        st.session_state["your_data.scroll"] = True
         desk().job = Job(
             partial(work, overwrite=overwrite), slots=slots, max_seconds=limits.current().seconds
         )
@@ -87,6 +88,13 @@ def _ask(kind: str, name: str, work: Callable[..., Any]) -> None:
             start(work, overwrite=True)
         if st.button("Keep the old one"):
             st.rerun()
+
+
+def scroll_up() -> None:
+    """Progress and results are at the top, and the button that started them may be far below."""
+    if st.session_state.pop("your_data.scroll", False):
+        script = "document.querySelector('h1').scrollIntoView({block: 'center', behavior: 'smooth'})"
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 @st.fragment(run_every=0.5)

@@ -18,7 +18,7 @@ from core.readers import ColumnNeeded, Preview, ReadOptions
 from core.workspace import Workspace
 
 from .. import links, page, pickers, session, text
-from . import limits, running, saved, uploads
+from . import limits, notes, running, saved, uploads
 from .uploads import Spool
 
 KEYS = ("from", "t", "all")
@@ -112,7 +112,7 @@ def _options(chosen: Chosen) -> ReadOptions | None:
     options = ReadOptions(*(st.session_state.get(key(name)) for name in ("unit", "column", "encoding")))
     row, preview = st.container(horizontal=True), None
     columns = st.session_state.get(key("columns"), [])
-    with page.guard():
+    with page.guard(), notes.rewording():
         try:
             preview = _preview(chosen, options)
             columns = preview.columns
@@ -123,7 +123,7 @@ def _options(chosen: Chosen) -> ReadOptions | None:
     found = {name: getattr(preview, name, None) for name in ("column", "unit", "encoding")}
     choices = {
         "column": ("Column", columns),
-        "unit": ("A document is a", UNITS),
+        "unit": ("A document is", UNITS),
         "encoding": ("Encoding", ENCODINGS),
     }
     for name, (label, values) in choices.items():
@@ -141,10 +141,10 @@ def _options(chosen: Chosen) -> ReadOptions | None:
     st.dataframe(
         pd.DataFrame({"The first documents": shown}, dtype=str),
         hide_index=True,
-        height=min(len(shown), 5) * 35 + 38,
+        height=min(len(shown), 5) * 30 + 34,
+        row_height=30,
     )
-    for note in preview.notes:
-        st.caption(text.markdown(chosen.spool.named(note) if chosen.spool else note))
+    notes.show(map(chosen.spool.named, preview.notes) if chosen.spool else preview.notes)
     return options
 
 
@@ -177,6 +177,6 @@ def _measure(
 ) -> own_work.Outcome:
     with chosen.spool.naming() if chosen.spool else nullcontext():
         opened = readers.open_source(chosen.spec, options)
-        notes = list(map(chosen.spool.named, opened.notes)) if chosen.spool else opened.notes
-        source = Source(name, opened.parts, notes)
+        remarks = list(map(chosen.spool.named, opened.notes)) if chosen.spool else opened.notes
+        source = Source(name, opened.parts, remarks)
         return own_work.measure_text(workspace, source, names, report, overwrite=overwrite)

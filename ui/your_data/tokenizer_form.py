@@ -13,7 +13,7 @@ from core.formats.gguf_patterns import PRE_TOKENIZERS
 from core.loading import Located
 
 from .. import links, session, text
-from . import limits, running, uploads
+from . import limits, notes, running, uploads
 
 KEYS = ("tokenizer_from", "on")
 ORIGINS = {"upload": "Upload files", "hub": "From the Hugging Face Hub"}
@@ -31,7 +31,7 @@ def show() -> None:
         st.caption("It appears on every page beside the shipped ones. No code of its own is ever run.")
         return
     located = _settled(located)
-    with st.spinner("Loading the tokenizer"):
+    with st.spinner("Loading the tokenizer"), notes.rewording():
         tokenizer = loading.build(located)
     st.success(
         text.markdown(
@@ -39,8 +39,7 @@ def show() -> None:
         ),
         icon=":material/check:",
     )
-    for note in tokenizer.notes:
-        st.caption(text.markdown(note))
+    notes.show(tokenizer.notes)
     members = {group: [name for name in catalog.corpora() if _group(name) == group] for group in GROUPS}
     labels = {group: f"{label} ({len(members[group])})" for group, label in GROUPS.items()}
     groups = links.multiselect(
