@@ -15,7 +15,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import App, Server
+from tests.browser.driver import TIMEOUT_MS, App, Server
 
 _REWRITES = "Hide tokenizers that rewrite text"
 # Each view, the link that opens it, and a control that changes both its chart and its table.
@@ -85,6 +85,7 @@ def main() -> None:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
             viewport={"width": 1440, "height": 900}
         )
+        page.set_default_timeout(TIMEOUT_MS)
         script = Path(folder, "floor.py")
         script.write_text(_FLOOR, encoding="utf-8")
         with Server(Path(folder, "floor"), script) as server:

@@ -58,7 +58,8 @@ class Mix:
 def usual_baseline(snapshot: Snapshot, corpora: Collection[str]) -> str | None:
     """A well-known tokenizer that keeps the text of all the corpora, or else any that does."""
     rows = snapshot.compression
-    kept = rows.loc[rows["corpus"].isin(corpora) & (rows["fidelity"] != "loses"), "tokenizer"].value_counts()
+    rows = rows[rows["corpus"].isin(corpora)]
+    kept = rows.loc[rankable(rows), "tokenizer"].value_counts()
     complete = sorted(kept.index[kept == len(corpora)])
     return next((id_ for id_ in (*_BASELINES, *complete) if id_ in complete), None)
 

@@ -40,8 +40,9 @@ def show(snapshot: Snapshot) -> None:
     table = budget.budget(result.table, amount, unit, price, window).sort_values("tokens", kind="stable")
     table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=True))
     subject = f"{amount:,.12g} {unit}"
+    left_out = wording.not_measured(snapshot, list(result.shares))
     with top:
-        _answer(table, subject, window, wording.mix_in_words(snapshot, result.shares))
+        _answer(table, subject, window, wording.mix_in_words(snapshot, result.shares), left_out)
 
     heaviest = max(result.shares, key=result.shares.__getitem__)
     if price is None:
@@ -84,7 +85,7 @@ def _money(cost: float) -> str:
     return f"{cost:,.2f}" if cost >= 0.1 or cost == 0 else f"{cost:.2g}"
 
 
-def _answer(table: pd.DataFrame, subject: str, window: int, mix: str) -> None:
+def _answer(table: pd.DataFrame, subject: str, window: int, mix: str, left_out: str) -> None:
     ranked = table[table["rank"].notna()]
     if ranked.empty:
         page.answer("None of these tokenizers can be ranked on this mix.", wording.unranked(table))
@@ -96,5 +97,5 @@ def _answer(table: pd.DataFrame, subject: str, window: int, mix: str) -> None:
         + (f", and costs {_money(best['price'])}." if priced else ", the fewest of those shown."),
         f"A window of {window:,} tokens holds {spoken(best['window_chars'])} characters of {mix}."
         + " Enter your price to see costs." * (not priced),
-        wording.note(best),
+        f"{left_out} {wording.note(best)}".strip(),
     )

@@ -143,7 +143,7 @@ def _fairness(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: Any) 
             page.answer(
                 f"{listed(best['name'].tolist(), 2)} {'is' if len(best) == 1 else 'are'} the most even "
                 f"across {len(chosen)} languages, with a Gini of {best['gini'].iloc[0]:.3f}.",
-                f"0 would be the same count in every language. Even is not cheap: {fewest['name']} needs "
+                f"0 would be the same count in every language. {fewest['name']} needs "
                 f"the fewest tokens in all. {wording.unranked(table)} "
                 + wording.not_measured(snapshot, chosen),
                 wording.note_on(snapshot, *best["tokenizer"], fewest["tokenizer"]),

@@ -44,10 +44,11 @@ def show(snapshot: Snapshot) -> None:
     table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=True))
     ranked = table[table["rank"].notna() & table["vocab_size"].notna()]
     heaviest = max(result.shares, key=result.shares.__getitem__)
+    sentence, runner_up = _sentences(ranked)
     with top:
         page.answer(
-            _sentence(ranked),
-            f"On {wording.mix_in_words(snapshot, result.shares)}, at a hidden size of {hidden:,}. "
+            sentence,
+            f"{runner_up} The mix is {wording.mix_in_words(snapshot, result.shares)}. "
             f"{wording.unranked(table)} {wording.not_measured(snapshot, list(result.shares))}",
             wording.note_on(snapshot, *ranked.loc[ranked["pareto"], "tokenizer"]),
         )
@@ -58,19 +59,21 @@ def show(snapshot: Snapshot) -> None:
     grids.show(table, "size", _COLUMNS, lambda row: grids.pair(row, heaviest), 520, export)
 
 
-def _sentence(ranked: pd.DataFrame) -> str:
+def _sentences(ranked: pd.DataFrame) -> tuple[str, str]:
+    """The most compact tokenizer, and the smallest that comes near it."""
     if ranked.empty:
-        return "None of these tokenizers can be ranked on this mix."
+        return "None of these tokenizers can be ranked on this mix.", ""
     front = ranked[ranked["pareto"]]
     best = front.loc[front["cost"].idxmin()]
     near = front[front["cost"] <= best["cost"] * (1 + _NEAR)]
     small = near.loc[near["vocab_size"].idxmin()]
-    sentence = (
+    first = (
         f"{best['name']} compresses best, for {spoken(best['embedding_parameters'])} embedding parameters."
     )
     if small["vocab_size"] == best["vocab_size"]:
-        return f"{sentence} No smaller vocabulary comes within {_NEAR:.0%}."
+        return first, f"No smaller vocabulary comes within {_NEAR:.0%}."
+    more = small["cost"] / best["cost"] - 1
     return (
-        f"{sentence} {small['name']} needs {small['cost'] / best['cost'] - 1:.1%} more tokens, "
-        f"with {spoken(small['embedding_parameters'])}."
+        first,
+        f"With {spoken(small['embedding_parameters'])}, {small['name']} needs {more:.1%} more tokens.",
     )

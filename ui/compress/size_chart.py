@@ -9,7 +9,7 @@ from core.analysis.units import listed
 from .. import figures, text
 from .bar_charts import opening_evidence
 
-HEIGHT = 540
+HEIGHT = 500
 _PLOT = np.array([1000, HEIGHT - 110])  # About the plotting area in pixels, for keeping labels apart.
 _CHAR, _LINE, _DOT = 6.2, 14, 6
 _SIDES = {
