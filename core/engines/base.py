@@ -11,6 +11,9 @@ from ..measuring.text import Text, as_mask
 # The reference libraries' regular expressions give up on runs of about a million characters.
 LONGEST_RUN_BYTES = 50_000
 
+# The count of some documents, and whether each document was handed back and so left out of it.
+Outcome = tuple[Counted, np.ndarray]
+
 
 class Engine(ABC):
     """A quicker way to the reference's figures, for some of the documents of one tokenizer.
@@ -25,15 +28,15 @@ class Engine(ABC):
         """Whether each document is outside what this engine is known to get right."""
 
     @abstractmethod
-    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Counted:
+    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Outcome:
         """Count documents that it doesn't refuse."""
 
 
-def lossless(ids: np.ndarray, lengths: np.ndarray) -> Counted:
+def lossless(ids: np.ndarray, lengths: np.ndarray) -> Outcome:
     """The count of documents that are known to come back whole."""
     histogram = np.zeros(int(ids.max(initial=0)) + 1, np.int64)
     np.add.at(histogram, ids, 1)
-    return Counted(lengths, histogram, len(lengths), fast=len(lengths))
+    return Counted(lengths, histogram, len(lengths), fast=len(lengths)), np.zeros(len(lengths), bool)
 
 
 def containing(text: Text, characters: Collection[str] = (), literals: Iterable[str] = ()) -> np.ndarray:

@@ -19,10 +19,10 @@ import numpy as np
 from ..formats import Tokenizer
 from ..formats.ranks import RankTokenizer
 from ..formats.tokenizer_json import BYTE_OF_CHARACTER, CHARACTER_OF_BYTE, JsonTokenizer
-from ..measuring.reference import Counted, Reference
+from ..measuring.reference import Reference
 from ..measuring.text import Text
 from . import patterns
-from .base import Engine, containing, lossless, with_long_run
+from .base import Engine, Outcome, containing, lossless, with_long_run
 
 # Rank files that gigatoken's quicker loader reads rightly. On some others, such as Llama 3's, it panics.
 READ_DIRECTLY = {
@@ -54,7 +54,7 @@ class ByteBpe(Engine):
             refused |= ~np.fromiter(normal, bool, len(text))
         return refused | with_long_run(text)
 
-    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Counted:
+    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Outcome:
         from awkward import Array, contents, index
 
         data = contents.NumpyArray(np.frombuffer(text.data, np.uint8), parameters={"__array__": "byte"})

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..formats import Tokenizer
 from ..formats.sentence_piece import SentencePieceTokenizer
-from ..measuring.reference import Counted, Reference
+from ..measuring.reference import Reference
 from ..measuring.text import Text
-from .base import Engine, containing, lossless
+from .base import Engine, Outcome, containing, lossless
 
 SPACE_MARK = "▁"
 NORMAL, UNUSED = 1, 5
@@ -29,7 +29,7 @@ class ByteFallback(Engine):
     def refuses(self, text: Text) -> np.ndarray:
         return containing(text, literals=self._literals)
 
-    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Counted:
+    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Outcome:
         encoded = self._backend.encode(text.strings, return_type="numpy", num_threads=-1)
         return lossless(np.concatenate(encoded), np.fromiter(map(len, encoded), np.int64, len(encoded)))
 

@@ -16,7 +16,7 @@ from ..formats import Tokenizer
 from ..formats.tokenizer_json import JsonTokenizer
 from ..measuring.reference import Counted, Reference
 from ..measuring.text import Text, as_mask, binary_array, joined, offsets_of
-from .base import Engine, containing, with_long_run
+from .base import Engine, Outcome, containing, with_long_run
 
 # At both ends, inside a word, alone, doubled, after a letter that is rewritten, and before an accent.
 # Text that is all ASCII takes another path through tokie, and so has its own trial.
@@ -27,10 +27,10 @@ ASCII_TRIAL = "{0}a{0}b {0} {0}{0}"
 class Pieces(Engine):
     name = "tokie"
 
-    def __init__(self, tokenizer: JsonTokenizer, anchor: int) -> None:
+    def __init__(self, tokenizer: JsonTokenizer, anchor: int, doubtful: np.ndarray) -> None:
         import tokie
 
-        self._library, self._anchor = tokenizer.backend, anchor
+        self._library, self._anchor, self._doubtful = tokenizer.backend, anchor, doubtful
         self._literals = list(tokenizer.special_tokens)
         stages = {name: getattr(self._library, name) for name in ("normalizer", "pre_tokenizer", "decoder")}
         fields = [
@@ -53,22 +53,30 @@ class Pieces(Engine):
         disputed = [character for character in text.characters if not self._agrees[character]]
         return containing(text, disputed, self._literals) | with_long_run(text)
 
-    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Counted:
+    def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> Outcome:
         ids, lengths = self._encode(text.strings)
+        doubted = self._doubted(ids, lengths)
+        if doubted.any():
+            ids, lengths = ids[np.repeat(~doubted, lengths)], lengths[~doubted]
+        taken = text.where(~doubted) if doubted.any() else text
         histogram = np.bincount(ids)
-        exact = self._exact(text, ids, lengths, histogram)
-        return Counted(lengths, histogram, exact, reference.shortfall(text, ids, histogram), len(text))
+        exact = self._exact(taken, ids, lengths, histogram)
+        return Counted(
+            lengths, histogram, exact, reference.shortfall(taken, ids, histogram), len(taken)
+        ), doubted
 
     def _encode(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         ids, lengths = self._backend.encode_batch_flat(texts, add_special_tokens=False)  # type: ignore[attr-defined]
-        ids, lengths = ids.astype(np.int64), lengths.astype(np.int64)
+        return ids.astype(np.int64), lengths.astype(np.int64)
+
+    def _doubted(self, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """Whether each document's ids show one of the cases that only normalizing reveals."""
+        edges, doubted = offsets_of(lengths), np.zeros(len(lengths), bool)
+        doubted[np.searchsorted(edges, np.flatnonzero(self._doubtful[ids]), "right") - 1] = True
         # Where normalizing leaves nothing, tokie gives a lone space and the reference no token.
-        starts, single = offsets_of(lengths), np.flatnonzero(lengths == 1)
-        lone = single[ids[starts[single]] == self._space_id]
-        right = self._library.encode_batch_fast([texts[index] for index in lone], add_special_tokens=False)
-        blank = lone[np.array([not encoding.ids for encoding in right], bool)]
-        lengths[blank] = 0
-        return np.delete(ids, starts[blank]), lengths
+        single = np.flatnonzero(lengths == 1)
+        doubted[single[ids[edges[single]] == self._space_id]] = True
+        return doubted
 
     def _try(self, characters: list[str]) -> None:
         if not characters:
@@ -85,6 +93,8 @@ class Pieces(Engine):
         """These decoders spell a token one way at the start and one way after it, whatever its neighbours."""
         import pyarrow.compute as pc
 
+        if not len(text):
+            return 0
         edges, seen = offsets_of(lengths), np.flatnonzero(histogram)
         firsts = edges[:-1][lengths > 0]
         openers, places = np.unique(ids[firsts], return_inverse=True)
@@ -114,7 +124,15 @@ def build(tokenizer: Tokenizer) -> Engine | None:
     vocabulary = tokenizer.backend.get_vocab(with_added_tokens=False)
     if len(set(vocabulary.values())) != tokenizer.base_size or max(vocabulary.values()) >= len(vocabulary):
         return None
-    return Pieces(tokenizer, tokenizer.unk_id)
+    doubtful = np.zeros(len(vocabulary), bool)
+    if tokenizer.algorithm == "Unigram":
+        if "▁" not in vocabulary or any("▁" in piece[1:] for piece in vocabulary):
+            return None
+        # The libraries weigh the unknown token differently against a piece that holds its character.
+        alphabet = {piece for piece in vocabulary if len(piece) == 1}
+        doubtful[[i for piece, i in vocabulary.items() if not alphabet.issuperset(piece)]] = True
+        doubtful[tokenizer.unk_id] = doubtful.any()
+    return Pieces(tokenizer, tokenizer.unk_id, doubtful)
 
 
 def _is_bert(tokenizer: JsonTokenizer) -> bool:

@@ -33,8 +33,9 @@ class Counting:
         if self._engine is None or (refused := self._engine.refuses(text)).all():
             return self._slowly(text)
         taken = text.where(~refused) if refused.any() else text
-        fast = self._engine.count(taken, self._reference, spare_cores=self._spare_cores)
-        if taken is text:
+        fast, handed_back = self._engine.count(taken, self._reference, spare_cores=self._spare_cores)
+        refused[~refused] = handed_back
+        if not refused.any():
             return fast
         both = _concatenated([fast, self._slowly(text.where(refused))])
         both.lengths[np.argsort(refused, kind="stable")] = both.lengths.copy()

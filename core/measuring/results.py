@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -52,7 +51,7 @@ class Measurement:
                 "renyi_efficiency": row["renyi_efficiency"],
             }
             | estimate
-            for row, estimate in zip_longest(self.rows, self.estimates, fillvalue={})
+            for row, estimate in zip(self.rows, self.estimates or [{}] * len(self.rows), strict=True)
         ]
 
 

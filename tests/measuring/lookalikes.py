@@ -2,9 +2,10 @@
 
 import base64
 import json
+from unittest.mock import patch
 
-from core import formats
-from core.engines import patterns
+from core import engines, formats
+from core.engines import byte_bpe, patterns
 from core.formats import Blueprint, Settings
 from core.formats.tokenizer_json import CHARACTER_OF_BYTE
 
@@ -18,6 +19,14 @@ EDGES = [
     for byte in BYTES[128:]
     for pair in ((neighbour, byte), (byte, neighbour))
 ]
+_SHARED = dict(
+    zip(("gpt2", "llama3", "qwen2", "o200k", "tekken"), (patterns.GPT2, *patterns.SHARED), strict=True)
+)
+EDGE_FINDERS = {
+    **{f"{library}/{name}": (_SHARED[name],) for library in ("tiktoken", "tokenizers") for name in _SHARED},
+    "tiktoken/cl100k": (patterns.CL100K,),
+    "tokenizers/deepseek": patterns.DEEPSEEK,
+}
 
 
 def from_json(spec):
@@ -42,14 +51,17 @@ def byte_level(merges, splits=(patterns.GPT2,), *, unmerged=(), **model):
     }
 
 
-def edge_finders():
-    """A tokenizer for each pattern that has a fast path, on each reference library that runs it."""
-    shared = dict(zip(("llama3", "qwen2", "o200k", "tekken"), patterns.SHARED, strict=True))
-    for name, pattern in (shared | {"gpt2": patterns.GPT2, "cl100k": patterns.CL100K}).items():
-        yield f"tiktoken/{name}", rank_file([a + b for a, b in EDGES], pattern)
-    splits = {name: (pattern,) for name, pattern in (shared | {"gpt2": patterns.GPT2}).items()}
-    for name, steps in (splits | {"deepseek": patterns.DEEPSEEK}).items():
-        yield f"tokenizers/{name}", from_json(byte_level(EDGES, steps))
+def edge_finder(name):
+    """A tokenizer and its engine, for one pattern on one reference library."""
+    splits = EDGE_FINDERS[name]
+    if name.startswith("tokenizers/"):
+        tokenizer = from_json(byte_level(EDGES, splits))
+        return tokenizer, engines.build(tokenizer)
+    tokenizer = rank_file([left + right for left, right in EDGES], *splits)
+    schemes = {pattern: scheme for (_, pattern), scheme in byte_bpe.READ_DIRECTLY.items()}
+    as_known = {(tokenizer.blueprint.sha256, pattern): scheme for pattern, scheme in schemes.items()}
+    with patch.dict(byte_bpe.READ_DIRECTLY, as_known):
+        return tokenizer, engines.build(tokenizer)
 
 
 def _spelled(token):

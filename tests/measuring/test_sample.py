@@ -1,0 +1,112 @@
+import csv
+import gzip
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from core import api, readers
+from core.errors import TokenloupeError
+from core.formats import Settings
+from core.measuring import sampling, sources
+from core.readers import ReadOptions
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, prose, write):
+    folder, lines = tmp_path_factory.mktemp("sample"), prose(12_000)
+    write(folder / "a.txt", lines)
+    write(folder / "a.jsonl", lines)
+    (folder / "a.txt.gz").write_bytes(gzip.compress((folder / "a.txt").read_bytes()))
+    pq.write_table(pa.table({"text": lines}), folder / "a.parquet", row_group_size=40)
+    (folder / "code").mkdir()
+    for start in range(0, len(lines), 40):
+        write(folder / "code" / f"{start}.py", lines[start : start + 10 + start % 31])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def run(real):
+    loaded = api.load_all([real("cl100k")], Settings())
+    return lambda source, **options: api.run([source], loaded, ReadOptions(), **options)[0]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+def test_the_interval_covers_the_truth_19_times_in_20(files, run, name):
+    [exact] = run(files / name).report()
+    rows = [run(files / name, sample=0.02, seed=seed).report()[0] for seed in range(60)]
+    for column in ("tokens", "bytes_per_token"):
+        # Under 52 of 60 has a chance of 0.3% at true coverage. An interval a third as wide must fail.
+        assert sum(row[f"{column}_low"] <= exact[column] <= row[f"{column}_high"] for row in rows) >= 52
+        misses = [abs(r[column] - exact[column]) / (r[f"{column}_high"] - r[column]) for r in rows]
+        assert sum(miss < 1 / 3 for miss in misses) < 45
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.txt.gz", "a.parquet", "code", "a.*"])
+def test_all_of_it_is_exact_and_a_part_is_near(files, run, name):
+    [exact], [whole], [part] = (run(files / name, sample=share).report() for share in (None, 1, "10%"))
+    for column in ("documents", "bytes", "chars", "tokens", "exact_documents", "fertility"):
+        assert whole[column] == exact[column]
+        assert part[column] == pytest.approx(exact[column], rel=0.2)
+    assert whole["tokens_low"] == whole["tokens_high"] == exact["tokens"]
+    assert part["sampled_bytes"] < exact["bytes"] / 3
+    assert abs(part["tokens"] - exact["tokens"]) < 2 * (part["tokens_high"] - part["tokens"])
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.parquet", "code"])
+def test_the_rest_is_not_read(files, run, monkeypatch, name):
+    read, sizes = readers.read, []
+    monkeypatch.setattr(readers, "read", lambda part: sizes.append(part.size) or read(part))
+    run(files / name, sample=0.05)
+    assert 0 < sum(sizes) < sources.open_source(files / name, ReadOptions()).size / 3
+
+
+def test_the_seed_decides(files, run):
+    first, again, other = (run(files / "a.txt", sample=0.05, seed=seed) for seed in (1, 1, 2))
+    assert first == again
+    assert first.rows != other.rows
+
+
+def test_losses_are_estimated_too(real, corpus):
+    assert corpus("flores/yor_Latn")
+    [row] = api.measure("flores/yor_Latn", real("bert-uncased"), sample=0.1).to_dict("records")
+    assert (row["fidelity"], row["lost_share"]) == ("loses", pytest.approx(0.26, abs=0.02))
+
+
+@pytest.mark.parametrize("text", ["", "\n\n", "one line"])
+def test_a_tiny_file_is_taken_whole(run, tmp_path, text):
+    (tmp_path / "tiny.txt").write_text(text, encoding="utf-8")
+    [row] = run(tmp_path / "tiny.txt", sample=0.01).report()
+    assert row["tokens"] == row["tokens_low"] == row["tokens_high"] == len(text.split())
+
+
+@pytest.mark.parametrize("format_", ["table", "json", "csv"])
+def test_every_format_says_that_it_is_an_estimate(cli, files, format_):
+    done = cli("measure", files / "a.txt", "-t", "byt5", "--sample", "5%", "--format", format_)
+    parsers = {
+        "json": json.loads,
+        "csv": lambda text: list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))),
+        "table": lambda text: [dict(zip(*map(str.split, text.splitlines()), strict=True))],
+    }
+    [row] = parsers[format_](done.stdout)
+    assert row["estimate"] in (True, "True", "yes")
+    assert row["tokens_low"] != row["tokens_high"]
+    assert "95% interval" in done.stderr
+
+
+def test_an_estimate_cannot_be_saved(cli, files, run, data_folder):
+    done = cli("measure", files / "a.txt", "-t", "byt5", "--sample", "5%", "--save", "guess")
+    assert (done.returncode, done.stdout) == (2, "")
+    with pytest.raises(TokenloupeError, match="can't be saved"):
+        api.measure(files / "a.txt", "byt5", sample=0.05, save="guess")
+    with pytest.raises(TokenloupeError, match="can't be saved"):
+        api.keep("guess", [], [run(files / "a.txt", sample=0.05)], replace=False)
+    assert not list(data_folder.iterdir())
+
+
+@pytest.mark.parametrize("share", [0, -0.1, 5, "101%", "nan", "some", ""])
+def test_a_share_out_of_range_is_refused(share):
+    with pytest.raises(TokenloupeError, match="such as"):
+        sampling.as_share(share)
