@@ -67,7 +67,7 @@ def redraws(app: App, path: str, control: str, clicks: int) -> list[float]:
             name = ("GPT-2", "Llama 3")[turn % 2]
             page.locator(".st-key-link-t input").click()
             page.locator(".st-key-link-t input").fill(name)
-            target = page.get_by_role("option", name=name, exact=True)
+            target = page.get_by_role("option", name=name).first
         target.hover()
         page.evaluate(_ARM)
         target.click()
