@@ -95,9 +95,8 @@ def search() -> None:
 
 
 def build() -> None:
-    print(
-        "| Loading and first table | Tokens | Seconds | CPU seconds | Ratio to loading |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Loading and first table | Tokens | Seconds | CPU seconds | Ratio to loading |")
+    print("|---|--:|--:|--:|--:|")
     for name in LARGEST:
         located = loading.from_catalog(catalog.tokenizers()[name])
         load = timed(partial(loading.build, located))

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from ..errors import TokenloupeError
 from ..store.files import Connection, connect
 
-MAX_SECONDS = 10.0
+MAX_SECONDS = 15.0
 _TURNS = threading.BoundedSemaphore(3)  # A sort of every vocabulary holds a few hundred megabytes.
 
 
@@ -27,9 +27,10 @@ def tokens(*tables: Path) -> Iterator[Connection]:
     """
     with _TURNS, connect() as db:
         timer = threading.Timer(MAX_SECONDS, db.interrupt)
-        timer.start()
         try:
-            yield db.execute(f"CREATE VIEW tokens AS {_union(tables)}")
+            db.execute(f"CREATE VIEW tokens AS {_union(tables)}")
+            timer.start()
+            yield db
         except duckdb.InterruptException as error:
             raise TokenloupeError(
                 f"The search was stopped after {MAX_SECONDS:g} seconds. "
@@ -42,7 +43,6 @@ def tokens(*tables: Path) -> Iterator[Connection]:
             ) from error
         finally:
             timer.cancel()
-            timer.join()
 
 
 def ids(table: Path, clauses: str, *values: object) -> np.ndarray:
@@ -66,5 +66,6 @@ def _union(tables: Sequence[Path]) -> str:
 
 @lru_cache(maxsize=512)
 def _marks_starts(table: Path) -> bool:
-    columns = pq.read_table(table, columns=["key", "data"])
+    with pq.ParquetFile(table) as file:
+        columns = file.read(["key", "data"], use_threads=False)
     return not columns["key"].equals(columns["data"])
