@@ -57,7 +57,9 @@ def compare(pair: Pair) -> list[Finding]:
             kept = other.normal(habit.before) == habit.before
             otherwise = habit.does_not if kept else _rewriting(other, habit.before)
             findings.append(Finding(f"{doer.letter} {habit.does}; {other.letter} {otherwise}.", example))
-    if not told and (example := pair.find(_rewritten_apart(pair), shows)):
+    # That ▁ in the input is read as a space is worth a sentence only where there is nothing else to say.
+    rest = (text for text in _rewritten_apart(pair) if not (findings and "▁" in text))
+    if not told and (example := pair.find(rest, shows)):
         a, b = (_rewriting(side, example.text) for side in (pair.a, pair.b))
         findings.append(Finding(f"A {a}; B {b}.", example))
     if not findings and pair.same_format:

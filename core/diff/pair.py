@@ -127,9 +127,9 @@ class Pair:
             tokens = [other.tokens[token_id].data for token_id in self.ids(other, example)]
             if b"".join(pieces).lstrip(b" ") != b"".join(tokens).lstrip(b" "):  # One of them drops spaces.
                 pieces, tokens = ([b"".join(part.split()) for part in parts] for parts in (pieces, tokens))
-            whole = b"".join(pieces).lstrip(b" ")
-            if whole == b"".join(tokens).lstrip(b" "):
-                inner = {place for place in _from_the_end(pieces) if 0 < place < len(whole)}
+            cut, encoded = b"".join(pieces), b"".join(tokens)
+            if cut.lstrip(b" ") == encoded.lstrip(b" "):
+                inner = {place for place in _from_the_end(pieces) if 0 < place < min(len(cut), len(encoded))}
                 if inner - _from_the_end(tokens):
                     return True
         return False

@@ -21,11 +21,12 @@ def compare(pair: Pair) -> list[Finding]:
         return []
     shows = partial(_shows, pair)
     findings = list(_dummy_space(pair))
+    spaces_told = False  # Once it is, any text with a space would only show that again.
     for describe, texts in ((_digits, probes.NUMBERS), (_spaces, ("a word", "of the"))):
         a, b = map(describe, sides)
         if a and b and a != b and (example := pair.find(texts, shows)):
             findings.append(Finding(f"A {a}; B {b}.", example))
-    spaces_told = _spaces(pair.a) != _spaces(pair.b)  # Any text with a space would only show that again.
+            spaces_told = describe is _spaces
     for topic, texts in probes.TOPICS.items():
         if example := pair.find(
             (text for text in texts if not (spaces_told and text.split() != [text])), shows

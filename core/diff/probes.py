@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 # By what they try, in the order in which findings are worth reading.
@@ -28,6 +29,7 @@ OTHERS = (
     *("a" * size for size in (64, 101, 201, 513)),
 )
 ALL = (*NUMBERS, *(text for texts in TOPICS.values() for text in texts), *OTHERS)
+_TAILS = (b"", *(bytes([byte]) * size for size in (1, 2, 3) for byte in range(0x80, 0xC0, 5)))
 
 
 @cache
@@ -43,14 +45,15 @@ def around(text: str) -> tuple[str, ...]:
 
 def holding(data: bytes) -> Iterator[str]:
     """Texts whose UTF-8 holds these bytes. A character that they cut is completed in several ways."""
+    with suppress(UnicodeDecodeError):
+        yield data.decode()
+        return
     stray = len(data) - len(data.lstrip(bytes(range(0x80, 0xC0))))
     heads = [b""] if not stray else [bytes([lead]) for lead in range(0xC2, 0xF1)]
     heads += [bytes([lead, second]) for lead in (0xE2, 0xE4, 0xF0) for second in (0x80, 0x9F, 0xB8) if stray]
     for head in heads:
-        for tail in (b"", *(bytes([byte]) * size for size in (1, 2, 3) for byte in range(0x80, 0xC0, 5))):
-            try:
+        for tail in _TAILS:
+            with suppress(UnicodeDecodeError):
                 yield (head + data + tail).decode()
-            except UnicodeDecodeError:
-                continue
-            if not tail:
-                break
+                if not tail:
+                    break

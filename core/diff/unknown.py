@@ -1,5 +1,6 @@
 """What becomes of characters that have no token, and differences that no stage accounts for."""
 
+from ..explain.json_stages import JsonStages
 from ..formats.tokenizer_json import JsonTokenizer
 from . import probes
 from .findings import Finding
@@ -7,16 +8,23 @@ from .pair import Pair, Side
 from .wording import changed, quoted
 
 RARE = ("𓀀𓀁", "ꙮ꧁", "\x04\x06", "\U000f0000\U000f0001")
-KEPT = "spells it in bytes"
 
 
 def compare(pair: Pair) -> list[Finding]:
     for text in RARE:
-        if all(text in side.normal(text) for side in (pair.a, pair.b)):
+        if all(text in side.normal(text) for side in (pair.a, pair.b)) and not _spelled_apart(pair, text):
             a, b = _fate(pair.a, text, pair.same_pieces), _fate(pair.b, text, pair.same_pieces)
             if a and b and a != b and (example := next(pair.run([text]), None)):
                 return [Finding(f"Where there is no token for a character, A {a}; B {b}.", example)]
     return []
+
+
+def _spelled_apart(pair: Pair, text: str) -> bool:
+    """Whether one vocabulary is handed the text in two spellings, which is the pre-tokenizer's doing."""
+    a, b = pair.a.stages, pair.b.stages
+    if not (pair.same_pieces and isinstance(a, JsonStages) and isinstance(b, JsonStages)):
+        return False
+    return "".join(a.spelled(text)) != "".join(b.spelled(text))
 
 
 def _fate(side: Side, text: str, by_name: bool) -> str | None:
@@ -26,7 +34,7 @@ def _fate(side: Side, text: str, by_name: bool) -> str | None:
         return f"gives one {name} for {'each' if len(unknown) > 1 else 'a whole run of them'}"
     if not b"".join(token.data for token in tokens).strip():
         return "drops it"
-    return KEPT if text.encode() in b"".join(token.data for token in tokens) else None
+    return "spells it in bytes" if text.encode() in b"".join(token.data for token in tokens) else None
 
 
 def unexplained(pair: Pair, *, quiet: bool) -> Finding | None:

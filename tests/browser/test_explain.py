@@ -1,0 +1,40 @@
+"""The Why, Steps and Chat views of Compare."""
+
+from urllib.parse import quote, unquote
+
+from playwright.sync_api import expect
+
+MARKUP = "<b>**x**</b>"
+
+
+def test_why_names_the_stages_and_follows_the_choice_of_pair(app):
+    page = app.open("/Compare?view=diff&t=byt5&t=ascii-chars")
+    expect(page.locator('[data-stage="normalizer"]')).to_contain_text("B lower-cases the text")
+    expect(page.locator('[data-stage="normalizer"] .ids').first).to_have_text("[83, 100, 117, 108, 118]")
+    assert b"B lower-cases the text" in app.download("CSV")
+    app.choose("b", "byt5")
+    expect(page.locator(".tl-answer")).to_contain_text("No difference found")
+    assert "b=byt5" in page.url
+
+
+def test_steps_show_merges_and_take_another_word(app):
+    page = app.open(f"/Compare?view=steps&t=llama3&text={quote(f'the {MARKUP}')}&word=the")
+    expect(page.locator(".work .row")).to_have_count(3)  # The start, and two merges.
+    expect(page.locator(".steps")).to_contain_text("the same as the library’s")
+    expect(page.locator(".steps > li:last-child .ids")).to_have_text("[1820]")
+    page = app.open(f"/Compare?view=steps&t=llama3&word={quote(MARKUP)}")
+    expect(page.locator(".steps > li:last-child .tl-run")).to_have_text(MARKUP)
+
+
+def test_chat_tells_template_from_content_and_keeps_edits_in_the_link(app):
+    page = app.open("/Compare?view=chat&t=llama3&t=byt5&text=Hi&chat=%5B1%5D")
+    expect(page.get_by_text("not a list of messages")).to_be_visible()
+    expect(page.get_by_text("No chat template is known for byt5")).to_be_visible()
+    expect(page.locator(".tl-answer")).to_contain_text("adds 15 tokens in llama3")
+    box = page.get_by_role("textbox", name="Message 1")
+    box.fill(MARKUP)
+    box.press("Control+Enter")
+    expect(page.locator(".prompt .content")).to_have_text([MARKUP, "Hi"])
+    assert MARKUP in unquote(page.url)
+    page.get_by_role("button", name="Add a turn").click()
+    expect(page.locator(".tl-answer")).to_contain_text("adds 25 tokens in llama3")
