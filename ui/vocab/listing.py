@@ -42,10 +42,10 @@ def height(rows: int, most: int = 14) -> int:
     return 37 + ROW_HEIGHT * max(min(rows, most), 1)
 
 
-def page_number(total: int, key: str = "page") -> int:
+def page_number(total: int) -> int:
     """The page that the link asks for, or the last one."""
-    asked = int(links.read(key, lambda raw: link_values.number(raw, 1, 10**7, whole=True), 1))
-    return min(asked, _pages(total))
+    asked: float = links.read("page", lambda raw: link_values.number(raw, 1, 10**7, whole=True), 1.0)
+    return min(int(asked), _pages(total))
 
 
 def _pages(total: int) -> int:

@@ -135,11 +135,15 @@ def in_turn(work: Callable[[], T]) -> T:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[int, int, str], object]]:
+def progress() -> Iterator[Callable[[int, int, str], None]]:
     """A bar that takes no room before its first report, nor afterwards. Its label is Markdown."""
     slot = st.empty()
+
+    def report(done: int, total: int, label: str) -> None:
+        slot.progress(done / total, label)
+
     try:
-        yield lambda done, total, label: slot.progress(done / total, label)
+        yield report
     finally:
         slot.empty()
 

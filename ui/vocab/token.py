@@ -67,8 +67,11 @@ def show(snapshot: Snapshot) -> None:
 
 def _ways_on(name: str, token: Row, others: list[str]) -> None:
     if token["text"]:
+        pair, special = [name, *(others or [DEFAULT])[:1]], token["kind"] == "special" or None
         spelled = token["key"].decode()
-        links.page_link("Compare", "Open in Compare", text=spelled, t=[name, *(others or [DEFAULT])[:1]])
+        links.page_link(
+            "Compare", "Open in Compare", text=spelled, t=list(dict.fromkeys(pair)), special=special
+        )
     [record] = records.records(pa.Table.from_pylist([token], SCHEMA))
     file_name = f"{tables.file_stem(name)}-{token['id']}.json"
     content = json.dumps({"tokenizer": name, **record}, ensure_ascii=False, indent=2).encode()
