@@ -24,6 +24,7 @@ from .text import Text
 
 FEWEST_CHUNKS = 60  # With fewer, the interval is too narrow on text whose chunks differ much.
 AIMED_CHUNKS = 400
+OUTSIZED = 10  # Times the mean size of a file or row group.
 SMALLEST_CHUNK_BYTES = 2 << 10
 LARGEST_CHUNK_BYTES = 8 << 20
 
@@ -61,10 +62,15 @@ def strata(parts: Sequence[Part], share: float, seed: int, advance: Advance) -> 
     ranged = [file for file in files if _has_ranges(file) and file.size]
     coarse = [file for file in files if not _has_ranges(file)]
     whole = [unit for file in coarse for unit in _row_groups(file)]
+    # A sample would mostly miss the few that are far larger, and then know nothing of their text.
+    largest = OUTSIZED * sum(unit.size for unit in whole) / max(len(whole), 1)
+    outsized = [unit for unit in whole if unit.size > largest]
+    whole = [unit for unit in whole if unit.size <= largest]
     found = [_ranges(ranged, share, random)] if ranged else []
     if len(whole) >= 2 * FEWEST_CHUNKS:
         picks = [whole[index] for index in _picked(len(whole), share, random)]
         found.append(_listed(picks, len(whole), sum(unit.size for unit in whole)))
+        held += outsized
     else:
         held += coarse
     if held:

@@ -5,7 +5,10 @@ import pytest
 
 from core import engines
 
-WORDS = ["the", "river", "ran", "past", "old", "mills", "and", "für", "ihn", "山", "川", "ветер", "12", "345", "isn't", "quick", "(brown)", "fox,", "naïve"]
+WORDS = [
+    *("the", "river", "ran", "past", "old", "mills", "and", "für", "ihn", "山", "川", "ветер", "12", "345"),
+    *("isn't", "quick", "(brown)", "fox,", "naïve"),
+]
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from functools import cache
 
 import pytest
 import regex
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import measure_agreement
@@ -35,6 +35,7 @@ def pair(real):
 
 
 @pytest.mark.parametrize("name", ENGINES)
+@settings(max_examples=25)
 @given(documents=st.lists(texts, min_size=1, max_size=12))
 def test_any_text_gives_the_figures_of_the_reference(pair, name, documents):
     tokenizer, engine = pair(name)

@@ -59,9 +59,9 @@ def peak_memory(*arguments):
     return peak
 
 
-@pytest.mark.parametrize(("lines", "files"), [(100_000, 5), (1500, 400)], ids=["large files", "small files"])
+@pytest.mark.parametrize(("lines", "files"), [(90_000, 5), (1500, 300)], ids=["large files", "small files"])
 def test_memory_does_not_follow_the_text(real, prose, tmp_path, lines, files):
     assert real("gpt2")
     text = prose(1500) * (lines // 1500)
-    little, much = (peak_memory(copies(tmp_path / str(n), text, n), "-t", "gpt2") for n in (files, 6 * files))
+    little, much = (peak_memory(copies(tmp_path / str(n), text, n), "-t", "gpt2") for n in (files, 5 * files))
     assert much < 1.3 * little

@@ -8,10 +8,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from core import api, readers
+from core.engines import patterns
 from core.errors import TokenloupeError
 from core.formats import Settings
 from core.measuring import sampling, sources
 from core.readers import ReadOptions
+
+from .lookalikes import rank_file
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +31,10 @@ def files(tmp_path_factory, prose, write):
 
 
 @pytest.fixture(scope="module")
-def run(real):
-    loaded = api.load_all([real("cl100k")], Settings())
+def run():
+    """With a tokenizer that is good at some of the words and poor at others."""
+    known = [word[:end] for word in (b" river", b" mills", b" quick", b" (brown)") for end in range(2, 9)]
+    loaded = api.load_all([rank_file(known, patterns.LLAMA3)], Settings())
     return lambda source, **options: api.run([source], loaded, ReadOptions(), **options)[0]
 
 
@@ -79,7 +84,7 @@ def test_losses_are_estimated_too(real, corpus):
 def test_a_tiny_file_is_taken_whole(run, tmp_path, text):
     (tmp_path / "tiny.txt").write_text(text, encoding="utf-8")
     [row] = run(tmp_path / "tiny.txt", sample=0.01).report()
-    assert row["tokens"] == row["tokens_low"] == row["tokens_high"] == len(text.split())
+    assert row["tokens"] == row["tokens_low"] == row["tokens_high"] == len(text.strip())
 
 
 @pytest.mark.parametrize("format_", ["table", "json", "csv"])
