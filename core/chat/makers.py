@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -141,7 +141,7 @@ def _mistral(tokenizer: Tokenizer, conversations: Sequence[Conversation]) -> lis
 
     with refusing("Mistral's encoder refuses this conversation", "Change the messages to suit it."):
         encoder = _mistral_encoders.get(tokenizer.blueprint.fingerprint, read)
-        requests = (
+        requests: Iterable[Any] = (
             ChatCompletionRequest.model_validate({"messages": [message._asdict() for message in each]})
             for each in conversations
         )

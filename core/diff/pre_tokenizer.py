@@ -27,9 +27,9 @@ def compare(pair: Pair) -> list[Finding]:
         if a and b and a != b and (example := pair.find(texts, shows)):
             findings.append(Finding(f"A {a}; B {b}.", example))
             spaces_told = describe is _spaces
-    for topic, texts in probes.TOPICS.items():
+    for topic, samples in probes.TOPICS.items():
         if example := pair.find(
-            (text for text in texts if not (spaces_told and text.split() != [text])), shows
+            (text for text in samples if not (spaces_told and text.split() != [text])), shows
         ):
             findings.append(Finding(f"{topic}: {_contrast(pair, example.text)}", example))
     if findings:
@@ -79,7 +79,7 @@ def _digits(side: Side) -> str | None:
     if sum(sizes) != len(LONG_NUMBER):
         return None
     if len(sizes) == 1:
-        return "keeps a run of digits whole"
+        return "sets no limit on the digits in a token"
     if max(sizes) == 1:
         return "splits digits one by one"
     direction = ", counted from the right" if sizes[0] < sizes[-1] else ""

@@ -90,7 +90,7 @@ def test_gpt2_with_one_edit(real, edit, stage, words):
         (replacing("qzx", "y"), "normalizer", "B rewrites “qzx” as “y”"),
         (replacing(r"\p{Ogham}", "", "Regex"), "normalizer", "as “ab”"),
         (option("pre_tokenizer", use_regex=False), "pre_tokenizer", "Line breaks: A cuts"),
-        (put(pre_tokenizer=None), "pre_tokenizer", "B has no pre-tokenizer"),
+        (put(pre_tokenizer=None), "pre_tokenizer", "B does not cut between words"),
         (before_bytes({"type": "Digits", "individual_digits": True}), "pre_tokenizer", "digits one by one"),
         (
             before_bytes({"type": "Digits", "individual_digits": False}),
@@ -99,7 +99,7 @@ def test_gpt2_with_one_edit(real, edit, stage, words):
         ),
         (before_bytes({"type": "WhitespaceSplit"}), "pre_tokenizer", "B drops the spaces between words"),
         (before_bytes({"type": "Punctuation", "behavior": "Isolated"}), "pre_tokenizer", "Contractions"),
-        (splitting(" ", "MergedWithPrevious"), "pre_tokenizer", "B attaches a space to the word before it"),
+        (splitting(" ", "MergedWithPrevious"), "pre_tokenizer", "B keeps a space apart from the words"),
         (
             splitting(r"\d{1,3}(?=(\d{3})*\b)"),
             "pre_tokenizer",

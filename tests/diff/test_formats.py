@@ -46,7 +46,7 @@ def test_the_command_takes_a_pattern(cli, small, tmp_path):
 
 def test_ranks_with_the_wrong_pattern(small, tmp_path):
     found = only("pre_tokenizer", small, as_ranks(small, tmp_path, "cl100k"))
-    assert "A keeps a run of digits whole; B keeps up to three digits together." in found.summary
+    assert "A sets no limit on the digits in a token; B keeps up to three digits together." in found.summary
 
 
 def test_a_merge_removed_shows_against_ranks(small, tmp_path):

@@ -34,7 +34,7 @@ def test_digits_are_told_once(real):
     found = checked(real("gpt2"), real("smollm2"))
     assert (
         found["pre_tokenizer"].findings[0].claim
-        == "A keeps a run of digits whole; B splits digits one by one."
+        == "A sets no limit on the digits in a token; B splits digits one by one."
     )
     assert "A spells it in bytes; B drops it" in found["unknown"].summary
 

@@ -112,6 +112,7 @@ def _results(messages: list[Message], tokenizers: list[Tokenizer]) -> None:
         parts.draw(_bars(chats))
     for failure in failures:
         st.warning(failure, icon=":material/block:")
+    parts.draw("".join(_card(tokenizer, result) for tokenizer, result in chats))
     if without:
         known = ", ".join(entry.id for entry in catalog.tokenizers().values() if entry.chat)
         st.info(
@@ -121,7 +122,6 @@ def _results(messages: list[Message], tokenizers: list[Tokenizer]) -> None:
             ),
             icon=":material/info:",
         )
-    parts.draw("".join(_card(tokenizer, result) for tokenizer, result in chats))
 
 
 def _answer(chats: list[tuple[Tokenizer, Chat]]) -> str:

@@ -40,7 +40,7 @@ def render(text: str, tokenizers: list[Tokenizer]) -> None:
     cards, counts = [], {}
     for tokenizer in tokenizers:
         try:
-            steps = explain.steps(tokenizer, word)
+            steps = explain.steps(tokenizer, _as_in_text(tokenizer, word))
             counts[tokenizer.name] = len(steps.ids)
             body = _steps(tokenizer, steps)
         except TokenloupeError as error:
@@ -56,9 +56,18 @@ def render(text: str, tokenizers: list[Tokenizer]) -> None:
     parts.draw(f'<div class="grid{" even" * (len(cards) in (2, 4))}">{"".join(cards)}</div>')
 
 
+def _as_in_text(tokenizer: Tokenizer, word: str) -> str:
+    """A normalizer's dummy space stands in for the word's own, or the word would get two."""
+    adds_space = word.strip() and pipeline(tokenizer).normalize("a").startswith(" ")
+    return word.removeprefix(" ") if adds_space else word
+
+
 def _choose(words: list[str], tokenizers: list[Tokenizer]) -> str:
     """By default, the word whose token counts differ most."""
-    counts = [[len(ids) for ids in tokenizer.encode_batch(words)] for tokenizer in tokenizers]
+    counts = [
+        [len(ids) for ids in tokenizer.encode_batch([_as_in_text(tokenizer, word) for word in words])]
+        for tokenizer in tokenizers
+    ]
     spread = {
         word: (len(word.encode()) <= 18, max(n) - min(n), max(n))
         for word, *n in zip(words, *counts, strict=True)
