@@ -151,7 +151,8 @@ def test_sentencepiece_and_its_conversions(mistral):
         "A adds a space even to a text that starts with one; B does not. "
         "A adds a space after a special token too; B does not."
     )
-    assert "A adds a space even" in only("pre_tokenizer", faithful, first).summary
+    moved = checked(faithful, first)
+    assert moved["normalizer"].example is None and "A adds a space even" in moved["pre_tokenizer"].summary
     always = converted(mistral.model, pre_tokenizer=metaspace("always"))
     assert only("pre_tokenizer", first, always).summary.startswith("B adds a space after a special token")
 
