@@ -17,7 +17,7 @@ def tokenizer_labels(*, measured: bool = False) -> dict[str, str]:
     frame = session.snapshot().tokenizers.sort_values("mine", ascending=False, kind="stable")
     frame = frame[frame.measured] if measured else frame
     return {
-        row.tokenizer: f"{row.tokenizer} · {MINE if row.mine else row.name}" for row in frame.itertuples()
+        row.tokenizer: _label(row.tokenizer, MINE if row.mine else row.name) for row in frame.itertuples()
     }
 
 
@@ -46,6 +46,10 @@ def corpora(label: str, default: Sequence[str], key: str = "c", **kwargs: Any) -
 
 def corpus(label: str, default: str, key: str = "c", *, catalog_only: bool = False, **kwargs: Any) -> str:
     return links.select(label, key, corpus_labels(catalog_only=catalog_only), default, **kwargs)
+
+
+def _label(id_: str, name: str) -> str:
+    return name if name != MINE and name.lower().startswith(id_) else f"{id_} · {name}"
 
 
 def _resolve_models(key: str) -> None:

@@ -51,10 +51,10 @@ def test_upload_measure_restart_report_rename_delete(start_server, visit, ticket
 
     app.server.restart()
     app.open("/Compress_Rate?c=tickets")
-    table = app.download("CSV").decode("utf-8-sig")
+    table = app.download("↓ CSV").decode("utf-8-sig")
     assert any("my_*draft*" in line and f",{small.count(theirs)}," in line for line in table.splitlines())
     app.open("/Compress_Rate?c=data/csv")
-    table = app.download("CSV").decode("utf-8-sig")
+    table = app.download("↓ CSV").decode("utf-8-sig")
     assert any(
         "my_*draft*" in line and f",{small.count(theirs, weather)}," in line for line in table.splitlines()
     )
@@ -108,7 +108,7 @@ def test_shared_mode_keeps_visitors_apart_and_off_the_server(start_server, visit
     saved(first, "private")
     first.page.get_by_role("link", name="Open in the leaderboard").click()
     first.idle()
-    assert "private" in first.download("CSV").decode()
+    assert f",{len(''.join(small.LINES).encode())}," in first.download("↓ CSV").decode()
 
     page = second.open("/Your_Data?from=folder&tokenizer_from=hub")
     expect(page.get_by_text("Ignored in this link")).to_contain_text("from=folder")
