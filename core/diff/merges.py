@@ -30,7 +30,8 @@ def compare(pair: Pair) -> list[Finding]:
     if a != b:
         if a not in METHODS or b not in METHODS:
             return []
-        example = _search(pair, []) or next(iter(pair.disagreements), None)
+        alike = (e for e in pair.disagreements if pair.a.normal(e.text) == pair.b.normal(e.text))
+        example = _search(pair, []) or next((e for e in alike if not pair.bridged(e)), None)
         return [Finding(f"A {METHODS[a]}; B {METHODS[b]}.", example)]
     findings = [*_merges(pair)] if a == "BPE" else [*_scores(pair)] if a == "Unigram" else []
     if pair.same_format and not pair.written_alike("model"):

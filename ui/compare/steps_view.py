@@ -63,13 +63,13 @@ def _as_in_text(tokenizer: Tokenizer, word: str) -> str:
 
 
 def _choose(words: list[str], tokenizers: list[Tokenizer]) -> str:
-    """By default, the word whose token counts differ most."""
+    """By default, the short word whose token counts differ most."""
     counts = [
         [len(ids) for ids in tokenizer.encode_batch([_as_in_text(tokenizer, word) for word in words])]
         for tokenizer in tokenizers
     ]
     spread = {
-        word: (len(word.encode()) <= 18, max(n) - min(n), max(n))
+        word: (len(word.encode()) <= 18, any(map(str.isalpha, word)), max(n) - min(n), max(n))
         for word, *n in zip(words, *counts, strict=True)
     }
 
