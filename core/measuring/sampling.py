@@ -18,12 +18,14 @@ import numpy as np
 from .. import readers
 from ..errors import TokenloupeError
 from ..readers.decoding import splits_at_newline
+from ..readers.streams import HEAD_BYTES, located
 from .local import Advance
 from .sources import Held, Part, batches
 from .text import Text
 
 FEWEST_CHUNKS = 60  # With fewer, the interval is too narrow on text whose chunks differ much.
 AIMED_CHUNKS = 400
+LINES_PER_RANGE = 4
 OUTSIZED = 10  # Times the mean size of a file or row group.
 SMALLEST_CHUNK_BYTES = 2 << 10
 LARGEST_CHUNK_BYTES = 8 << 20
@@ -100,7 +102,7 @@ def _listed(picks: Sequence[Part], chunks: int, size: int) -> Stratum:
 
 def _ranges(files: list[readers.Part], share: float, random: Random) -> Stratum:
     size = sum(file.size for file in files)
-    step = _chunk_bytes(size, share)
+    step = max(_chunk_bytes(size, share), LINES_PER_RANGE * _line_bytes(max(files, key=lambda f: f.size)))
     firsts = list(accumulate((math.ceil(file.size / step) for file in files), initial=0))
     picks = []
     for index in _picked(firsts[-1], share, random):
@@ -108,6 +110,13 @@ def _ranges(files: list[readers.Part], share: float, random: Random) -> Stratum:
         file, skipped = files[at], (index - firsts[at]) * step
         picks.append(replace(file, start=file.start + skipped, size=min(step, file.size - skipped)))
     return _listed(picks, firsts[-1], size)
+
+
+def _line_bytes(file: readers.Part) -> int:
+    """The mean length of the first lines. Ranges much shorter than a line would mostly hold none."""
+    with located(file), open(file.path, "rb") as opened:
+        head = opened.read(HEAD_BYTES)
+    return len(head) // (head.count(b"\n") + 1)
 
 
 def _row_groups(file: readers.Part) -> list[readers.Part]:

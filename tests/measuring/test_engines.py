@@ -51,7 +51,8 @@ def test_every_pair_of_awkward_atoms_agrees(pair, name):
     tokenizer, engine = pair(name)
     documents = [first + second for first in ["", *ATOMS] for second in ATOMS]
     assert next(disagreements(tokenizer, engine, documents), None) is None
-    assert figures(tokenizer, engine, documents)[1] > 0.4 * len(documents)
+    least = 0.3 if name == "t5" else 0.7  # T5 has no token for many atoms, and such documents go back.
+    assert figures(tokenizer, engine, documents)[1] > least * len(documents)
 
 
 @pytest.mark.parametrize(
@@ -110,9 +111,9 @@ def test_the_shipped_store_agrees(real, corpus):
     corpora = ["code/python", "flores/yor_Latn", "flores/hin_Deva", "flores/zho_Hans"]
     assert all(map(corpus, corpora))
     checked = list(
-        measure_agreement.check(list(map(real, ["gpt2", "llama2", "bert-uncased", "t5"])), corpora)
+        measure_agreement.check(list(map(real, ["gpt2", "llama2", "bert-uncased", "xlm-roberta"])), corpora)
     )
-    assert [(faults, share > 0.1) for _, share, faults in checked] == [([], True)] * 4
+    assert [(faults, share > 0.9) for _, share, faults in checked] == [([], True)] * 4
 
 
 def small():

@@ -68,6 +68,13 @@ def test_the_rest_is_not_read(files, run, monkeypatch, name):
     assert 0 < sum(sizes) < sources.open_source(files / name, ReadOptions()).size / 3
 
 
+def test_long_records_are_not_missed(run, prose, write, tmp_path):
+    path = write(tmp_path / "long.jsonl", [" ".join(prose(1000, seed)) for seed in range(30)])
+    [row] = run(path, sample=0.001).report()
+    assert row["documents"] == 30
+    assert row["tokens_low"] == row["tokens_high"]
+
+
 def test_the_seed_decides(files, run):
     first, again, other = (run(files / "a.txt", sample=0.05, seed=seed) for seed in (1, 1, 2))
     assert first == again
