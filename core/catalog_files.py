@@ -37,6 +37,21 @@ def blueprint(entry: Entry) -> tuple[Blueprint, str | None]:
     return Blueprint(recognise(data, name), name, data, settings=entry.settings), entry.revision
 
 
+def chat_file(entry: Entry) -> bytes:
+    """The file that holds the entry's chat template."""
+    chat, what = entry.chat or {}, f"{entry.id}'s template"
+    return downloads.fetch_hub(
+        str(entry.hub), chat["file"], revision=entry.revision, sha256=chat["sha256"], what=what
+    ).read_bytes()
+
+
+def fetch(entry: Entry) -> None:
+    """Bring everything of the entry's into the cache."""
+    blueprint(entry)
+    if entry.chat and "file" in entry.chat:
+        chat_file(entry)
+
+
 def _packaged(entry: Entry) -> bytes:
     package, _, inside = str(entry.file).partition("/")
     spec = find_spec(package)  # Finds the folder without the cost of importing it.

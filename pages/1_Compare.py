@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ui import links, page, pickers
+from ui import links, page, pickers, session
 from ui.compare import (
     chat_view,
     chips,
@@ -30,6 +30,7 @@ page.setup(
     "See how tokenizers cut the same text, where they differ, and why.",
     keys=["text", "t", "view", *tokens.KEYS, *(key for _, view in VIEWS.values() for key in view.KEYS)],
 )
+page.problems(session.snapshot().problems)
 chips.load_style()
 
 with st.container(key="compare-top"):

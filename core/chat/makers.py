@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from .. import catalog, downloads
+from .. import catalog, catalog_files
 from ..errors import TokenloupeError
 from ..explain.cache import Recent
 from ..formats import Tokenizer
@@ -44,14 +44,7 @@ def chat_format(tokenizer: Tokenizer) -> tuple[str, Writer]:
     entry = next((e for e in entries if e.chat and e.settings == blueprint.settings), None)
     chat = (entry and entry.chat) or {}
     if entry and "file" in chat:
-        path = downloads.fetch_hub(
-            str(entry.hub),
-            chat["file"],
-            revision=entry.revision,
-            sha256=chat["sha256"],
-            what=f"{entry.id}'s template",
-        )
-        config = json.loads(path.read_bytes())
+        config = json.loads(catalog_files.chat_file(entry))
         return f"the template of {entry.hub}", partial(
             _templated, tokenizer, _stated(tokenizer, config), config
         )

@@ -37,7 +37,7 @@ def run(
     entries = choosing.tokenizers(list(catalog.tokenizers()) if everything else tokenizers or [])
     texts = choosing.corpora(["*"] if everything else corpora or [])
     jobs: list[tuple[str, str, Callable[[], Any]]] = [
-        *(("tokenizer", entry.id, partial(catalog_files.blueprint, entry)) for entry in entries),
+        *(("tokenizer", entry.id, partial(catalog_files.fetch, entry)) for entry in entries),
         *(("corpus", corpus.id, partial(fetch, corpus.id)) for corpus in texts),
     ]
     rows, failures = [], []

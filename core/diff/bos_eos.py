@@ -40,11 +40,11 @@ def _puts(before: list[str], after: list[str]) -> str:
 
 def _two_texts(side: Side) -> str | None:
     """How a post-processor frames two texts. Its own words won't do, as one frame has several spellings."""
-    if not isinstance(side.tokenizer, JsonTokenizer) or side.tokenizer._processor is None:
+    if not isinstance(side.tokenizer, JsonTokenizer) or side.tokenizer.post_processor is None:
         return None
     import tokenizers
 
     texts = {2**31: "first", 2**31 + 1: "second"}
     probe = tokenizers.Tokenizer(tokenizers.models.WordLevel({name: i for i, name in texts.items()}, "first"))
-    ids = side.tokenizer._processor.process(probe.encode("first"), probe.encode("second")).ids
+    ids = side.tokenizer.post_processor.process(probe.encode("first"), probe.encode("second")).ids
     return " ".join(texts.get(token_id) or _name(side, token_id) for token_id in ids)

@@ -232,4 +232,6 @@ def refusing(what: str, way_out: str) -> Iterator[None]:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).strip()[:200]
+        if "StackOverflow" in cause or "BacktrackLimit" in cause:
+            cause = "it has a run of like characters that is too long for the library's pattern"
         raise TokenloupeError(f"{what} ({cause or type(error).__name__}). {way_out}") from error

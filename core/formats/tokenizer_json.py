@@ -49,7 +49,7 @@ class JsonTokenizer(Tokenizer):
     def __init__(self, blueprint: Blueprint, source: str) -> None:
         super().__init__(blueprint)
         self.backend = _backend(source)
-        self._processor = self.backend.post_processor
+        self.post_processor = self.backend.post_processor
         self.backend.post_processor = None  # It would trim spaces off the offsets.
         self.backend.encode_special_tokens = True  # The library's name for reading them as text.
         model = self.backend.model
@@ -133,11 +133,11 @@ class JsonTokenizer(Tokenizer):
     def _around(self) -> tuple[list[int], list[int]]:
         before: list[int] = []
         after: list[int] = []
-        if self._processor is not None:
+        if self.post_processor is not None:
             import tokenizers
 
             probe = tokenizers.Tokenizer(tokenizers.models.WordLevel({"a": 2**31}, "a")).encode("a")
-            ids = self._processor.process(probe).ids
+            ids = self.post_processor.process(probe).ids
             before, after = ids[: ids.index(2**31)], ids[ids.index(2**31) + 1 :]
         for role, side in (("bos", before), ("eos", after)):
             name = self.blueprint.configured_token(role)

@@ -83,7 +83,7 @@ def _show_tokens(frame: pd.DataFrame, export: Callable[[], pd.DataFrame], captio
         ),
         "tokens",
         column_config={
-            "id": st.column_config.NumberColumn("Id", format="plain"),
+            "id": st.column_config.NumberColumn("Id", format="%d"),
             "token": st.column_config.TextColumn("Token", help="As the tokenizer's file spells it."),
             "text": st.column_config.TextColumn("Text", help=r"`\xe8` is a byte that is no whole character."),
             "bytes": "UTF-8 bytes",
