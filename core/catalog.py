@@ -99,12 +99,12 @@ def tokenizer_names() -> list[str]:
     return [*tokenizers(), *(model.name for entry in tokenizers().values() for model in entry.models)]
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence that offers the nearest names, or nothing."""
     spellings: dict[str, str] = {}
     for candidate in known:
         spellings.setdefault(folded(candidate), candidate)
-    close = difflib.get_close_matches(folded(name), spellings, n=4)
+    close = difflib.get_close_matches(folded(name), spellings, n=4, cutoff=cutoff)
     close = close or [candidate for candidate in spellings if folded(name) in candidate][:4]
     return f" Did you mean {', '.join(spellings[match] for match in close)}?" if close else ""
 

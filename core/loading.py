@@ -60,7 +60,12 @@ def locate(spec: str | os.PathLike[str], settings: Settings | None = None) -> Lo
     if name in saved:
         return workspace.locate(name)
     if isinstance(spec, str) and HUB_ID.fullmatch(name) and not name.endswith(FILE_SUFFIXES):
-        return from_hub(name, settings)
+        try:
+            return from_hub(name, settings)
+        except TokenloupeError as error:
+            repos = [model.hub for entry in catalog.tokenizers().values() for model in entry.models]
+            error.args = (f"{error}{catalog.suggestion(name, repos, cutoff=0.85)}",)
+            raise
     raise TokenloupeError(
         f"No tokenizer, file or folder is called {name!r}."
         f"{catalog.suggestion(name, [*catalog.tokenizer_names(), *saved])} `tokenloupe list` shows them."

@@ -9,7 +9,7 @@ from typing import IO
 
 from . import catalog, downloads
 from .errors import TokenloupeError
-from .formats import Blueprint, Settings, gguf_header, recognise
+from .formats import Blueprint, Settings, gguf, gguf_header, recognise
 from .formats.vocab_merges import MERGES
 
 MAX_FILE_BYTES = 256 << 20
@@ -80,7 +80,10 @@ def _assemble(where: str, names: list[str], read: Reader, settings: Settings, ma
         )
     data = read(main)
     format_ = recognise(data, main)
-    companions = {name: read(name) for name in COMPANIONS if name in names}
+    if format_ == "gguf":  # It stands alone: files beside it are another copy's.
+        companions = gguf.companions(data, main)
+    else:
+        companions = {name: read(name) for name in COMPANIONS if name in names}
     if format_ == "vocab.json" and (merges := _merges_for(main, names)):
         companions[MERGES] = read(merges)
     if settings.pattern is not None:

@@ -124,3 +124,8 @@ def test_fetch_reports_each_file(hub, cli):
     done = cli("fetch", "-t", "llama3", "-t", "bloom", "--format", "json")
     assert [row["status"] for row in json.loads(done.stdout)] == ["ready", "failed"]
     assert (done.returncode, "bloom" in done.stderr) == (2, True)
+
+
+def test_a_mistyped_hub_id_gets_the_nearest(hub):
+    with pytest.raises(TokenloupeError, match="Did you mean google-bert/bert-base-cased"):
+        load("google-bert/bert-base-casde")

@@ -1,11 +1,12 @@
 """The tokenizer in a GGUF model, rebuilt for `tokenizers` or `sentencepiece` to run as llama.cpp would."""
 
 import io
+import json
 from collections.abc import Sequence
 from typing import Any
 
 from ..errors import TokenloupeError
-from .base import Tokenizer
+from .base import Tokenizer, refusing
 from .blueprint import Blueprint
 from .gguf_header import MAGIC, metadata
 from .gguf_patterns import PRE_TOKENIZERS, Splitting
@@ -50,6 +51,20 @@ def build(blueprint: Blueprint) -> Tokenizer:
     if eos is not None and eos in tokenizer.ids:
         tokenizer.eot_id = eos
     return tokenizer
+
+
+def companions(data: bytes, file_name: str) -> dict[str, bytes]:
+    """The model's chat template, as the config file that other formats keep it in."""
+    header = metadata(io.BytesIO(data), file_name)
+    template, tokens = header.get("tokenizer.chat_template"), header.get("tokenizer.ggml.tokens")
+    if not isinstance(template, bytes):
+        return {}
+    config = {"chat_template": template.decode(errors="replace")}
+    with refusing(f"{file_name} names a BOS or EOS token that it lacks", "Convert the model again."):
+        for role in ("bos", "eos"):
+            if tokens and (token_id := header.get(f"tokenizer.ggml.{role}_token_id")) is not None:
+                config[f"{role}_token"] = tokens[token_id].decode()
+    return {"tokenizer_config.json": json.dumps(config).encode()}
 
 
 def _splitting(fields: Fields, blueprint: Blueprint) -> Splitting:

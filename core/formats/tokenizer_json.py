@@ -112,8 +112,17 @@ class JsonTokenizer(Tokenizer):
 
     @cached_property
     def _reading_special(self) -> "tokenizers.Tokenizer":
-        """A second copy, since the switch is state that threads would share."""
-        return _backend(self.backend.to_str())
+        """A second pipeline, since the switch is state that threads would share."""
+        return self._pipeline(self.backend.normalizer, self.backend.pre_tokenizer)
+
+    def _pipeline(self, normalizer: Any, pre_tokenizer: Any) -> "tokenizers.Tokenizer":
+        """These stages around the same model, which is shared and not copied."""
+        import tokenizers
+
+        pipeline = tokenizers.Tokenizer(self.backend.model)
+        pipeline.normalizer, pipeline.pre_tokenizer = normalizer, pre_tokenizer
+        pipeline.add_tokens([token for _, token in sorted(self._added.items())])
+        return pipeline
 
     def _backend_for(self, texts: Sequence[str], special: bool) -> "tokenizers.Tokenizer":
         needed = special and any(name in text for text in texts for name in self.special_tokens)
@@ -146,7 +155,7 @@ class JsonTokenizer(Tokenizer):
         return before, after
 
     def encode_bare(self, texts: Sequence[str]) -> list[list[int]]:
-        spec = json.loads(self.backend.to_str())
+        spec: dict[str, Any] = {"model": {"type": "BPE", "vocab": {}, "merges": []}}
         # With the dummy space gone, a step that drops spaces would leave no way to spell a leading one.
         dropped = {"Prepend", "Strip", "WhitespaceSplit"} if self.space_mark else set()
         for name, key in (("normalizer", "normalizers"), ("pre_tokenizer", "pretokenizers")):
@@ -157,7 +166,8 @@ class JsonTokenizer(Tokenizer):
                 elif "add_prefix_space" in step:
                     step["add_prefix_space"] = False
             spec[name] = {"type": "Sequence", key: kept} if kept else None
-        bare = _backend(json.dumps(spec))
+        stages = _backend(json.dumps(spec))
+        bare = self._pipeline(stages.normalizer, stages.pre_tokenizer)
         bare.encode_special_tokens = True
         return [encoding.ids for encoding in bare.encode_batch_fast(texts, add_special_tokens=False)]
 

@@ -13,6 +13,7 @@ import regex
 
 from ..errors import TokenloupeError
 from ..formats import Kind, Token, Tokenizer
+from ..formats.base import refusing
 from ..paths import cache_dir
 from ..progress import Progress, silent
 from .scripts import scripts_of
@@ -143,7 +144,8 @@ def _unreachable(tokenizer: Tokenizer, tokens: list[Token], texts: list[str | No
         and len(token.data) > 1
         and token.implies_space == marks_starts
     }
-    encoded = tokenizer.encode_bare(list(tested.values()))
+    with refusing(f"{tokenizer.name} could not encode its own tokens", "Check that it has an unknown token."):
+        encoded = tokenizer.encode_bare(list(tested.values()))
     return {token_id: ids for token_id, ids in zip(tested, encoded, strict=True) if ids != [token_id]}
 
 

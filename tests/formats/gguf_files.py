@@ -51,6 +51,8 @@ def from_sentencepiece(path, tokenizer):
     pieces, normalizer = tokenizer.model.pieces, tokenizer.model.normalizer_spec
 
     def fill(writer):
+        writer.add_chat_template("{% for m in messages %}{{ m.content }}{{ eos_token }}{% endfor %}")
+        writer.add_eos_token_id(tokenizer.eot_id)
         writer.add_token_scores([piece.score for piece in pieces])
         writer.add_add_space_prefix(normalizer.add_dummy_prefix)
 

@@ -2,7 +2,7 @@ import gguf
 import pytest
 from hypothesis import given
 
-from core import TokenloupeError, load
+from core import TokenloupeError, chat, load
 from tests.formats import gguf_files
 from tests.formats.test_against_makers import TEXTS, assert_spans_join
 
@@ -57,3 +57,8 @@ def test_a_cut_header_is_named(real, tmp_path):
     path.write_bytes(path.read_bytes()[:100_000])
     with pytest.raises(TokenloupeError, match=r"header of model.gguf is cut short"):
         load(path)
+
+
+def test_its_chat_template_is_used(real, tmp_path):
+    tokenizer = load(gguf_files.from_sentencepiece(tmp_path / "model.gguf", real("mistral-v1")))
+    assert chat.encode(tokenizer, [chat.Message("user", "Hello")]).ids == (*tokenizer.encode("Hello"), 2)
