@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL := $(BIN)/python -m uv pip install --compile-bytecode --python $(BIN)/python
+INSTALL := $(BIN)/python -m uv pip install --python $(BIN)/python
 
 .PHONY: run test lint
 
@@ -22,7 +22,7 @@ lint: .venv/installed-dev
 	touch $@
 
 .venv/installed: .venv/created pyproject.toml requirements.txt
-	$(INSTALL) --editable .
+	$(INSTALL) --compile-bytecode --editable .
 	touch $@
 
 .venv/installed-dev: .venv/created pyproject.toml requirements.txt

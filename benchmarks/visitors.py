@@ -126,7 +126,9 @@ def main(seconds: float) -> None:
             clicks = [found for visit in visits for found in visit.result()]
             still_measuring = app.page.get_by_role("button", name="Cancel").is_visible()
     times = [took for _, took, _, _ in clicks]
-    errors = [error for found in (*alone.values(), *clicks) for error in found[-1]]
+    errors = [
+        error for shown in [*(a[2] for a in alone.values()), *(c[3] for c in clicks)] for error in shown
+    ]
     wrong = [link for link, _, tables, _ in clicks if tables != alone[link][1]]
     print(
         f"{VISITORS} visitors, {seconds:g} s: {len(clicks)} clicks, {len(errors)} errors, "

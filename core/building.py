@@ -1,17 +1,18 @@
 """Filling a store with the catalog's tokenizers on the catalog's corpora."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import catalog, loading
+from . import catalog, catalog_files, loading
 from .errors import TokenloupeError
 from .measuring import sources
 from .measuring.local import measure_source
 from .measuring.results import Measurement
 from .store import files, rows
 from .vocab.stats import overlaps, vocab_stats
+from .vocab.table import ensure_table, is_whole, table_path
 
 SAVE_EVERY_SECONDS = 20
 
@@ -85,6 +86,7 @@ def build(
         finally:  # Also on Ctrl+C.
             _save(output, row, waiting)
         if key not in stored.described:
+            _read_vocabularies(stored.fingerprints, watcher)
             stored.fingerprints[located.name] = key[1]
             stats, shared = vocab_stats(tokenizer), overlaps(tokenizer, stored.fingerprints)
             with files.writing(output) as db:
@@ -92,6 +94,17 @@ def build(
     if not beside:
         _list_catalog(output)
     return outcome
+
+
+def _read_vocabularies(fingerprints: Mapping[str, str], watcher: Watcher) -> None:
+    """Build the tables that overlaps need, for the tokenizers whose files are on this machine."""
+    lacking = [
+        catalog.tokenizers().get(name) for name, key in fingerprints.items() if not is_whole(table_path(key))
+    ]
+    here = [entry for entry in lacking if entry and catalog_files.is_here(entry)]
+    for done, entry in enumerate(here):
+        watcher(f"Reading the vocabulary of {entry.id}", done, len(here))
+        ensure_table(loading.build(loading.from_catalog(entry), keep=False))
 
 
 def _stored(paths: Iterable[Path]) -> Stored:

@@ -109,7 +109,6 @@ def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     return f" Did you mean {', '.join(spellings[match] for match in close)}?" if close else ""
 
 
-@cache
 def _names() -> dict[str, Entry]:
     """Later names win: a repository that only lends a file, then models, then ids."""
     entries = tokenizers().values()

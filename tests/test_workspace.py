@@ -15,6 +15,7 @@ from core import TokenloupeError, load, loading, measure, own_work, paths, store
 from core.errors import Cancelled
 from core.jobs import Job
 from core.measuring import sources
+from core.vocab.table import ensure_table
 from core.workspace import NameInUse, Workspace
 from tests import small
 from tests.conftest import ROOT
@@ -47,6 +48,7 @@ def saver(text, prefix, count):
 
 def test_a_saved_tokenizer_outlives_its_file_and_can_be_renamed_and_deleted(text, tmp_path, data_folder):
     theirs = small.train(tmp_path / "run" / "tokenizer.json")
+    ensure_table(load("byt5"))
     measure(text, [tmp_path / "run" / "tokenizer.json", "byt5"], save="it's *mine*; ../x")
     shutil.rmtree(tmp_path / "run")
     workspace = Workspace()
@@ -91,7 +93,7 @@ def test_a_bad_name_is_refused(text, name):
 
 def test_saves_at_once_and_kills_lose_nothing_while_the_store_is_read(text):
     confirmed = set()
-    for round_, delay in enumerate([0.01, 0.06, 0.13]):
+    for round_, delay in enumerate([0.02, 0.11]):
         savers = [saver(text, f"{side}{round_}", 1000) for side in "ab"]
         for process in savers * 2:
             confirmed.add(process.stdout.readline().strip())

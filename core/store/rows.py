@@ -49,7 +49,8 @@ def tokenizer_row(located: Located, tokenizer: Tokenizer) -> dict[str, Any]:
 
 def put_tokenizer(db: Connection, row: Row) -> None:
     """Add or update a tokenizer. The figures of another file under its name go."""
-    if column(db, "tokenizer_files", "tokenizer", "fingerprint").get(row["tokenizer"]) != row["fingerprint"]:
+    stored = column(db, "tokenizer_files", "tokenizer", "fingerprint")
+    if stored.get(row["tokenizer"], row["fingerprint"]) != row["fingerprint"]:
         delete(db, "tokenizer", row["tokenizer"])
     put(db, "tokenizer_files", ["tokenizer"], [row])
 

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .. import catalog, catalog_files, loading
 from ..formats import Tokenizer
 from ..store.files import connect
 from .scripts import SCRIPTS
-from .table import ensure_table, table_path
+from .table import ensure_table, is_whole, table_path
 
 GROUPS = {"digit": "digit", "whitespace": "whitespace"} | {
     script.lower(): f"list_contains(scripts, '{script}')" for script in SCRIPTS
@@ -39,13 +38,10 @@ def vocab_stats(tokenizer: Tokenizer) -> dict[str, Any]:
 
 
 def overlaps(tokenizer: Tokenizer, fingerprints: Mapping[str, str]) -> dict[str, int]:
-    """The ordinary tokens that it shares with each of these vocabularies, of those on this machine."""
+    """The ordinary tokens that it shares with each of these vocabularies whose table exists."""
     own = ensure_table(tokenizer)
     tables = {name: table_path(fingerprint) for name, fingerprint in fingerprints.items()}
-    for name, table in tables.items():
-        if not table.exists() and (entry := catalog.tokenizers().get(name)) and catalog_files.is_here(entry):
-            ensure_table(loading.build(loading.from_catalog(entry), keep=False))
-    return shared_tokens(own, {name: table for name, table in tables.items() if table.exists()})
+    return shared_tokens(own, {name: table for name, table in tables.items() if is_whole(table)})
 
 
 def shared_tokens(table: Path, others: Mapping[str, Path]) -> dict[str, int]:

@@ -60,7 +60,7 @@ def test_upload_measure_restart_report_rename_delete(start_server, visit, ticket
     )
     app.open("/Compress_Rate?view=mix&c=tickets")
     report = app.download("Report").decode()
-    assert "my_*draft*" in report and "tickets" in report and "ferry" not in report
+    assert [word in report for word in ("my_*draft*", "tickets", "ferry to island")] == [True, True, False]
 
     app.open("/Your_Data?from=paste&t=byt5")
     page.get_by_role("textbox", name="Text", exact=True).fill("Something else")

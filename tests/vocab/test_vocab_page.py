@@ -4,10 +4,12 @@ import html
 import re
 import socket
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from core import loading
+from core.vocab import families
 from core.workspace import Workspace
 from tests import small
 from tests.conftest import ROOT
@@ -110,6 +112,19 @@ def test_a_saved_tokenizer_is_in_every_view_and_marked(offline, saved):
         assert not app.error
         said = words(app).replace("\\", "").replace(":small[]", "") + app.selectbox[0].format_func(MINE)
         assert f"{MINE} (yours)" in said or (view == "token" and f"{MINE} · yours" in said), view
+
+
+def test_a_saved_tokenizer_is_placed_among_vocabularies_that_are_read_later(tmp_path, monkeypatch, request):
+    monkeypatch.setenv("TOKENLOUPE_CACHE", str(tmp_path / "cache"))
+    request.getfixturevalue("saved")
+    squares, similarity = [], families.similarity
+    monkeypatch.setattr(families, "similarity", lambda *given: squares.append(given[0]) or similarity(*given))
+    app = visit(view="families", a=MINE, b="byt5")
+    assert "more vocabularies to place yours" in app.button[0].label
+    app.run()
+    # A byte-level BPE has each of the 256 bytes, and ByT5 has nothing else.
+    assert squares[-1].loc[MINE, "byt5"] == squares[-1].loc["byt5", MINE] == 256
+    assert pd.isna(squares[0].loc[MINE, "byt5"]) and pd.isna(squares[-1].loc[MINE, "gpt2"])
 
 
 def test_a_visitor_to_a_shared_server_sees_no_one_elses_vocabulary(offline, saved, monkeypatch):

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from core.store.snapshot import Snapshot
 from core.vocab import families
+from core.vocab.stats import shared_tokens
 
 from .. import figures, links, page, pickers, tables, text
 from . import listing, overview_charts
@@ -23,8 +25,9 @@ _HELP = (
 def show(snapshot: Snapshot) -> None:
     shelf, top = Shelf(snapshot), st.container()
     left, right = st.columns([2, 1], gap="medium")
-    shared = families.shared_matrix(snapshot.overlap, list(shelf.names))
     with left:
+        overlap = _completed(shelf, snapshot.overlap)
+        shared = families.shared_matrix(overlap, list(shelf.names))
         measure = links.segmented("Overlap as", "measure", _MEASURES, help=_HELP)
         if len(shared):
             similar = families.similarity(shared, measure)
@@ -37,10 +40,32 @@ def show(snapshot: Snapshot) -> None:
             )
             figures.show(chart, "families", caption="Click a cell to list that pair's tokens.")
             with tables.download_row("overlap", "The shared tokens of every pair."):
-                listing.csv_button(lambda: snapshot.overlap, "overlap")
+                listing.csv_button(lambda: overlap, "overlap")
             shelf.show_notes(clusters.order)
     with right, page.guard():
         _pair(shelf)
+
+
+def _completed(shelf: Shelf, overlap: pd.DataFrame) -> pd.DataFrame:
+    """Saving a tokenizer compares it only with the vocabularies read by then. This adds the others."""
+    stored = set(zip(overlap["a"], overlap["b"], strict=True))
+    known = [id_ for id_ in shelf.names if (id_, id_) in stored]
+    lacking = [(a, b) for a in shelf.mine if a in known for b in known if (a, b) not in stored]
+    if not lacking:
+        return overlap
+    needed = list(dict.fromkeys(id_ for pair in lacking for id_ in pair))
+    unread = len(needed) - len(shelf.ready(needed))
+    if unread and st.button(f"Read {unread} more vocabularies to place yours", help="Fetched as needed."):
+        shelf.index(needed)
+    ready = shelf.ready(needed)
+    found = [(a, b, _shared(ready[a], ready[b])) for a, b in lacking if a in ready and b in ready]
+    rows = pd.DataFrame([*found, *((b, a, count) for a, b, count in found)], columns=overlap.columns)
+    return pd.concat([overlap, rows.astype(overlap.dtypes)]).drop_duplicates(["a", "b"])
+
+
+@st.cache_data(max_entries=2000, show_spinner=False)
+def _shared(table: Path, other: Path) -> int:
+    return shared_tokens(table, {"other": other})["other"]
 
 
 def _answer(shelf: Shelf, clusters: families.Clusters) -> None:
