@@ -69,7 +69,7 @@ def summarise(source: Source, tokenizers: Sequence[Tokenizer], tally: Tally) -> 
         "words": text.words if has_spaces(text.characters) else None,
         "block_bytes": text.blocks.totals(),
     }
-    notes = list(source.notes)
+    notes = source.notes + text.overlong.notes()
     if text.skipped:
         notes.append(f"Skipped {text.skipped:,} blank lines or empty cells.")
     if text.repaired:

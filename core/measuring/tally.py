@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from ..readers import Batch
+from ..readers import Batch, Overlong
 from .blocks import Blocks
 from .reference import Counted
 from .text import Text
@@ -14,6 +14,7 @@ from .text import Text
 class TextTally:
     def __init__(self) -> None:
         self.documents = self.bytes = self.words = self.skipped = self.repaired = 0
+        self.overlong = Overlong()
         self.characters: Counter[str] = Counter()
         self.blocks = Blocks()
         self.digest = b""  # Of the documents, to know a corpus again.
@@ -24,6 +25,7 @@ class TextTally:
         self.words += text.words
         self.skipped += batch.skipped
         self.repaired += batch.repaired
+        self.overlong += batch.overlong
         self.characters.update(text.characters)
         self.blocks.add(text.sizes)
 
@@ -33,6 +35,7 @@ class TextTally:
         self.words += following.words
         self.skipped += following.skipped
         self.repaired += following.repaired
+        self.overlong += following.overlong
         self.characters.update(following.characters)
         self.blocks.append(following.blocks)
         self.digest = hashlib.sha256(self.digest + following.digest).digest()

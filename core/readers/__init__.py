@@ -6,7 +6,7 @@ into batches, in any process and in any order.
 
 from .batches import to_array
 from .limits import MAX_DOCUMENT_BYTES
-from .model import Batch, ColumnNeeded, Part, Preview, ReadOptions, Source
+from .model import Batch, ColumnNeeded, Overlong, Part, Preview, ReadOptions, Source
 from .reading import read
 from .sources import open_source, preview
 from .text import paragraphs
@@ -15,6 +15,7 @@ __all__ = [
     "MAX_DOCUMENT_BYTES",
     "Batch",
     "ColumnNeeded",
+    "Overlong",
     "Part",
     "Preview",
     "ReadOptions",

@@ -10,8 +10,8 @@ from .columns import SAMPLE_ROWS
 from .decoding import line_blocks
 from .headers import filled, find_header, named_header, plan_table
 from .limits import MAX_DOCUMENT_BYTES, too_long
-from .model import BadRecord, Part
-from .notes import Notes
+from .model import BadRecord, Overlong, Part
+from .notes import Notes, printable
 from .streams import Meter
 
 _DELIMITERS = ",;\t|"
@@ -56,9 +56,12 @@ def documents(part: Part, meter: Meter) -> Iterator[str]:
     line = 0
     try:
         titles = _reader(lines, part.delimiter, part.quoted, strict=False, spaced=part.spaced)
-        line = above = max((titles.line_num for _ in islice(titles, header + 1)), default=0)
+        width = len([[], *islice(titles, header + 1)][-1])
+        line = above = titles.line_num
         rows = _reader(lines, part.delimiter, part.quoted, strict=True, spaced=part.spaced)
         for row in rows:
+            if len(row) > width and filled(row[width:]):
+                meter.overlong += Overlong(1, f"{printable(part.name)}, line {line + 1}")
             yield row[index] if index < len(row) else ""
             line = above + rows.line_num
     except csv.Error as error:

@@ -56,6 +56,4 @@ def plan_table(
         notes.add(f"Took row {header + 1} of", name, " as the header, and left out the title above it.")
     elif len(names) == 1 and folded(names[0]) != folded(wanted or "text"):
         notes.add("Took the first row of", name, " as the header, not as a document.")
-    if any(filled(row[len(rows[header]) :]) for row in body):
-        notes.add("Some rows of", name, " have more cells than the header. Those cells were left out.")
     return Table(header, used[chosen], sheet), names[chosen], names

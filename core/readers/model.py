@@ -67,6 +67,21 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Overlong:
+    """Rows with cells beyond the header's last, which often means a separator in unquoted text."""
+
+    rows: int = 0
+    first: str = ""  # Its file and line.
+
+    def __add__(self, following: "Overlong") -> "Overlong":
+        return Overlong(self.rows + following.rows, self.first or following.first)
+
+    def notes(self) -> list[str]:
+        where = self.first if self.rows == 1 else f"{self.rows:,} rows, first in {self.first}"
+        return [f"Left out cells beyond the header's last in {where}."] if self.rows else []
+
+
+@dataclass(frozen=True)
 class Batch:
     """Whole documents, possibly none, and what it took to get them."""
 
@@ -74,6 +89,7 @@ class Batch:
     consumed: int
     skipped: int = 0
     repaired: int = 0
+    overlong: Overlong = Overlong()
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from . import delimited, excel, json_records, parquet, text
 from .batches import Packed, gathered, pack, to_array, without_blanks
-from .model import Batch, Part
+from .model import Batch, Overlong, Part
 from .streams import Meter, located
 
 _DOCUMENTS = {
@@ -24,8 +24,8 @@ def read(part: Part) -> Iterator[Batch]:
         for cells, repaired in _arrays(part, meter):
             documents = without_blanks(cells)
             reached = min(meter.on_disk, part.size)
-            yield Batch(documents, reached - consumed, len(cells) - len(documents), repaired)
-            consumed = reached
+            yield Batch(documents, reached - consumed, len(cells) - len(documents), repaired, meter.overlong)
+            consumed, meter.overlong = reached, Overlong()
     if consumed < part.size:
         yield Batch(to_array([]), part.size - consumed)
 
@@ -43,5 +43,8 @@ def _arrays(part: Part, meter: Meter) -> Iterator[Packed]:
 def _member_arrays(part: Part, meter: Meter) -> Iterator[Packed]:
     for member in part.members:
         meter.on_disk += member.size
+        own = Meter()
         with located(member):
-            yield from _arrays(member, Meter())
+            for packed in _arrays(member, own):
+                meter.overlong, own.overlong = meter.overlong + own.overlong, Overlong()
+                yield packed

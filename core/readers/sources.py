@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby
 from typing import get_args
 
 from ..errors import TokenloupeError
 from .decoding import canonical_encoding
 from .listing import folder_files, glob_files, spooled
-from .model import ColumnNeeded, NotText, Part, Preview, ReadOptions, Source, Unit
+from .model import ColumnNeeded, NotText, Overlong, Part, Preview, ReadOptions, Source, Unit
 from .notes import Notes, printable
 from .planning import extension, is_source_file, plan_file
 from .reading import read
@@ -43,13 +43,16 @@ def open_source(spec: str, options: ReadOptions = _DEFAULTS, *, part_bytes: int 
 def preview(spec: str, options: ReadOptions = _DEFAULTS, limit: int = 20) -> Preview:
     """The first documents, and the choices made for the first file."""
     source = open_source(spec, options)
-    batches = (batch for part in source.parts for batch in read(part))
-    documents = islice((text for batch in batches for text in batch.documents[:limit].to_pylist()), limit)
+    documents, overlong = list[str](), Overlong()
+    for batch in (batch for part in source.parts for batch in read(part)):
+        documents += batch.documents[: limit - len(documents)].to_pylist()
+        overlong += batch.overlong
+        if len(documents) == limit:
+            break
     files = [file for part in source.parts for file in part.members or [part]]
     first = next((file for file in files if file.column is not None), files[0])
-    return Preview(
-        list(documents), source.columns, first.column, first.unit, first.encoding, first.format, source.notes
-    )
+    notes = source.notes + overlong.notes()
+    return Preview(documents, source.columns, first.column, first.unit, first.encoding, first.format, notes)
 
 
 def _regular_file(path: str, name: str) -> str:

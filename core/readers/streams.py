@@ -3,14 +3,14 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO
 
 import pyarrow as pa
 
 from ..errors import TokenloupeError
 from .limits import BATCH_BYTES, MAX_EXPANSION, check_expansion
-from .model import BadRecord, Part
+from .model import BadRecord, Overlong, Part
 
 HEAD_BYTES = 256 << 10
 _LINE_STEP = 16 << 10
@@ -22,6 +22,7 @@ class Meter:
 
     on_disk: int = 0
     expanded: int = 0
+    overlong: Overlong = field(default_factory=Overlong)  # Since the last batch.
 
 
 def compression_of(head: bytes) -> str | None:

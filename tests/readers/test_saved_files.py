@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from core import measure
 from core.errors import TokenloupeError
-from core.readers import paragraphs, to_array
+from core.readers import paragraphs, preview, to_array
 
 from .files import (
     CHINESE,
@@ -150,9 +151,19 @@ def test_tables_as_people_lay_them_out(put, layout, column, kind):
 
 
 def test_what_is_left_out_of_a_table_is_noted(put):
-    said = notes(put("a.csv", "My export;;\nid;text;n\n1;one;2;stray\n"))
+    said = " ".join(preview(str(put("a.csv", "My export;;\nid;text;n\n1;one;2;stray\n"))).notes)
     assert "left out the title" in said
-    assert "more cells than the header" in said
+    assert "beyond the header's last in" in said
+    assert "a.csv, line 3" in said
+
+
+def test_rows_wider_than_the_header_are_counted_to_the_end_of_every_file(put):
+    rows = "id,text\n" + "1,a plain row,\n" * 5000
+    put("a.csv", rows + "2,well, well\n")
+    folder = put("b.csv", rows + "3,no, yes\n" * 2).parent
+    said = " ".join(measure([str(folder)], ["byt5"]).attrs["notes"])
+    assert "in 3 rows" in said
+    assert "a.csv, line 5002" in said
 
 
 def test_excels_separator_line(put):
