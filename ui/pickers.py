@@ -58,3 +58,9 @@ def _resolve_models(key: str) -> None:
     ids = [entry.id if (entry := catalog.find_tokenizer(name)) else name for name in given]
     if ids != given:
         links.update(**{key: ids})
+
+
+def embedding() -> tuple[int, bool]:
+    """A model's hidden size, and whether its output layer is tied to the input embedding."""
+    hidden = links.number("Hidden size", "hidden", 4096, 1, 1_000_000, step=256, width=130)
+    return hidden, not links.toggle("Untied", "untied", help="The output layer has a matrix of its own.")

@@ -91,7 +91,7 @@ def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[floa
             "showgrid": True,
             "zeroline": True,
             "tickangle": 0,
-            "nticks": 6,
+            "nticks": 4,
             "automargin": False,
             "fixedrange": True,
         },

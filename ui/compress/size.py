@@ -7,7 +7,7 @@ from core.analysis import sizing
 from core.analysis.units import spoken
 from core.store.snapshot import Snapshot
 
-from .. import figures, links, page
+from .. import figures, page, pickers
 from . import controls, grids, wording
 from .size_chart import size_chart
 
@@ -35,11 +35,10 @@ def show(snapshot: Snapshot) -> None:
     top = st.container()
     with controls.row():
         weights = controls.compact_mix(snapshot)
-        hidden = links.number("Hidden size", "hidden", 4096, 1, 1_000_000, step=256, width=130)
-        untied = links.toggle("Untied", "untied", help="The output layer has a matrix of its own.")
+        hidden, tied = pickers.embedding()
         filters = controls.filters(snapshot)
     result = controls.ranked_mix(snapshot, weights, None, filters)
-    table = sizing.sized(result.table, hidden, tied=not untied)
+    table = sizing.sized(result.table, hidden, tied=tied)
     table = table.sort_values(["pareto", "rank"], ascending=[False, True], kind="stable")
     table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=True))
     ranked = table[table["rank"].notna() & table["vocab_size"].notna()]

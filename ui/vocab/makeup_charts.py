@@ -8,7 +8,7 @@ from core.vocab import makeup
 from core.vocab.scripts import SCRIPTS
 
 from .. import figures, text
-from .overview_charts import LEGEND, end_labels, name_axis, title
+from .overview_charts import LEGEND, end_labels, label_margin, name_axis, title
 
 LONGEST = 20
 REST = "Other scripts"
@@ -52,11 +52,11 @@ def shares(frame: pd.DataFrame, heading: str, most: int = 12) -> go.Figure:
     layout = {
         "title": title(heading),
         "height": 330,
-        "margin": {"t": 40},
+        "margin": {"t": 40, "r": label_margin(labels)},
         "showlegend": False,
         "xaxis": {
             "tickformat": ".0%",
-            "range": [0, frame.share.max() * 1.3],
+            "range": [0, frame.share.max()],
             "title": {"text": "Share of tokens"},
         },
         "yaxis": name_axis(frame.name.tolist()),

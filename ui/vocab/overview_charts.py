@@ -52,6 +52,11 @@ def end_labels(places: Sequence[float], labels: Sequence[str]) -> dict[str, Any]
     }
 
 
+def label_margin(labels: Sequence[str]) -> int:
+    """Pixels for the label of a bar that reaches the end of the axis."""
+    return 14 + 6 * max(map(len, labels), default=0)
+
+
 def bars(table: pd.DataFrame, column: str, heading: str, unit: str) -> go.Figure:
     """`table` has tokenizer, label and note."""
     values, ids = table[column].to_numpy(float, na_value=np.nan), table.tokenizer.tolist()
@@ -70,10 +75,10 @@ def bars(table: pd.DataFrame, column: str, heading: str, unit: str) -> go.Figure
     layout = {
         "title": title(f"{heading}, in {unit}"),
         "height": 80 + 19 * max(len(table), 3),
-        "margin": {"t": 40, "b": 10},
+        "margin": {"t": 40, "b": 10, "r": label_margin(labels)},
         "showlegend": False,
         "bargap": 0.25,
-        "xaxis": {"range": [0, max(*lengths, 1) * 1.16], "title": {"text": unit.capitalize()}},
+        "xaxis": {"range": [0, max(*lengths, 1)], "title": {"text": unit.capitalize()}},
         "yaxis": name_axis(table.label.tolist()),
     }
     return figures.on_click(go.Figure([bar, end_labels(lengths, labels)], layout), ["t"], view="makeup")
@@ -159,7 +164,7 @@ def families(
         "z": similar.loc[order, order].to_numpy(),
         "zmin": 0,
         "zmax": 1,
-        "colorscale": [[0, "#f4f7f7"], [0.25, "#c4e7e3"], [0.55, "#45b5b2"], [1, "#0b5f78"]],
+        "colorscale": [[0, "rgba(23, 146, 154, 0.05)"], [1, "rgba(23, 146, 154, 1)"]],  # For both themes.
         "colorbar": {
             "tickformat": ".0%",
             "thickness": 10,

@@ -13,11 +13,11 @@ from core.measuring.sources import from_documents
 from core.store.snapshot import Snapshot
 from core.vocab.shrinking import Shrinker, parameters_saved, shrinker
 
-from .. import figures, links, page, tables
+from .. import figures, links, page, pickers, tables
 from . import listing, makeup_charts, texts
 from .shelf import Shelf, pick_one, progress, row
 
-KEYS = ("t", "size", "width", "tied", *texts.KEYS)
+KEYS = ("t", "size", "hidden", "untied", *texts.KEYS)
 _Number = st.column_config.NumberColumn
 _COLUMNS = {
     "size": _Number("Size", format="localized"),
@@ -26,7 +26,6 @@ _COLUMNS = {
     "bytes_per_token": _Number("Bytes/token", format="%.3f"),
     "parameters_saved": _Number("Parameters saved", format="%.1f M"),
 }
-_TIED = "The output layer shares the input embedding, so each row is saved once."
 
 
 def show(snapshot: Snapshot) -> None:
@@ -39,8 +38,7 @@ def show(snapshot: Snapshot) -> None:
     half = min(sizes, key=lambda size: abs(size - sizes[-1] / 2))
     with controls:
         asked = links.number("Cut to", "size", half, 1, 2**31, step=1000, width=140)
-        width = links.number("Embedding width", "width", 4096, 1, 100_000, step=256, width=140)
-        tied = links.toggle("Tied", "tied", help=_TIED)
+        width, tied = pickers.embedding()
     if not (sample := texts.read(choice)):
         return
     chosen = min(max(asked, sizes[0]), sizes[-1])
