@@ -25,7 +25,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks import redraw as clicks
 from core import building, catalog, catalog_files, loading
-from core.vocab.search import TEXT_MODES, Search, find, holders
+from core.vocab.search import Search, find
 from core.vocab.table import ensure_table, is_whole, table_path
 from tests.browser.driver import App, Server
 
@@ -75,19 +75,12 @@ def all_tables() -> dict[str, Path]:
 
 def search() -> None:
     tables = all_tables()
-
-    def answer(wanted: Search) -> None:
-        """Both of the page's queries: a page of matches, and who has the text as one token."""
-        find(tables, wanted)
-        if wanted.text and wanted.mode in TEXT_MODES:
-            holders(tables, wanted.text.encode(), as_typed=True)
-
-    answer(Search("warm"))
+    find(tables, Search("warm"))
     floor, _ = timed(lambda: [pq.read_table(table) for table in tables.values()], 3)
     print(f"| Search of {len(tables)} vocabularies | Matches | ms | CPU ms | Ratio to reading the tables |")
     print("|---|--:|--:|--:|--:|")
     for name, wanted in SEARCHES.items():
-        wall, cpu = timed(partial(answer, wanted), 7)
+        wall, cpu = timed(partial(find, tables, wanted), 7)
         total = find(tables, wanted).total
         print(
             f"| {name} | {total:,} | {wall * 1000:.0f} | {cpu * 1000:.0f} | {wall / floor:.2f} |", flush=True

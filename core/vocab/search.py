@@ -43,6 +43,8 @@ TEXT_MODES = {
     "starts": "starts_with({}, {})",
     "ends": "ends_with({}, {})",
 }
+# Among tokens with the same text, the lowest is the one that the tokenizer would use.
+_PREFERENCE = "4 * unreachable::INT + 2 * (kind = 'byte')::INT + (spaced IS NULL)::INT"
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Search:
 class Found:
     counts: dict[str, int]  # Matches in each vocabulary, on all pages.
     rows: pa.Table  # The per-token table's columns, and `tokenizer`.
+    # In a text mode, the id of the text itself in each vocabulary that has it, whatever the filters.
+    holders: dict[str, int]
 
     @property
     def total(self) -> int:
@@ -73,19 +77,26 @@ class Found:
 def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: int = 0) -> Found:
     """`tables` must not be empty. Equal rows keep its order, and then that of their ids."""
     names = list(tables)
-    condition, values = _condition(search)
+    match, values = _match(search) if search.text else ("true", {})
+    kept, bounds = _filters(search)
+    # One pass finds the holders too, as a token that is the text matches it in every text mode.
+    if search.text and search.mode in TEXT_MODES:
+        holds = f"CASE WHEN text = $text OR spaced = $text THEN {_PREFERENCE} END"
+    else:
+        holds, match, kept = "NULL::INT", f"({match}) AND {kept}", "true"
     order = f"sorted {'DESC' if search.descending else 'ASC'} NULLS LAST, vocab, id"
     with query.tokens(*tables.values()) as db:
         if search.mode == "regex":
             _check_pattern(db, repaired(search.text))
         # Only the sort key is read of every match; the other columns are read for one page.
-        columns = f"vocab, id, {SORTS[search.sort]} AS sorted"
-        db.execute(f"CREATE TABLE hits AS SELECT {columns} FROM tokens WHERE {condition}", values)
-        counts = dict(db.execute("SELECT vocab, count(*) FROM hits GROUP BY vocab").fetchall())
+        columns = f"vocab, id, {SORTS[search.sort]} AS sorted, {kept} AS kept, {holds} AS preference"
+        db.execute(f"CREATE TABLE hits AS SELECT {columns} FROM tokens WHERE {match}", values | bounds)
+        counts = dict(db.execute("SELECT vocab, count(*) FROM hits WHERE kept GROUP BY vocab").fetchall())
         page = db.sql(
-            f"SELECT vocab, id FROM hits ORDER BY {order} LIMIT ? OFFSET ?", params=[limit, offset]
+            f"SELECT vocab, id FROM hits WHERE kept ORDER BY {order} LIMIT ? OFFSET ?", params=[limit, offset]
         ).to_arrow_table()
-    return Found({name: counts.get(place, 0) for place, name in enumerate(names)}, _rows(tables, page))
+        held = _preferred(db, names, "hits WHERE preference IS NOT NULL")
+    return Found({name: counts.get(place, 0) for place, name in enumerate(names)}, _rows(tables, page), held)
 
 
 def _rows(tables: Mapping[str, Path], page: pa.Table) -> pa.Table:
@@ -97,49 +108,48 @@ def _rows(tables: Mapping[str, Path], page: pa.Table) -> pa.Table:
     return rows.append_column("tokenizer", pa.array(names).take(places))
 
 
-def holders(tables: Mapping[str, Path], key: bytes, *, as_typed: bool = False) -> dict[str, int]:
-    """The id under which each vocabulary has these bytes as one token, of those that do.
-
-    With `as_typed`, "cat" also finds the WordPiece that starts a word, whose key is " cat".
-    """
-    names, select = list(tables), "SELECT vocab, id, unreachable, kind, spaced FROM tokens WHERE"
-    # A union, since OR would keep the test from being applied while the files are read.
-    found = f"{select} key = $1" + f" UNION ALL {select} spaced IS NOT NULL AND data = $1" * as_typed
-    best = "arg_min(id, (unreachable, kind = 'byte', spaced IS NULL, id))"
+def holders(tables: Mapping[str, Path], key: bytes) -> dict[str, int]:
+    """The id under which each vocabulary has these bytes as one token, of those that do."""
     with query.tokens(*tables.values()) as db:
-        rows = db.execute(
-            f"SELECT vocab, {best} FROM ({found}) GROUP BY vocab ORDER BY vocab", [key]
-        ).fetchall()
-    return {names[place]: token_id for place, token_id in rows}
+        found = f"(SELECT vocab, id, {_PREFERENCE} AS preference FROM tokens WHERE key = ?)"
+        return _preferred(db, list(tables), found, key)
 
 
-def _condition(search: Search) -> tuple[str, list[Any]]:
-    tests: list[tuple[str, list[Any]]] = [_match(search)] if search.text else []
-    if search.scripts:
-        tests.append(("list_has_any(scripts, ?)", [list(search.scripts)]))
-    if search.kinds:
-        tests.append((" OR ".join(KINDS[kind] for kind in search.kinds), []))
-    for test, bound in (("length >= ?", search.min_length), ("length <= ?", search.max_length)):
-        tests += [] if bound is None else [(test, [bound])]
-    return " AND ".join(f"({test})" for test, _ in tests) or "true", [v for _, vs in tests for v in vs]
+def _preferred(db: Connection, names: list[str], rows: str, *values: object) -> dict[str, int]:
+    best = f"SELECT vocab, arg_min(id, (preference, id)) FROM {rows} GROUP BY vocab ORDER BY vocab"
+    return {names[place]: token_id for place, token_id in db.execute(best, values).fetchall()}
 
 
-def _match(search: Search) -> tuple[str, list[Any]]:
+def _filters(search: Search) -> tuple[str, dict[str, Any]]:
+    scripts = {f"script{at}": script for at, script in enumerate(search.scripts)}
+    bounds = {"shortest": search.min_length, "longest": search.max_length}
+    bounds = {name: bound for name, bound in bounds.items() if bound is not None}
+    tests = [
+        " OR ".join(f"list_contains(scripts, ${name})" for name in scripts),
+        " OR ".join(KINDS[kind] for kind in search.kinds),
+        "length >= $shortest" * ("shortest" in bounds),
+        "length <= $longest" * ("longest" in bounds),
+    ]
+    return " AND ".join(f"({test})" for test in tests if test) or "true", scripts | bounds
+
+
+def _match(search: Search) -> tuple[str, dict[str, Any]]:
     text = repaired(search.text)
     if len(text) > MAX_QUERY_CHARS:
         raise TokenloupeError(f"A search may have {MAX_QUERY_CHARS} characters at most. Shorten it.")
     if search.mode == "id":
-        return "id BETWEEN ? AND ?", list(_id_range(text))
+        low, high = _id_range(text)
+        return "id BETWEEN $low AND $high", {"low": low, "high": high}
     if search.mode == "bytes":  # The second test keeps a match from starting in the middle of a byte.
         digits = parse_bytes(text).hex().upper()
-        return "contains(hex(key), ?) AND regexp_matches(hex(key), ?)", [digits, f"^(..)*{digits}"]
+        test = "contains(hex(key), $digits) AND regexp_matches(hex(key), $aligned)"
+        return test, {"digits": digits, "aligned": f"^(..)*{digits}"}
     if search.mode == "regex":
-        test = f"regexp_matches({{}}, ?, '{'i' if search.ignore_case else 'c'}')"
+        test = f"regexp_matches({{}}, $text, '{'i' if search.ignore_case else 'c'}')"
     else:
-        test = TEXT_MODES[search.mode].format(
-            *(("lower({})", "lower(?)") if search.ignore_case else ("{}", "?"))
-        )
-    return f"{test.format('text')} OR (spaced IS NOT NULL AND {test.format('spaced')})", [text, text]
+        sides = ("lower({})", "lower($text)") if search.ignore_case else ("{}", "$text")
+        test = TEXT_MODES[search.mode].format(*sides)
+    return f"{test.format('text')} OR (spaced IS NOT NULL AND {test.format('spaced')})", {"text": text}
 
 
 def parse_bytes(text: str) -> bytes:

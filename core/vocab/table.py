@@ -79,11 +79,11 @@ def rows_by_id(path: Path, ids: Sequence[int] | np.ndarray) -> pa.Table:
     """The rows of those ids that exist, in the order given. Only their row groups are read."""
     wanted = np.asarray(ids, np.int64)
     with pq.ParquetFile(path) as file:
-        groups = range(1, file.num_row_groups)
-        starts = [file.metadata.row_group(group).column(0).statistics.min for group in groups]
+        groups = map(file.metadata.row_group, range(1, file.num_row_groups))
+        starts = [group.column(0).statistics.min for group in groups]
         needed = np.unique(np.searchsorted(starts, wanted, side="right")).tolist()
-        rows = file.read_row_groups(needed, use_threads=False).cast(SCHEMA)
-    return rows.take(pc.index_in(wanted, rows["id"]).drop_null())
+        rows = file.read_row_groups(needed, use_threads=False)
+    return rows.take(pc.index_in(wanted, rows["id"]).drop_null()).cast(SCHEMA)
 
 
 def _table(tokenizer: Tokenizer, progress: Progress) -> pa.Table:

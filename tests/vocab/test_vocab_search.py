@@ -74,7 +74,10 @@ def test_who_has_a_word_across_formats(tables, real):
     assert holders == {"gpt2": real("gpt2").encode(" strawberry")[0], "bert-uncased": 16876}
     assert len(real("mistral-v1").encode("strawberry")) > 1
     assert search.holders(tables, b"strawberry") == {}
-    assert search.holders(tables, b"strawberry", as_typed=True) == {"bert-uncased": 16876}
+    assert find(tables, Search("strawberry")).holders == {"bert-uncased": 16876}
+    filtered = find(tables, Search(" strawberry", "ends", ignore_case=True, scripts=("Han", "Thai")))
+    assert (filtered.total, filtered.holders) == (0, holders)
+    assert find(tables, Search("a")).holders["mistral-v1"] == search.holders(tables, b"a")["mistral-v1"]
 
 
 def test_a_letter_is_preferred_to_its_fallback_byte(tables, real):

@@ -48,7 +48,7 @@ def show(snapshot: Snapshot) -> None:
     if number != (number := listing.page_number(result.total)):
         result = search.find(found, wanted, listing.PAGE_ROWS, (number - 1) * listing.PAGE_ROWS)
     literal = wanted.text if wanted.mode in search.TEXT_MODES else ""
-    holders = search.holders(found, repaired(literal).encode(), as_typed=True) if literal else {}
+    holders = result.holders
     with top:
         _answer(shelf, result, literal, holders)
 
