@@ -88,6 +88,7 @@ def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: i
     with query.tokens(*tables.values()) as db:
         if search.mode == "regex":
             _check_pattern(db, repaired(search.text))
+        db.execute("SET preserve_insertion_order = false")
         # Only the sort key is read of every match; the other columns are read for one page.
         columns = f"vocab, id, {SORTS[search.sort]} AS sorted, {kept} AS kept, {holds} AS preference"
         db.execute(f"CREATE TABLE hits AS SELECT {columns} FROM tokens WHERE {match}", values | bounds)
@@ -146,10 +147,17 @@ def _match(search: Search) -> tuple[str, dict[str, Any]]:
         return test, {"digits": digits, "aligned": f"^(..)*{digits}"}
     if search.mode == "regex":
         test = f"regexp_matches({{}}, $text, '{'i' if search.ignore_case else 'c'}')"
+    elif search.ignore_case:
+        test = TEXT_MODES[search.mode].format("{}", "$folded")
+        return _either(test, "folded", "' ' || folded"), {"text": text, "folded": text.casefold()}
     else:
-        sides = ("lower({})", "lower($text)") if search.ignore_case else ("{}", "$text")
-        test = TEXT_MODES[search.mode].format(*sides)
-    return f"{test.format('text')} OR (spaced IS NOT NULL AND {test.format('spaced')})", {"text": text}
+        test = TEXT_MODES[search.mode].format("{}", "$text")
+    return _either(test, "text", "spaced"), {"text": text}
+
+
+def _either(test: str, bare: str, spaced: str) -> str:
+    """A WordPiece that starts a word matches with a leading space and without."""
+    return f"{test.format(bare)} OR (spaced IS NOT NULL AND {test.format(spaced)})"
 
 
 def parse_bytes(text: str) -> bytes:

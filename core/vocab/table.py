@@ -78,11 +78,11 @@ def is_whole(path: Path) -> bool:
 def rows_by_id(path: Path, ids: Sequence[int] | np.ndarray) -> pa.Table:
     """The rows of those ids that exist, in the order given. Only their row groups are read."""
     wanted = np.asarray(ids, np.int64)
-    with pq.ParquetFile(path) as file:
+    with pq.ParquetFile(path, pre_buffer=False) as file:
         groups = map(file.metadata.row_group, range(1, file.num_row_groups))
         starts = [group.column(0).statistics.min for group in groups]
         needed = np.unique(np.searchsorted(starts, wanted, side="right")).tolist()
-        rows = file.read_row_groups(needed, use_threads=False)
+        rows = file.read_row_groups(needed, SCHEMA.names, use_threads=False)
     return rows.take(pc.index_in(wanted, rows["id"]).drop_null()).cast(SCHEMA)
 
 
@@ -124,7 +124,9 @@ def _table(tokenizer: Tokenizer, progress: Progress) -> pa.Table:
         "instead": [instead.get(token.id) for token in tokens],
     }
     progress(3, 4)
-    return pa.table(columns, SCHEMA)
+    # For searches that ignore case. It is in the file only, since no row needs it.
+    folded = pa.array([text and text.casefold() for text in texts], pa.string())
+    return pa.table(columns, SCHEMA).append_column("folded", folded)
 
 
 def _text(token: Token) -> str | None:

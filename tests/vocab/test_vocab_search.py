@@ -57,7 +57,7 @@ def test_text_matches_agree_with_python(tables, tokens, text, mode, ignore_case)
         "starts": str.startswith,
         "ends": str.endswith,
     }[mode]
-    fold = str.lower if ignore_case else str
+    fold = str.casefold if ignore_case else str
 
     def matches(token):
         try:
