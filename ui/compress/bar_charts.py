@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import Any
-from unicodedata import east_asian_width
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,9 @@ import plotly.graph_objects as go
 
 from core.analysis.units import Unit
 
-from .. import figures, text
+from .. import chart_parts, figures, text
 
 _ROW = 21
-_LABEL_CHARS = 26
 
 
 def bars(
@@ -55,20 +53,12 @@ def bars(
     if interval:
         whiskers = {"array": (high - lengths).tolist(), "arrayminus": (lengths - low).tolist()}
         bar["error_x"] = whiskers | {"color": figures.MUTED, "thickness": 2, "width": 0}
-    # A trace of text draws much faster than a bar's own labels, which Plotly measures one by one.
-    figures_ = {
-        "x": np.maximum(high, 0).tolist(),
-        "text": [f" {text.plotly(end)}" for end in ends],
-        "mode": "text",
-        "textposition": "middle right",
-        "textfont": {"size": 12},
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-    }
     left, right = low.min(initial=0), high.max(initial=0)
     layout = rows_layout(names, title, axis, [left * 1.05, max(right, -left) or 1])
-    layout["margin"]["r"] = 18 + 6 * max(map(len, labels))
-    return opening_evidence(go.Figure([bar, figures_], layout))
+    layout["margin"]["r"] = chart_parts.label_margin(labels)
+    return opening_evidence(
+        go.Figure([bar, chart_parts.end_labels(np.maximum(high, 0).tolist(), ends)], layout)
+    )
 
 
 def opening_evidence(figure: go.Figure) -> go.Figure:
@@ -77,11 +67,11 @@ def opening_evidence(figure: go.Figure) -> go.Figure:
 
 
 def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[float]) -> dict[str, Any]:
-    """Named rows under an axis. The margins are set, since finding them makes Plotly draw twice."""
+    """Named rows under an axis."""
     return {
-        "title": {"text": text.plotly(title), "y": 1, "yanchor": "top", "pad": {"t": 8}},
+        "title": chart_parts.title(title),
         "height": 90 + _ROW * max(len(names), 3),
-        "margin": {"t": 80, "b": 10, "l": name_margin(names), "r": 4},
+        "margin": {"t": 80, "b": 10, "l": chart_parts.name_margin(names), "r": 4},
         "bargap": 0.3,
         "showlegend": False,
         "xaxis": {
@@ -95,36 +85,8 @@ def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[floa
             "automargin": False,
             "fixedrange": True,
         },
-        "yaxis": name_axis(names),
+        "yaxis": chart_parts.name_axis(names),
     }
-
-
-def name_margin(names: Sequence[str]) -> int:
-    """Pixels for the longest name. An East Asian character is as wide as two others."""
-    widths = (sum(1 + (east_asian_width(char) == "W") for char in _fitted(name)) for name in names)
-    return 26 + 6 * max(widths, default=0)
-
-
-def name_axis(names: Sequence[str]) -> dict[str, object]:
-    """Rows by position, so that names which look like numbers, or are cut to the same text, stay apart."""
-    return {
-        "tickvals": list(range(len(names))),
-        "ticktext": [text.plotly(_fitted(name)) for name in names],
-        "range": [max(len(names), 3) - 0.5, -0.5],
-        "tickfont": {"size": 12},
-        "ticks": "",
-        "ticklabelstandoff": 3,
-        "showgrid": False,
-        "zeroline": False,
-        "automargin": False,
-        "fixedrange": True,
-    }
-
-
-def _fitted(name: str) -> str:
-    """A long name loses its brackets before it is cut, unless they say that it is the user's."""
-    head, _, tail = name.partition(" (")
-    return text.shorten(name if len(name) <= _LABEL_CHARS or tail.endswith("yours)") else head, _LABEL_CHARS)
 
 
 def unit_chart(table: pd.DataFrame, values: pd.Series, unit: Unit, subject: str, corpus: str) -> go.Figure:

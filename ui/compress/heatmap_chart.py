@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 from core.analysis.heatmap import Relative
 
 from .. import figures, text
-from .bar_charts import name_axis, name_margin, opening_evidence
+from ..chart_parts import name_axis, name_margin, title
+from .bar_charts import opening_evidence
 
 # Both scales are light throughout, so that dark figures can be read on every cell in either theme.
 _FROM_BEST = [[0, "#5cc2bd"], [0.08, "#b9e4de"], [0.2, "#f7f3df"], [0.55, "#f6c581"], [1, "#e87f62"]]
@@ -26,7 +27,7 @@ def heatmap_chart(
     ratio, fidelity = cells.ratio.to_numpy(), cells.fidelity.to_numpy()
     rewrites = (fidelity == 1).any(axis=1).tolist()
     names = ["≈ " * marked + tokenizers[id_] for id_, marked in zip(rows, rewrites, strict=True)]
-    against = "the best" if baseline is None else text.plotly(text.shorten(tokenizers[baseline], 30))
+    against = "the best" if baseline is None else text.shorten(tokenizers[baseline], 30)
     ticks = [1, 1.25, 1.5, 2, 3, 4] if baseline is None else [0.25, 0.5, 1, 2, 4]
     heatmap = {
         "type": "heatmap",
@@ -76,7 +77,7 @@ def heatmap_chart(
     slanted = sum(map(len, heads)) > 80 or len(heads) > 6
     top = 135 if slanted else 70
     layout = {
-        "title": {"text": f"Tokens as a multiple of {against}", "y": 1, "yanchor": "top", "pad": {"t": 8}},
+        "title": title(f"Tokens as a multiple of {against}"),
         "height": top + 40 + 19 * max(len(rows), 3),
         "margin": {"t": top, "b": 40, "l": name_margin(names), "r": 75, "autoexpand": False},
         "showlegend": True,

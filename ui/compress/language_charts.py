@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from .. import figures, text
+from .. import chart_parts, figures, text
 from .bar_charts import opening_evidence, rows_layout
 
 _MAX_BARS = 45
@@ -36,6 +36,7 @@ def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
             kept["script"].map(sizes) > 3, 0.7, 0
         )
         dearest = kept.loc[groups.idxmax()]
+        labels = [f" {row.language.partition(' (')[0]} {row.premium:.1f}×" for row in dearest.itertuples()]
         traces = [
             points
             | {
@@ -43,19 +44,8 @@ def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
                 "mode": "markers",
                 "marker": {"color": colour, "size": 8, "opacity": 0.75},
             },
-            {
-                "x": dearest["premium"].tolist(),
-                "y": scripts.get_indexer(dearest["script"]).tolist(),
-                "text": [
-                    f"  {text.plotly(row.language.partition(' (')[0])} {row.premium:.1f}×"
-                    for row in dearest.itertuples()
-                ],
-                "mode": "text",
-                "textposition": "middle right",
-                "textfont": {"size": 12},
-                "cliponaxis": False,
-                "hoverinfo": "skip",
-            },
+            chart_parts.end_labels(dearest["premium"].tolist(), labels)
+            | {"y": scripts.get_indexer(dearest["script"]).tolist()},
         ]
     layout = rows_layout(
         rows,
@@ -63,6 +53,7 @@ def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
         _AXIS,
         [0, max(kept["premium"].max(), 1) * 1.35],
     )
+    layout["margin"]["r"] = 24
     layout["xaxis"]["ticksuffix"] = "×"
     english = {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper"}
     layout["shapes"] = [english | {"line": {"color": figures.MUTED, "width": 1, "dash": "dot"}}]

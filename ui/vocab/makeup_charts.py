@@ -8,7 +8,8 @@ from core.vocab import makeup
 from core.vocab.scripts import SCRIPTS
 
 from .. import figures, text
-from .overview_charts import LEGEND, end_labels, label_margin, name_axis, title
+from ..chart_parts import end_labels, label_margin, name_axis, name_margin, title
+from .overview_charts import LEGEND
 
 LONGEST = 20
 REST = "Other scripts"
@@ -52,7 +53,7 @@ def shares(frame: pd.DataFrame, heading: str, most: int = 12) -> go.Figure:
     layout = {
         "title": title(heading),
         "height": 330,
-        "margin": {"t": 40, "r": label_margin(labels)},
+        "margin": {"t": 40, "l": name_margin(frame.name.tolist()), "r": label_margin(labels)},
         "showlegend": False,
         "xaxis": {
             "tickformat": ".0%",

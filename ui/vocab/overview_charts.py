@@ -1,7 +1,6 @@
 """Charts with a row for each tokenizer."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from core.vocab.families import Clusters
 from core.vocab.scripts import SCRIPTS
 
 from .. import figures, text
+from ..chart_parts import end_labels, label_margin, name_axis, name_margin, title
 
 # Light throughout, so that dark figures can be read on every cell in either theme.
 _TEALS = [[0, "#f1f6f6"], [0.5, "#9bd8d4"], [1, "#2fb0b0"]]
@@ -20,49 +20,13 @@ _BAND_COLOURS = ("#17929a", "#4c7fdb", "#a38a1f", "#d1761c", "#d65a4a", figures.
 LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
 
 
-def title(words: str) -> dict[str, Any]:
-    return {"text": text.plotly(words), "y": 1, "yanchor": "top", "pad": {"t": 8}}
-
-
-def name_axis(names: Sequence[str], size: int = 12) -> dict[str, Any]:
-    """By position, so that names which look like numbers stay apart. A note's * is never cut off."""
-    ticks = [text.shorten(name.removesuffix(" *"), 26) + " *" * name.endswith(" *") for name in names]
-    return {
-        "tickvals": list(range(len(names))),
-        "ticktext": list(map(text.plotly, ticks)),
-        "tickfont": {"size": size},
-        "range": [len(names) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-    }
-
-
-def end_labels(places: Sequence[float], labels: Sequence[str]) -> dict[str, Any]:
-    """A trace of text draws much faster than a bar's own labels, which Plotly measures one by one."""
-    return {
-        "x": list(places),
-        "text": [f" {label}" for label in labels],
-        "mode": "text",
-        "textposition": "middle right",
-        "textfont": {"size": 12},
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
-
-
-def label_margin(labels: Sequence[str]) -> int:
-    """Pixels for the label of a bar that reaches the end of the axis."""
-    return 14 + 6 * max(map(len, labels), default=0)
-
-
 def bars(table: pd.DataFrame, column: str, heading: str, unit: str) -> go.Figure:
     """`table` has tokenizer, label and note."""
     values, ids = table[column].to_numpy(float, na_value=np.nan), table.tokenizer.tolist()
     labels = ["none" if np.isnan(value) else f"{value:,.10g}" for value in values]
     lengths = np.nan_to_num(values).tolist()
-    lines = zip(table.label.tolist(), labels, table.note.fillna("").tolist(), strict=True)
+    names = table.label.tolist()
+    lines = zip(names, labels, table.note.fillna("").tolist(), strict=True)
     bar = {
         "type": "bar",
         "orientation": "h",
@@ -75,11 +39,11 @@ def bars(table: pd.DataFrame, column: str, heading: str, unit: str) -> go.Figure
     layout = {
         "title": title(f"{heading}, in {unit}"),
         "height": 80 + 19 * max(len(table), 3),
-        "margin": {"t": 40, "b": 10, "r": label_margin(labels)},
+        "margin": {"t": 40, "b": 45, "l": name_margin(names), "r": label_margin(labels)},
         "showlegend": False,
         "bargap": 0.25,
-        "xaxis": {"range": [0, max(*lengths, 1)], "title": {"text": unit.capitalize()}},
-        "yaxis": name_axis(table.label.tolist()),
+        "xaxis": {"range": [0, max(*lengths, 1)], "title": {"text": unit.capitalize()}, "automargin": False},
+        "yaxis": name_axis(names),
     }
     return figures.on_click(go.Figure([bar, end_labels(lengths, labels)], layout), ["t"], view="makeup")
 
@@ -112,7 +76,7 @@ def script_shares(table: pd.DataFrame) -> go.Figure:
     layout = {
         "title": title("Tokens with a character of each script, % of the vocabulary"),
         "height": 120 + 19 * max(len(table), 3),
-        "margin": {"t": 100, "b": 10},
+        "margin": {"t": 100, "b": 10, "l": name_margin(table.label.tolist())},
         "xaxis": {"side": "top", "tickangle": -45, "fixedrange": True},
         "yaxis": name_axis(table.label.tolist()),
     }
@@ -145,7 +109,7 @@ def character_costs(table: pd.DataFrame, subject: str) -> go.Figure:
         "barcornerradius": 0,
         "bargap": 0.25,
         "height": 130 + (19 if len(table) > 12 else 36) * len(table),
-        "margin": {"t": 70, "r": 65},
+        "margin": {"t": 70, "l": name_margin(table.label.tolist()), "r": 65},
         "showlegend": True,
         "legend": LEGEND,
         "xaxis": {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of the characters"}},
@@ -180,7 +144,7 @@ def families(
     }
     edges = [(order.index(family[0]) - 0.5, order.index(family[-1]) + 0.5) for family in clusters.families]
     line = {"color": "#d1761c", "width": 2}
-    axis = name_axis([labels[id_] for id_ in order], 11)
+    axis = name_axis([labels[id_] for id_ in order], 11) | {"automargin": True}
     layout = {
         "title": title(heading),
         "height": 220 + 13 * max(len(order), 12),

@@ -1,0 +1,68 @@
+"""Titles, axes and labels of charts with a named row for each item.
+
+Margins are worked out here, since leaving them to Plotly makes it draw twice.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+from unicodedata import east_asian_width
+
+from . import text
+
+_LABEL_CHARS = 26
+
+
+def title(words: str) -> dict[str, Any]:
+    return {"text": text.plotly(words), "y": 1, "yanchor": "top", "pad": {"t": 8}}
+
+
+def name_axis(names: Sequence[str], size: int = 12) -> dict[str, Any]:
+    """Rows by position, so that names which look like numbers, or are cut to the same text, stay apart."""
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [text.plotly(_fitted(name)) for name in names],
+        "range": [max(len(names), 3) - 0.5, -0.5],
+        "tickfont": {"size": size},
+        "ticks": "",
+        "ticklabelstandoff": 3,
+        "showgrid": False,
+        "zeroline": False,
+        "automargin": False,
+        "fixedrange": True,
+    }
+
+
+def name_margin(names: Sequence[str]) -> int:
+    """Pixels for the longest name. An East Asian character is as wide as two others."""
+    widths = (sum(1 + (east_asian_width(char) == "W") for char in _fitted(name)) for name in names)
+    return 26 + 6 * max(widths, default=0)
+
+
+def end_labels(places: Sequence[float], labels: Sequence[str]) -> dict[str, Any]:
+    """A trace of text draws much faster than a bar's own labels, which Plotly measures one by one."""
+    return {
+        "x": list(places),
+        "text": [f" {text.plotly(label)}" for label in labels],
+        "mode": "text",
+        "textposition": "middle right",
+        "textfont": {"size": 12},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def label_margin(labels: Sequence[str]) -> int:
+    """Pixels for the label of a bar that reaches the end of the axis."""
+    return 18 + 6 * max(map(len, labels), default=0)
+
+
+def _fitted(name: str) -> str:
+    """A long name loses its brackets before it is cut, unless they say that it is the user's.
+
+    The * of a note is never cut off.
+    """
+    bare, star = name.removesuffix(" *"), " *" * name.endswith(" *")
+    head, _, tail = bare.partition(" (")
+    whole = len(bare) <= _LABEL_CHARS or tail.endswith("yours)")
+    return text.shorten(bare if whole else head, _LABEL_CHARS) + star
