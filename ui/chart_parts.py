@@ -25,6 +25,7 @@ def name_axis(names: Sequence[str], size: int = 12) -> dict[str, Any]:
         "tickfont": {"size": size},
         "ticks": "",
         "ticklabelstandoff": 3,
+        "ticklabeloverflow": "allow",  # Or Plotly lays the page out again for each label.
         "showgrid": False,
         "zeroline": False,
         "automargin": False,

@@ -36,9 +36,10 @@ function mount(parent) {
     const text = box.value.toWellFormed();
     if (editor.composing || !measure(editor, text)) return;
     history.tokenloupeTyped = true;
-    editor.report("typed", { text, serial: editor.serial });
+    editor.report("typed", { text, serial: editor.serial, edit: window.tokenloupeEdits });
   };
   const schedule = () => {
+    window.tokenloupeEdits = (window.tokenloupeEdits ?? 0) + 1;
     clearTimeout(editor.timer);
     editor.timer = setTimeout(send, box.value.length > LONG_TEXT ? LONG_PAUSE_MS : PAUSE_MS);
   };

@@ -28,6 +28,7 @@ _PAUSE_SECONDS = 0.4
 class _Box:
     text: str | None = None
     serial: str = ""
+    edit: int = 0
     typed_at: float = 0.0
     outdated: deque[int] = field(default_factory=lambda: deque(maxlen=100))  # Hashes of texts typed over.
 
@@ -53,6 +54,11 @@ def replace(text: str, **also: Value) -> None:
     """From a callback, put another text in the box. With `also`, it is one step for the Back button."""
     _put(text)
     links.update(text=text, **also)
+
+
+def last_edit() -> int:
+    """The browser's count of edits when it sent this text. With a higher one, it knows a view to be stale."""
+    return _box().edit
 
 
 def yield_to_typing() -> None:
@@ -83,5 +89,5 @@ def _typed() -> None:
     box, typed = _box(), st.session_state[_KEY].get("typed")
     if typed and typed["serial"] == box.serial:
         box.outdated.append(hash(box.text))
-        box.text, box.typed_at = repaired(typed["text"]), time.monotonic()
+        box.text, box.edit, box.typed_at = repaired(typed["text"]), typed["edit"], time.monotonic()
         links.update(text=box.text)

@@ -1,5 +1,7 @@
 // Draws what token_view.py describes. Text reaches the page only as text nodes, never as markup.
 const TINTS = 5;
+const LARGE_VIEW = 2000; // Characters in all rows.
+const STALE_MS = 500;
 const MARKS = { " ": "sp", "\t": "tab", "\n": "nl" };
 const number = (value) => value.toLocaleString("en");
 
@@ -186,6 +188,15 @@ function draw(parent, view) {
   paint(root);
 }
 
-export default function ({ parentElement, data }) {
-  draw(parentElement, data);
+// Painting a large view that newer keys have outdated would hold up both the keys and their tokens.
+export default function ({ parentElement: parent, data: { view, edit } }) {
+  const drawLatest = () => {
+    clearTimeout(parent.timer);
+    parent.timer = null;
+    draw(parent, parent.latest);
+  };
+  parent.latest = view;
+  const large = view.characters.length * view.rows.length > LARGE_VIEW;
+  if (large && edit < window.tokenloupeEdits) parent.timer ??= setTimeout(drawLatest, STALE_MS);
+  else drawLatest();
 }

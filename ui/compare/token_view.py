@@ -14,7 +14,7 @@ from core.compare.spelling import code_points, readable, token_text
 from core.formats import Token
 
 from .. import figures, links, session
-from . import chips
+from . import chips, editor
 from .chosen import Row
 
 _HERE = Path(__file__).parent
@@ -43,7 +43,8 @@ def describe(
 
 
 def draw(data: Data) -> None:
-    st.components.v2.component("tokenloupe_tokens", css=_CSS, js=_JS)(key="compare-tokens", data=data)
+    component = st.components.v2.component("tokenloupe_tokens", css=_CSS, js=_JS)
+    component(key="compare-tokens", data={"view": data, "edit": editor.last_edit()})
 
 
 def as_html(data: Data) -> str:

@@ -74,6 +74,7 @@ def heatmap_chart(
     heads = [text.plotly(text.shorten(head, 26)) for head in heads]
     column_axis = {"tickvals": list(range(len(columns))), "ticktext": heads, "side": "top", "showgrid": False}
     column_axis |= {"range": [-0.5, len(columns) - 0.5], "zeroline": False, "fixedrange": True}
+    column_axis |= {"ticklabeloverflow": "allow", "automargin": False, "ticks": ""}
     slanted = sum(map(len, heads)) > 80 or len(heads) > 6
     top = 135 if slanted else 70
     layout = {
@@ -82,7 +83,7 @@ def heatmap_chart(
         "margin": {"t": top, "b": 40, "l": name_margin(names), "r": 75, "autoexpand": False},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False},
-        "xaxis": column_axis | {"tickangle": -45 if slanted else 0, "automargin": False, "ticks": ""},
+        "xaxis": column_axis | {"tickangle": -45 if slanted else 0},
         "yaxis": name_axis(names),
     }
     heatmap["customdata"] = [[[row, column] for column in columns] for row in rows]
