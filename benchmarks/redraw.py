@@ -1,4 +1,4 @@
-"""How long each view of Compress Rate takes to redraw, from a click in Chromium to the next painted frame.
+"""How long each view of stored figures takes to redraw, from a click in Chromium to the next painted frame.
 
     python -m benchmarks.redraw [--clicks 15]
 
@@ -17,18 +17,21 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import TIMEOUT_MS, App, Server
 
-_REWRITES = "Hide tokenizers that rewrite text"
+Control = str | tuple[str, str, str]  # A switch under Filters, or a list's link key and two of its options.
+_BOS, _REWRITES = "Count BOS and EOS", "Hide tokenizers that rewrite text"
+_TOKENIZER = ("t", "GPT-2", "Llama 3")
 # Each view, the link that opens it, and a control that changes both its chart and its table.
-VIEWS = {
-    "leaderboard": ("", "Count BOS and EOS"),
-    "mix": ("view=mix", "Count BOS and EOS"),
-    "heatmap": ("view=heatmap", "Count BOS and EOS"),
-    "languages: tokenizer": ("view=languages", "t"),
-    "languages: language": ("view=languages&by=language", _REWRITES),
-    "languages: fairness": ("view=languages&by=gini", _REWRITES),
-    "size": ("view=size", "Count BOS and EOS"),
-    "budget": ("view=budget", "Count BOS and EOS"),
-    "evidence": ("view=evidence", "t"),
+VIEWS: dict[str, tuple[str, Control]] = {
+    "leaderboard": ("/Compress_Rate", _BOS),
+    "mix": ("/Compress_Rate?view=mix", _BOS),
+    "heatmap": ("/Compress_Rate?view=heatmap", _BOS),
+    "languages: tokenizer": ("/Compress_Rate?view=languages", _TOKENIZER),
+    "languages: language": ("/Compress_Rate?view=languages&by=language", _REWRITES),
+    "languages: fairness": ("/Compress_Rate?view=languages&by=gini", _REWRITES),
+    "size": ("/Compress_Rate?view=size", _BOS),
+    "budget": ("/Compress_Rate?view=budget", _BOS),
+    "evidence": ("/Compress_Rate?view=evidence", _TOKENIZER),
+    "vocabulary statistics": ("/Vocab_Explorer", ("chart", "Partial", "Unreachable")),
 }
 _FLOOR = """
 import streamlit as st
@@ -55,18 +58,19 @@ _ARM = """() => {
 }"""
 
 
-def redraws(app: App, path: str, control: str, clicks: int) -> list[float]:
+def redraws(app: App, path: str, control: Control, clicks: int) -> list[float]:
     """Milliseconds for each click, after two that warm the server and the browser."""
     page = app.open(path)
-    if control not in ("t", "Switch"):
+    if control in (_BOS, _REWRITES):
         page.get_by_role("button", name="Filters").click()
     times = []
     for turn in range(clicks + 2):
-        target = page.get_by_text(control, exact=True)
-        if control == "t":
-            name = ("GPT-2", "Llama 3")[turn % 2]
-            page.locator(".st-key-link-t input").click()
-            page.locator(".st-key-link-t input").fill(name)
+        if isinstance(control, str):
+            target = page.get_by_text(control, exact=True)
+        else:
+            box, name = page.locator(f".st-key-link-{control[0]} input"), control[1 + turn % 2]
+            box.click()
+            box.fill(name)
             target = page.get_by_role("option", name=name).first
         target.hover()
         page.evaluate(_ARM)
@@ -95,8 +99,7 @@ def main() -> None:
         )
         with Server(Path(folder, "data")) as server:
             for name in arguments.view or VIEWS:
-                query, control = VIEWS[name]
-                times = redraws(App(page, server), f"/Compress_Rate?{query}", control, arguments.clicks)
+                times = redraws(App(page, server), *VIEWS[name], arguments.clicks)
                 median = statistics.median(times)
                 print(f"| {name} | {median:.0f} | {max(times):.0f} | {median / floor:.1f} |", flush=True)
 

@@ -1,6 +1,6 @@
-"""Vocab Explorer's speed and memory: search, the first table, the statistics' redraw, and browsing.
+"""Vocab Explorer's speed and memory: search, the first table, and browsing.
 
-    python -m benchmarks.vocab [search] [build] [redraw] [memory]
+    python -m benchmarks.vocab [search] [build] [memory]
 
 It needs the measured tokenizers in the cache, and builds the tables that are missing. Each time comes
 with a ratio to a floor from the same run, which is what carries over to another machine.
@@ -13,17 +13,15 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import psutil
 import pyarrow.parquet as pq
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import sync_playwright
 
-from benchmarks import redraw as clicks
 from core import building, catalog, catalog_files, loading
 from core.vocab.search import Search, find
 from core.vocab.table import ensure_table, is_whole, table_path
@@ -103,38 +101,15 @@ def build() -> None:
         )
 
 
-@contextmanager
-def browsing() -> Iterator[tuple[Page, Path]]:
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.set_default_timeout(300_000)
-        yield page, Path(folder)
-
-
-def redraw() -> None:
-    with browsing() as (page, folder):
-        (folder / "floor.py").write_text(clicks._FLOOR, encoding="utf-8")
-        with Server(folder / "floor", folder / "floor.py") as server:
-            floor = statistics.median(clicks.redraws(App(page, server), "/", "Switch", 10))
-        with Server(folder / "data") as server:
-            app, times = App(page, server), []
-            app.open("/Vocab_Explorer")
-            for name in ("Partial", "Unreachable") * 6:
-                page.locator(".st-key-link-chart input").click()
-                page.locator(".st-key-link-chart input").fill(name)
-                page.get_by_role("option", name=name, exact=True).hover()
-                page.evaluate(clicks._ARM)
-                page.get_by_role("option", name=name, exact=True).click()
-                times.append(page.evaluate("window.redraw"))
-                app.idle()
-    median = statistics.median(times[2:])
-    print(f"The statistics redraw in {median:.0f} ms, {median / floor:.1f} times a page with only a switch.")
-
-
 def memory() -> None:
     all_tables()
-    with browsing() as (page, folder), Server(folder / "data") as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        sync_playwright() as playwright,
+        Server(Path(folder, "data")) as server,
+    ):
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(300_000)
         process, sizes, done = psutil.Process(server.process.pid), [0], threading.Event()
 
         def watch() -> None:
@@ -152,7 +127,7 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (search, build, redraw, memory)}
+    parts = {part.__name__: part for part in (search, build, memory)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()
         print()
