@@ -144,7 +144,8 @@ def families(
     }
     edges = [(order.index(family[0]) - 0.5, order.index(family[-1]) + 0.5) for family in clusters.families]
     line = {"color": "#d1761c", "width": 2}
-    axis = name_axis([labels[id_] for id_ in order], 11) | {"automargin": True}
+    axis = name_axis([labels[id_] for id_ in order], 11)
+    axis["automargin"] = True
     layout = {
         "title": title(heading),
         "height": 220 + 13 * max(len(order), 12),
