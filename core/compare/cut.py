@@ -45,11 +45,11 @@ class Cut:
 
 
 def cut(tokenizer: Tokenizer, text: str, *, special: bool = False) -> Cut:
-    spans = tokenizer.spans(text, special=special)
-    ids = [span.id for span in spans]
+    ids, edges = tokenizer.ids_and_edges(text, special=special)
     found = fidelity.check(tokenizer, text, ids)
-    edges = np.array([0, *(span.end for span in spans)], np.int64)
-    return Cut(np.array(ids, np.int64), edges, found.label, found.lost_share or 0.0, found.lost)
+    return Cut(
+        np.array(ids, np.int64), np.array(edges, np.int64), found.label, found.lost_share or 0.0, found.lost
+    )
 
 
 def check_size(size: int) -> None:

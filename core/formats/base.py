@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from ..errors import Cancelled, TokenloupeError
@@ -164,6 +164,11 @@ class Tokenizer(ABC):
         Text that gave no token belongs to the next span, or to the last. A token that stands for no
         input, such as a dummy space, has an empty one. A text with no tokens has no spans.
         """
+        ids, edges = self.ids_and_edges(text, special=special)
+        return list(map(Span, ids, edges, edges[1:]))
+
+    def ids_and_edges(self, text: str, *, special: bool = False) -> tuple[list[int], list[int]]:
+        """`spans` with no object for each token: token `i` runs from `edges[i]` to `edges[i + 1]`."""
         text = repaired(text)
         data = text.encode()
         ids = self.encode(text, special=special)
@@ -173,8 +178,8 @@ class Tokenizer(ABC):
             ends = list(accumulate(map(len, pieces), initial=len(data) - len(joined)))[1:]
         else:
             ends = self._ends(text, ids, special)
-        edges = [*accumulate((min(end, len(data)) for end in ends[:-1]), max, initial=0), len(data)]
-        return [Span(token_id, edges[i], edges[i + 1]) for i, token_id in enumerate(ids)]
+        inside = map(min, ends[:-1], repeat(len(data)))
+        return ids, [*accumulate(inside, max, initial=0), len(data)] if ids else [0]
 
     def _check(self, ids: Sequence[int]) -> None:
         if missing := [str(token_id) for token_id in dict.fromkeys(ids) if token_id not in self.ids]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +32,11 @@ def describe(
     rows: Sequence[Row], page: Page, *, layout: str, show: str, bos_eos: bool, overlap: Sequence[str]
 ) -> Data:
     """`overlap` has a line for each row's card."""
+    faces = {character: readable(character) for character in set(page.characters)}
     return {
         "layout": layout,
         "show": show,
-        "characters": [readable(character) for character in page.characters],
+        "characters": [faces[character] for character in page.characters],
         "rows": [
             _card(row, bos_eos) | _tokens(row, page, bos_eos) | {"overlap": line}
             for row, line in zip(rows, overlap, strict=True)
@@ -94,6 +96,7 @@ def _tokens(row: Row, page: Page, bos_eos: bool) -> Data:
     }
 
 
-def _token(token: Token) -> list[str]:
+@lru_cache(maxsize=8192)  # A keystroke leaves nearly all of a page's tokens as they were.
+def _token(token: Token) -> tuple[str, ...]:
     data = token.data
-    return [readable(token.piece), token_text(data), data.hex(" "), code_points(data), token.kind.value]
+    return readable(token.piece), token_text(data), data.hex(" "), code_points(data), token.kind.value
