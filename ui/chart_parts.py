@@ -10,6 +10,15 @@ from unicodedata import east_asian_width
 from . import text
 
 _LABEL_CHARS = 26
+# Above a chart, a legend that wraps on a phone runs into the title.
+LEGEND_BELOW = {
+    "orientation": "h",
+    "x": 0,
+    "y": 0,
+    "yref": "container",
+    "yanchor": "bottom",
+    "traceorder": "normal",
+}
 
 
 def title(words: str) -> dict[str, Any]:

@@ -8,8 +8,7 @@ from core.vocab import makeup
 from core.vocab.scripts import SCRIPTS
 
 from .. import figures, text
-from ..chart_parts import end_labels, label_margin, name_axis, name_margin, title
-from .overview_charts import LEGEND
+from ..chart_parts import LEGEND_BELOW, end_labels, label_margin, name_axis, name_margin, title
 
 LONGEST = 20
 REST = "Other scripts"
@@ -19,14 +18,6 @@ _COLOURS = dict(zip(SCRIPTS[:10], figures.PALETTE, strict=False)) | {
     makeup.NO_SCRIPT: figures.MUTED,
     makeup.BYTES: "#b9a28c",
     makeup.SPECIAL: "#5b6b8c",
-}
-_BELOW = {
-    "orientation": "h",
-    "x": 0,
-    "y": 0,
-    "yref": "container",
-    "yanchor": "bottom",
-    "traceorder": "normal",
 }
 
 
@@ -86,7 +77,7 @@ def along_ids(frame: pd.DataFrame, name: str) -> go.Figure:
         "height": 340,
         "margin": {"t": 40},
         "showlegend": True,
-        "legend": _BELOW,
+        "legend": LEGEND_BELOW,
         "xaxis": {"title": {"text": "Id"}},
         "yaxis": {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of tokens"}},
     }
@@ -109,7 +100,7 @@ def lengths(frame: pd.DataFrame) -> go.Figure:
         "height": 380,
         "margin": {"t": 40},
         "showlegend": True,
-        "legend": _BELOW,
+        "legend": LEGEND_BELOW,
         "xaxis": {
             "title": {"text": "Code points"},
             "tickvals": ticks,
@@ -133,7 +124,7 @@ def han(frame: pd.DataFrame) -> go.Figure:
         }
         for column, (name, colour) in kinds.items()
     ]
-    layout = {"title": title("Han tokens"), "height": 380, "margin": {"t": 70}, "legend": LEGEND}
+    layout = {"title": title("Han tokens"), "height": 380, "margin": {"t": 40}, "legend": LEGEND_BELOW}
     return go.Figure(traces, layout | {"yaxis": {"title": {"text": "Tokens"}}})
 
 

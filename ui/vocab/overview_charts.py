@@ -11,13 +11,12 @@ from core.vocab.families import Clusters
 from core.vocab.scripts import SCRIPTS
 
 from .. import figures, text
-from ..chart_parts import end_labels, label_margin, name_axis, name_margin, title
+from ..chart_parts import LEGEND_BELOW, end_labels, label_margin, name_axis, name_margin, title
 
 # Light throughout, so that dark figures can be read on every cell in either theme.
 _TEALS = [[0, "#f1f6f6"], [0.5, "#9bd8d4"], [1, "#2fb0b0"]]
 _INK = "#0f1a20"
 _BAND_COLOURS = ("#17929a", "#4c7fdb", "#a38a1f", "#d1761c", "#d65a4a", figures.MUTED)
-LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
 
 
 def bars(table: pd.DataFrame, column: str, heading: str, unit: str) -> go.Figure:
@@ -108,10 +107,10 @@ def character_costs(table: pd.DataFrame, subject: str) -> go.Figure:
         "barmode": "stack",
         "barcornerradius": 0,
         "bargap": 0.25,
-        "height": 130 + (19 if len(table) > 12 else 36) * len(table),
-        "margin": {"t": 70, "l": name_margin(table.label.tolist()), "r": 65},
+        "height": 160 + (19 if len(table) > 12 else 36) * len(table),
+        "margin": {"t": 40, "l": name_margin(table.label.tolist()), "r": 65},
         "showlegend": True,
-        "legend": LEGEND,
+        "legend": LEGEND_BELOW,
         "xaxis": {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of the characters"}},
         "yaxis": name_axis(table.label.tolist()),
     }
