@@ -18,7 +18,7 @@ MARKER = re.compile(r"\[\w+\]|<[^\s<>]+>")
 
 
 def recognises(data: bytes) -> bool:
-    entries = [line for line in sniffed_lines(data) if line]
+    entries = [line.rstrip(" \t") or line for line in sniffed_lines(data) if line]
     return bool(entries) and sum(len(e) == 1 or bool(MARKER.fullmatch(e)) for e in entries) > len(entries) / 2
 
 
@@ -30,7 +30,7 @@ def build(blueprint: Blueprint) -> Tokenizer:
         if len(line) > 1 and not MARKER.fullmatch(line):
             raise TokenloupeError(
                 f"{where}: {line[:40]!r} is neither one character nor a marker such as [UNK]. "
-                "Give each character a line of its own."
+                "Give each character a line of its own, with no spaces beside it."
             )
         if line and seen.setdefault(line, number) != number:
             raise TokenloupeError(f"{where}: {line!r} is also on line {seen[line]}. Remove one of them.")

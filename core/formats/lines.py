@@ -12,7 +12,7 @@ def decoded(data: bytes) -> str:
 
 
 def vocabulary_lines(data: bytes, file_name: str) -> list[str]:
-    """Lines end at LF or CRLF only and are never stripped: a space or U+2028 can be an entry."""
+    """Lines are never stripped: a space or U+2028 can be an entry."""
     try:
         text = decoded(data)
     except UnicodeDecodeError as error:
@@ -20,7 +20,7 @@ def vocabulary_lines(data: bytes, file_name: str) -> list[str]:
         raise TokenloupeError(
             f"{file_name}, line {line}: this is not UTF-8. Save the file as UTF-8."
         ) from error
-    lines = text.replace("\r\n", "\n").split("\n")
+    lines = _split(text)
     while lines and not lines[-1]:
         lines.pop()
     return lines
@@ -32,4 +32,9 @@ def sniffed_lines(data: bytes) -> list[str]:
         text = decoded(data)
     except UnicodeDecodeError:
         text = data.decode("latin-1")
-    return [] if "\0\0" in text else text.replace("\r\n", "\n").split("\n")
+    return [] if "\0\0" in text else _split(text)
+
+
+def _split(text: str) -> list[str]:
+    """A CR alone ends a line only in a file with no LF. In any other, it can be an entry."""
+    return text.replace("\r\n", "\n").split("\n" if "\n" in text else "\r")

@@ -11,15 +11,17 @@ SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
 def recognises(data: bytes) -> bool:
-    pieces = [line for line in sniffed_lines(data) if line.startswith("##") and len(line) > 2]
-    return any(" " not in piece for piece in pieces)  # Not the headings of a Markdown file.
+    pieces = [line.rstrip(" ") for line in sniffed_lines(data) if line.startswith("##")]
+    return any(
+        len(piece) > 2 and " " not in piece for piece in pieces
+    )  # Not the headings of a Markdown file.
 
 
 def build(blueprint: Blueprint) -> Tokenizer:
     from tokenizers import Tokenizer as Backend
     from tokenizers import decoders, models, normalizers, pre_tokenizers, processors
 
-    lines = vocabulary_lines(blueprint.data, blueprint.file_name)
+    lines = [line.rstrip(" ") for line in vocabulary_lines(blueprint.data, blueprint.file_name)]
     vocabulary = {piece: number for number, piece in enumerate(lines)}
     unknown = blueprint.configured_token("unk") or "[UNK]"
     if unknown not in vocabulary:

@@ -15,7 +15,7 @@ def vocabulary(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")]
+    ("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16"), ("\r", "utf-8")]
 )
 def test_with_unk_ids_are_line_numbers_and_lines_are_not_stripped(vocabulary, line_end, encoding):
     tokenizer = vocabulary("[UNK]\n \n\u3000\n\u2028\n山\n".replace("\n", line_end), encoding)
@@ -41,8 +41,9 @@ def test_having_no_end_of_text_is_said(vocabulary):
         _ = vocabulary("a\nb\n").eot_id
 
 
-def test_a_list_with_continuations_is_wordpiece(vocabulary):
-    tokenizer = vocabulary("[UNK]\na\nb\n##b\n")
+@pytest.mark.parametrize("line_end", ["\n", "\r", "  \n"])
+def test_a_list_with_continuations_is_wordpiece(vocabulary, line_end):
+    tokenizer = vocabulary("[UNK]\na\nb\n##b\n".replace("\n", line_end))
     assert (tokenizer.algorithm, tokenizer.encode("abb c")) == ("WordPiece", [1, 3, 3, 0])
 
 
@@ -51,6 +52,7 @@ def test_a_list_with_continuations_is_wordpiece(vocabulary):
     [
         ("a\nb\na\n", "utf-8", "line 3: 'a' is also on line 1"),
         ("a\nb\nc\nde\n", "utf-8", "line 4: 'de' is neither"),
+        ("a \nb \nc \n", "utf-8", "line 1: 'a ' is neither.*no spaces beside it"),
         ("a\nb\né\n", "cp1252", "line 3: this is not UTF-8"),
     ],
 )
