@@ -18,6 +18,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import TIMEOUT_MS, App, Server
 
+WINDOW = {"viewport": {"width": 1440, "height": 900}, "reduced_motion": "reduce"}
+
 
 # Not for the whole session: while Playwright runs, this thread has an event loop that other tests trip on.
 @pytest.fixture(scope="module")
@@ -57,7 +59,7 @@ def visit(browser):
     contexts = []
 
     def new_visitor(server, **options):
-        contexts.append(browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options}))
+        contexts.append(browser.new_context(**WINDOW | options))
         contexts[-1].set_default_timeout(TIMEOUT_MS)
         return App(contexts[-1].new_page(), server)
 
@@ -66,9 +68,12 @@ def visit(browser):
         context.close()
 
 
-@pytest.fixture
-def app(visit, server):
-    return visit(server)
+@pytest.fixture(scope="module")
+def app(browser, server):
+    """One tab for a module, so that the app's scripts are compiled once. Each `open` is a new session."""
+    page = browser.new_context(**WINDOW).new_page()
+    page.set_default_timeout(TIMEOUT_MS)
+    return App(page, server)
 
 
 @pytest.fixture

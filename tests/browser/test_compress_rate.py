@@ -7,16 +7,6 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import TIMEOUT_MS, App
-
-
-@pytest.fixture(scope="module")
-def app(browser, server):
-    """One tab for all these tests, so that Plotly is compiled once. Each `open` is a new session."""
-    page = browser.new_page(viewport={"width": 1440, "height": 900})
-    page.set_default_timeout(TIMEOUT_MS)
-    return App(page, server)
-
 
 def csv(app, within=None):
     return pd.read_csv(io.BytesIO(app.download("CSV", within)))

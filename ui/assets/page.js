@@ -11,11 +11,11 @@ window.tokenloupeSave ??= (event) => {
 document.addEventListener("click", window.tokenloupeSave);
 
 // ui.figures.on_click. Streamlit's own selections don't work on a heatmap, so a click changes the URL.
+// A redraw can drop a chart's listeners, so each press sets this one anew.
 window.tokenloupeFollow ??= (event) => {
   const plot = event.target.closest?.(".js-plotly-plot");
-  if (!plot?.layout?.meta?.link || plot.followsClicks) return;
-  plot.followsClicks = true;
-  plot.on("plotly_click", ({ points: [point] }) => {
+  if (!plot?.layout?.meta?.link) return;
+  plot.followClick ??= ({ points: [point] }) => {
     if (!point?.customdata) return;
     const { keys, params } = plot.layout.meta.link;
     const url = new URL(location);
@@ -23,6 +23,8 @@ window.tokenloupeFollow ??= (event) => {
     Object.entries(params).forEach(([key, value]) => url.searchParams.set(key, value));
     history.pushState({}, "", url);
     dispatchEvent(new PopStateEvent("popstate"));
-  });
+  };
+  plot.removeListener("plotly_click", plot.followClick);
+  plot.on("plotly_click", plot.followClick);
 };
-document.addEventListener("pointerover", window.tokenloupeFollow);
+document.addEventListener("pointerdown", window.tokenloupeFollow, { capture: true });
