@@ -90,3 +90,9 @@ def test_an_unranked_baseline_is_explained():
 def test_fairness_counts_the_languages_that_a_tokenizer_loses():
     app = run(view="languages", by="gini", langs=["flores/eng_Latn", "flores/tha_Thai", "flores/kor_Hang"])
     assert app.dataframe[0].value.set_index("name").at["T5", "mark"] == "✕ loses 2 of 3"
+
+
+def test_the_bos_eos_switch_names_the_counts_that_nothing_confirms():
+    said = next(toggle.help for toggle in run().toggle if toggle.label == "Count BOS and EOS")
+    assert "olmo2" in said
+    assert "t5" not in said

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from core import catalog
 from core.analysis import mix, ranking
 from core.analysis.labels import corpus_labels
 from core.errors import TokenloupeError
@@ -129,10 +130,14 @@ def filters(snapshot: Snapshot, *, with_bos_eos: bool = True) -> Filters:
             "exact",
             help="Those that change case, spacing or Unicode form. The rest are ranked without them.",
         )
+        unconfirmed = ", ".join(
+            id_ for id_, entry in catalog.tokenizers().items() if entry.bos_eos_unconfirmed
+        )
         bos_eos = with_bos_eos and links.toggle(
             "Count BOS and EOS",
             "bos",
-            help="Add the tokens that the maker's loader puts around each document.",
+            help="Add the tokens that the maker's loader puts around each document. "
+            f"No file or published figure confirms their number for {unconfirmed}.",
         )
     shown = ranking.matching(rows, search, makers, () if sizes == (0, top) else sizes)
     return Filters(shown, bos_eos, hide_rewrites)
