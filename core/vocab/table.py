@@ -18,7 +18,7 @@ from ..paths import cache_dir
 from ..progress import Progress, silent
 from .scripts import scripts_of
 
-LAYOUT = 1  # Part of the file's name, so that a change of columns or definitions rebuilds the tables.
+LAYOUT = 2  # Part of the file's name, so that a change of columns or definitions rebuilds the tables.
 SCHEMA = pa.schema(
     {
         "id": pa.int64(),
