@@ -86,8 +86,8 @@ def _templated(
     contexts = [{**fixed, "messages": [message._asdict() for message in each]} for each in conversations]
     prompts = []
     for text in sandbox.render(template, contexts):
-        spans = tokenizer.spans(text, special=True)
-        prompts.append(Prompt([span.id for span in spans], text.encode(), [span.end for span in spans]))
+        ids, edges = tokenizer.ids_and_edges(text, special=True)
+        prompts.append(Prompt(ids, text.encode(), edges[1:]))
     return prompts
 
 

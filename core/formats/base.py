@@ -210,7 +210,8 @@ class Tokenizer(ABC):
         ends, offset = [], 0
         for index, part in enumerate(self._split_special(text)):
             size = len(part.encode())
-            ends += [offset + size] if index % 2 else [offset + span.end for span in self.spans(part)]
+            own = [size] if index % 2 else self.ids_and_edges(part)[1][1:]
+            ends += [offset + end for end in own]
             offset += size
         return ends
 

@@ -156,9 +156,8 @@ class LlamaTokenizer(SentencePieceTokenizer):
         ends, offset = [], 0
         for part in parts:
             size = len((part if isinstance(part, str) else self.model.pieces[part].piece).encode())
-            ends += (
-                [offset + span.end for span in self.spans(part)] if isinstance(part, str) else [offset + size]
-            )
+            own = self.ids_and_edges(part)[1][1:] if isinstance(part, str) else [size]
+            ends += [offset + end for end in own]
             offset += size
         return ends
 

@@ -12,9 +12,8 @@ SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 def recognises(data: bytes) -> bool:
     pieces = [line.rstrip(" ") for line in sniffed_lines(data) if line.startswith("##")]
-    return any(
-        len(piece) > 2 and " " not in piece for piece in pieces
-    )  # Not the headings of a Markdown file.
+    # Not the headings of a Markdown file.
+    return any(len(piece) > 2 and " " not in piece for piece in pieces)
 
 
 def build(blueprint: Blueprint) -> Tokenizer:
