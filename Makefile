@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m uv pip install --python $(BIN)/python
 
-.PHONY: run test lint
+.PHONY: run quick test lint
 
 run: .venv/installed
 	$(BIN)/tokenloupe app $(ARGS)
+
+quick: .venv/installed-dev
+	$(BIN)/python -m pytest -n 2 --dist worksteal @tests/quick.txt $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
@@ -13,6 +16,7 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 .venv/created:

@@ -1,27 +1,33 @@
-"""Check the fast engines against the shipped store, for every tokenizer that has one, on every corpus.
+"""Check the shipped store on every corpus, against the fast engines or the makers' libraries.
 
-python -m benchmarks.measure_agreement [TOKENIZER...]
+python -m benchmarks.measure_agreement [--reference] [TOKENIZER...]
+
+`build` uses the fast engines, so only --reference is an independent check of a newly measured tokenizer.
 """
 
+import argparse
 import math
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from core import building, catalog, engines, loading, paths
+from core import catalog, paths
 from core.formats import Tokenizer
-from core.measuring import sources
-from core.measuring.local import Local
+from core.measuring import engines, sources
+from core.measuring.local import EngineChoice, Local
 from core.measuring.results import summarise
 from core.measuring.tally import Tally
+from core.progress import silent
 from core.store import files
+from core.workspace import building, loading
 
 CORPUS_FIGURES = ("documents", "bytes", "chars", "words", "block_bytes")
 FIGURES = ("tokens", "exact_documents", "lost_share", "fragments", "renyi_efficiency", "block_tokens")
+LATER_FIGURES = ("garbled_documents", "p50_tokens", "p95_tokens", "p99_tokens", "max_tokens")
 
 
 def stored(tokenizer: str) -> dict[str, dict[str, Any]]:
-    names = (*CORPUS_FIGURES, *FIGURES)
+    names = (*CORPUS_FIGURES, *FIGURES, *LATER_FIGURES)
     query = (
         f"SELECT corpus, {', '.join(names)} FROM measurements JOIN corpora USING (corpus) WHERE tokenizer = ?"
     )
@@ -30,14 +36,16 @@ def stored(tokenizer: str) -> dict[str, dict[str, Any]]:
     return {corpus: dict(zip(names, values, strict=True)) for corpus, *values in rows}
 
 
-def check(tokenizers: Sequence[Tokenizer], corpora: Sequence[str]) -> Iterator[tuple[str, float, list[str]]]:
+def check(
+    tokenizers: Sequence[Tokenizer], corpora: Sequence[str], engine: EngineChoice = "auto"
+) -> Iterator[tuple[str, float, list[str]]]:
     """For each tokenizer: its name, the share of documents that its engine took, and what differs."""
     expected = [stored(tokenizer.name) for tokenizer in tokenizers]
     faults, fast, documents = [list[str]() for _ in tokenizers], [0] * len(tokenizers), 0
-    with Local(tokenizers, "auto", engines.REPAID_AFTER_BYTES) as runner:
+    with Local(tokenizers, engine, engines.REPAID_AFTER_BYTES) as runner:
         for corpus in corpora:
             source, total = sources.from_catalog(catalog.corpora()[corpus]), Tally(len(tokenizers))
-            for tally in runner(source.parts, source.size, lambda consumed: None):
+            for tally in runner(source.parts, source.size, silent):
                 total.append(tally)
             measured = summarise(source, tokenizers, total)
             documents += total.text.documents
@@ -59,20 +67,18 @@ def _same(name: str, found: Any, wanted: Any) -> bool:
 
 
 def main() -> None:
-    failed, waiting = False, list[Tokenizer]()
-    names = sys.argv[1:] or [entry.id for entry in building.default_tokenizers()]
-    for position, name in enumerate(names, 1):
-        tokenizer = loading.build(loading.locate(name), keep=False)
-        if engines.engine_for(tokenizer, engines.REPAID_AFTER_BYTES):
-            waiting.append(tokenizer)
-        else:
-            print(f"{name}: no fast engine", flush=True)
-        if waiting and (len(waiting) == engines.KEPT_ENGINES or position == len(names)):
-            for checked, share, faults in check(waiting, list(catalog.corpora())):
-                verdict = f"{len(faults)} DIFFER, as {'; '.join(faults[:5])}" if faults else "all agree"
-                print(f"{checked}: {share:.1%} of documents by its engine, {verdict}", flush=True)
-                failed |= bool(faults)
-            waiting = []
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tokenizers", nargs="*", default=[e.id for e in building.default_tokenizers()])
+    parser.add_argument("--reference", action="store_true")
+    given, failed = parser.parse_args(), False
+    for name in given.tokenizers:
+        tokenizer = loading.build(loading.locate(name), cache=False)
+        [(_, share, faults)] = check(
+            [tokenizer], list(catalog.corpora()), "reference" if given.reference else "auto"
+        )
+        verdict = f"{len(faults)} DIFFER, as {'; '.join(faults[:5])}" if faults else "all agree"
+        print(f"{name}: {share:.1%} of documents by a fast engine, {verdict}", flush=True)
+        failed |= bool(faults)
     sys.exit(failed)
 
 

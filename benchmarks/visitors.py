@@ -27,7 +27,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
-from core import catalog, corpora
+from core import catalog
+from core.catalog import corpus_files
 from tests.browser.driver import App, Server
 
 VISITORS = 20
@@ -92,7 +93,7 @@ def browse(server: Server, seed: int, until: float) -> list[tuple[str, float, st
 def measuring(server: Server, folder: Path) -> Iterator[App]:
     """A visitor whose measurement of CC-100 with twelve tokenizers has started."""
     web = [name for name in catalog.corpora() if name.startswith("cc100/")]
-    (upload := folder / "web.txt").write_bytes(b"".join(map(corpora.fetch, web)))
+    (upload := folder / "web.txt").write_bytes(b"".join(map(corpus_files.fetch, web)))
     slow = "t5 xlm-roberta bert-cased bert-uncased llama2 gemma yi smollm2 falcon starcoder chatglm llm-jp"
     with sync_playwright() as playwright:
         app = App(playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(), server)

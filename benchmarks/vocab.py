@@ -22,9 +22,11 @@ import psutil
 import pyarrow.parquet as pq
 from playwright.sync_api import sync_playwright
 
-from core import building, catalog, catalog_files, loading
+from core import catalog
+from core.catalog import tokenizer_files
 from core.vocab.search import Search, find
 from core.vocab.table import ensure_table, is_whole, table_path
+from core.workspace import building, loading
 from tests.browser.driver import App, Server
 
 LARGEST = ("gemma", "xlm-roberta")
@@ -63,11 +65,11 @@ def timed(work: Callable[[], object], times: int = 1) -> tuple[float, float]:
 
 def all_tables() -> dict[str, Path]:
     tables = {}
-    for entry in filter(catalog_files.is_here, building.default_tokenizers()):
+    for entry in filter(tokenizer_files.is_here, building.default_tokenizers()):
         located = loading.from_catalog(entry)
         tables[entry.id] = table_path(located.blueprint.fingerprint)
         if not is_whole(tables[entry.id]):
-            ensure_table(loading.build(located, keep=False))
+            ensure_table(loading.build(located, cache=False))
     return tables
 
 

@@ -2,9 +2,14 @@
 
 from collections.abc import Callable
 
-# Called with the work done and the work in all. It may raise `Cancelled` to stop the work.
-Progress = Callable[[int, int], None]
+# Called with what is being done, the work done and the work in all. It may raise `Cancelled`.
+Progress = Callable[[str, float, float], object]
 
 
-def silent(done: int, total: int) -> None:
-    """The progress of work that nobody watches."""
+def silent(label: str, done: float, total: float) -> None:
+    """Report to nobody."""
+
+
+def step(progress: Progress, label: str | None, before: float, size: float, total: float) -> Progress:
+    """Report one step of `size` as part of larger work, of which `before` out of `total` is done."""
+    return lambda own, done, whole: progress(label or own, before + size * done / (whole or 1), total)

@@ -24,6 +24,8 @@ VIEWS = {
     "chat": ("Chat", chat_view),
     "decode": ("Decode", decode_view),
 }
+GROUPS = {"Look closer": ["steps", "diff", "decode"]}
+FOLLOWED = {"aligned": "table", "side": "table", "diff": "a"}
 
 page.setup(
     "Compare",
@@ -37,7 +39,7 @@ with st.container(key="compare-top"):
     left, right = st.columns([13, 8])
     with left.container(gap="xsmall"):
         text = editor.draw(examples.OPENING)
-        point = examples.draw(text)
+        examples.draw(text)
     with right.container(gap="xsmall"):
         names = pickers.tokenizers(
             "Tokenizers",
@@ -48,7 +50,9 @@ with st.container(key="compare-top"):
             select_all=False,
         )
         st.caption("Up to eight tokenizers. Add your own in Your Data.")
-    view = links.view(LAYOUTS | {id_: title for id_, (title, _) in VIEWS.items()})
+    view = links.view(
+        LAYOUTS | {id_: title for id_, (title, _) in VIEWS.items()}, groups=GROUPS, tokenizer_keys=FOLLOWED
+    )
     tokenizers = chosen.load(names)
     if view not in (*LAYOUTS, "everyone"):  # Those show each note beside its tokenizer.
         chosen.notes(tokenizers)
@@ -57,6 +61,6 @@ with page.guard():
     if not names:
         st.info("Choose one or more tokenizers above, or pick an example.", icon=":material/arrow_upward:")
     elif tokenizers and view in LAYOUTS:
-        tokens.render(text, tokenizers, view, point)
+        tokens.render(text, tokenizers, view)
     elif tokenizers:
         VIEWS[view][1].render(text, tokenizers)

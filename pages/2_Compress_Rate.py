@@ -1,25 +1,39 @@
 """Which tokenizer needs the fewest tokens for your text."""
 
 from core.errors import TokenloupeError
-from ui import links, page, session
-from ui.compress import budget, controls, evidence, heatmap, languages, leaderboard, size, wording, your_mix
+from ui import links, page, session, shortlist, tables
+from ui.compress import (
+    budget,
+    controls,
+    evidence,
+    filters,
+    heatmap,
+    languages,
+    leaderboard,
+    size,
+    wording,
+    your_mix,
+)
 
 VIEWS = {
     "leaderboard": ("Leaderboard", leaderboard),
     "mix": ("Your mix", your_mix),
-    "heatmap": ("Heatmap", heatmap),
     "languages": ("Languages", languages),
-    "size": ("Size", size),
     "budget": ("Budget", budget),
+    "heatmap": ("Heatmap", heatmap),
+    "size": ("Size", size),
     "evidence": ("Evidence", evidence),
 }
+PARTS = [controls, filters, shortlist, tables, *(view for _, view in VIEWS.values())]
 
 page.setup(
     "Compress Rate",
     f"Which tokenizer needs the fewest tokens for your text? {wording.COST_NOT_QUALITY}",
-    keys=["view", *controls.KEYS, *(key for _, view in VIEWS.values() for key in view.KEYS)],
+    keys=["view", *(key for part in PARTS for key in part.KEYS)],
 )
-chosen = links.view({id_: title for id_, (title, _) in VIEWS.items()})
+chosen = links.view(
+    {id_: title for id_, (title, _) in VIEWS.items()}, groups={"Look closer": ["heatmap", "size", "evidence"]}
+)
 with page.guard():
     snapshot = session.snapshot()
     page.problems(snapshot.problems)

@@ -14,6 +14,8 @@ VIEWS = {
     "audit": ("Audit", audit),
     "smaller": ("What if smaller?", smaller),
 }
+GROUPS = {"What it holds": ["makeup", "families"], "What it costs": ["numbers", "characters", "smaller"]}
+TOKENIZER_KEYS = dict.fromkeys(["token", "audit", "makeup", "numbers", "smaller"], "t") | {"families": "a"}
 
 page.setup(
     "Vocab Explorer",
@@ -21,7 +23,9 @@ page.setup(
     keys=["view", *(key for _, view in VIEWS.values() for key in view.KEYS)],
 )
 chips.install()
-chosen = links.view({id_: title for id_, (title, _) in VIEWS.items()})
+chosen = links.view(
+    {id_: title for id_, (title, _) in VIEWS.items()}, groups=GROUPS, tokenizer_keys=TOKENIZER_KEYS
+)
 with page.guard():
     snapshot = session.snapshot()
     page.problems(snapshot.problems)

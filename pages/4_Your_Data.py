@@ -2,27 +2,25 @@
 
 import streamlit as st
 
-from ui import page, session
+from ui import page, session, visitors
 from ui.your_data import result, running, saved, text_form, tokenizer_form
 
 page.setup(
     "Your Data",
-    "Measure your own text and your own tokenizers. "
-    + (
-        "Only you see them, and they go when you leave."
-        if session.is_shared()
-        else "They stay on this machine."
-    ),
-    keys=[*text_form.KEYS, *tokenizer_form.KEYS],
+    "Measure your own text, requests and tokenizers. Only this browser sees them, and they go "
+    f"{visitors.grace_seconds():,} seconds after you leave."
+    if session.is_shared()
+    else "Measure your own text, requests and tokenizers. They stay on this machine.",
+    keys=[*text_form.KEYS, *tokenizer_form.KEYS, *result.KEYS],
 )
 page.problems(session.snapshot().problems)
 
-desk = running.desk()
+job_slot = running.job_slot()
 with st.container(), page.guard():
-    if desk.job and desk.job.running:
-        running.progress(desk.job)
-    elif desk.job:
-        result.show(desk.job, desk.clear)
+    if job_slot.job and job_slot.job.running:
+        running.progress(job_slot.job)
+    else:
+        result.show(job_slot.job, job_slot.clear)
 
 text_column, tokenizer_column = st.columns([3, 2], border=True)
 with text_column, page.guard():

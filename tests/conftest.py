@@ -9,8 +9,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 from streamlit.components.v2 import manifest_scanner
 
-from core import catalog, catalog_files, corpora, loading
+from core import catalog
+from core.catalog import corpus_files, tokenizer_files
 from core.errors import TokenloupeError
+from core.workspace import loading
 
 ROOT = Path(__file__).parent.parent
 # The only files that tests download. Any other must already be in the cache.
@@ -63,11 +65,11 @@ def real():
 
     def load(name):
         entry = catalog.tokenizers()[name]
-        if not catalog_files.is_here(entry):
+        if not tokenizer_files.is_here(entry):
             if name not in DOWNLOADED:
                 pytest.skip(f"needs `tokenloupe fetch -t {name}`")
             try:
-                catalog_files.blueprint(entry)
+                tokenizer_files.blueprint(entry)
             except TokenloupeError as error:
                 pytest.skip(str(error))
         return loading.load_known(name, None)
@@ -80,9 +82,9 @@ def corpus():
     """The documents of a catalog corpus, or a skip where it is not in the cache."""
 
     def documents(name):
-        if not corpora.is_here(name):
+        if not corpus_files.is_here(name):
             pytest.skip(f"needs `tokenloupe fetch -c {name}`")
-        return corpora.documents(name)
+        return corpus_files.documents(name)
 
     return documents
 

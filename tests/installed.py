@@ -21,7 +21,8 @@ import psutil
 import tokenizers
 from playwright.sync_api import expect, sync_playwright
 
-from core import catalog, downloads
+from core import catalog
+from core.catalog import downloads
 from tests.browser.driver import ROOT, TIMEOUT_MS, App
 from tests.hub_server import serve_hub
 

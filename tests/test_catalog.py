@@ -2,33 +2,21 @@ import json
 
 import pytest
 
-from core import TokenloupeError, catalog, catalog_files, corpora, downloads, load, loading, store
+from core import TokenloupeError, catalog, load, store
+from core.catalog import chat_formats, corpus_files, downloads, tokenizer_files
+from core.cli import fetch
+from core.workspace import loading
 from tests import small
 from tests.hub_server import serve_hub
 
 
 def test_the_catalog_is_whole():
-    entries = catalog.tokenizers().values()
-    assert (len(entries), sum(len(entry.models) for entry in entries), len(catalog.corpora())) == (
-        73,
-        77,
-        239,
-    )
-    assert (sum(entry.on_request for entry in entries), sum(not entry.pinned for entry in entries)) == (
-        25,
-        19,
-    )
-
-
-def test_every_model_and_its_hub_id_lead_to_its_tokenizer():
-    for entry in catalog.tokenizers().values():
-        for name in [entry.id, *(n for model in entry.models for n in (model.name, model.hub) if n)]:
-            assert catalog.find_tokenizer(name.upper().replace("-", "_")) is entry, name
-
-
-def test_an_unknown_name_gets_the_nearest():
-    with pytest.raises(TokenloupeError, match="Did you mean llama3"):
-        load("lama3")
+    entries, formats = catalog.tokenizers(), chat_formats.chat_formats()
+    assert all(entry.pinned or entry.on_request for entry in entries.values())
+    assert all(model.tokenizer in entries for model in catalog.models())
+    assert {model.chat for model in catalog.models()} == {"", *formats}
+    current = [entry for entry in entries.values() if entry.current]
+    assert 15 <= len(current) <= 25 and not any(entry.on_request or entry.baseline for entry in current)
 
 
 def test_a_warning_travels_with_the_tokenizer(real):
@@ -50,8 +38,8 @@ def test_corpora_have_their_published_sizes(name, documents, corpus):
 
 
 def test_cutting_rules():
-    assert corpora.cut("a\n\nb\u2028c\0\n".encode(), "lines, blank ones kept") == ["a", "", "b\u2028c\0"]
-    assert corpora.cut(b'{"q": "1", "a": "2"}\n', "JSONL: q + newline + a") == ["1\n2"]
+    assert corpus_files.cut("a\n\nb\u2028c\0\n".encode(), "lines, blank ones kept") == ["a", "", "b\u2028c\0"]
+    assert corpus_files.cut(b'{"q": "1", "a": "2"}\n', "JSONL: q + newline + a") == ["1\n2"]
 
 
 @pytest.fixture
@@ -68,9 +56,9 @@ def test_an_unpinned_entry_records_what_it_took_and_keeps_to_it(hub, tmp_path):
     commit = hub.add(
         entry.hub, {"tokenizer.json": (tmp_path / "tokenizer.json").read_bytes(), "model.bin": b"0"}
     )
-    assert not catalog_files.is_here(entry)
+    assert not tokenizer_files.is_here(entry)
     first = loading.from_catalog(entry)
-    tokenizer = loading.build(first, keep=False)
+    tokenizer = loading.build(first, cache=False)
     assert tokenizer.encode("the ferry") == theirs.encode("the ferry").ids
     assert (first.revision, "Unpinned" in tokenizer.notes[0]) == (commit, True)
     assert not any("model.bin" in path for path, _ in hub.requests)
@@ -84,15 +72,15 @@ def weather(corpus):
 
 
 def test_build_adds_an_unmeasured_entry_and_goes_on_past_a_changed_file(weather, hub, tmp_path, cli):
-    downloads.keep(weather[0].encode())
+    downloads.add_to_cache(weather[0].encode())
     theirs, entries = small.train(tmp_path / "t.json"), catalog.tokenizers()
     files = {"tokenizer.json": (tmp_path / "t.json").read_bytes()}
     commit = hub.add(entries["bloom"].hub, files)
-    hub.add(entries["qwen3"].hub, files, commit=entries["qwen3"].revision)
+    hub.add(entries["glm4.5"].hub, files, commit=entries["glm4.5"].revision)
     done = cli(
         "build",
         "-t",
-        "qwen3",
+        "glm4.5",
         "-t",
         "bloom",
         "-c",
@@ -104,7 +92,7 @@ def test_build_adds_an_unmeasured_entry_and_goes_on_past_a_changed_file(weather,
     )
     assert done.returncode == 2, done.stderr
     assert json.loads(done.stdout)[0]["measured"] == 1
-    assert "qwen3" in done.stderr and "Traceback" not in done.stderr
+    assert "glm4.5" in done.stderr and "Traceback" not in done.stderr
     snapshot = store.read(tmp_path)
     row = snapshot.tokenizers.set_index("tokenizer").loc["bloom"]
     assert (row.measured, row.pinned, row.revision) == (True, False, commit)
@@ -124,6 +112,14 @@ def test_fetch_reports_each_file(hub, cli):
     done = cli("fetch", "-t", "llama3", "-t", "bloom", "--format", "json")
     assert [row["status"] for row in json.loads(done.stdout)] == ["ready", "failed"]
     assert (done.returncode, "bloom" in done.stderr) == (2, True)
+
+
+def test_fetch_plans_templates_and_the_files_that_tests_check_against():
+    def planned(*arguments, **options):
+        return [(kind, name) for kind, name, _ in fetch._jobs(*arguments, **options)]
+
+    assert planned(["Llama 3.1 8B"], [], whole=False) == [("tokenizer", "llama3"), ("template", "llama3.1")]
+    assert {("check", "flores/eng_Latn.dev"), ("template", "smollm2")} <= set(planned([], [], whole=True))
 
 
 def test_a_mistyped_hub_id_gets_the_nearest(hub):

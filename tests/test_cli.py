@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from core import catalog
+
 
 def rows(done):
     assert done.returncode == 0, done.stderr
@@ -12,7 +14,9 @@ def rows(done):
 
 def test_list(cli):
     listed = {row["tokenizer"]: row for row in rows(cli("list", "--format", "json"))}
-    assert (len(listed), sum(row["measured"] for row in listed.values())) == (73, 48)
+    assert {name: row["measured"] for name, row in listed.items()} == {
+        name: not entry.on_request for name, entry in catalog.tokenizers().items()
+    }
     assert {"amber", "llama2"} <= set(listed["llama2"]["models"])
     assert [listed["whisper"][key] for key in ("maker", "vocab_size", "bos_eos")] == ["OpenAI", 51_865, 3]
 
@@ -37,6 +41,7 @@ def test_tokenize(cli, real):
         "pieces": ["te", "a", " \\xe8", "\\x8c", "\\xb6"],
         "exact": True,
         "lost_share": 0,
+        "garbled": False,
     }
     assert (second["exact"], second["lost_share"]) == (False, 0.25)
 

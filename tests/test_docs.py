@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 
+import nbformat
 import pytest
 import typer
+from nbclient import NotebookClient
 
 from core import catalog
 from core.cli import cli as commands
@@ -41,6 +43,16 @@ def test_examples_run(page, tmp_path, real, corpus):
         )
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, f"{source}\n{done.stderr}"
+
+
+def test_the_notebook_runs_with_no_network(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENLOUPE_CACHE", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", 4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    drawn = [cell.outputs[-1].data["text/html"] for cell in notebook.cells[2:] if cell.cell_type == "code"]
+    assert "<script" in drawn[0]
+    assert all("<td>" in table for table in drawn[1:])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,7 +10,8 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from core import catalog, corpora, downloads, measure, paths
+from core import catalog, measure, paths
+from core.catalog import corpus_files, downloads, entries
 
 
 def published(name):
@@ -20,6 +21,8 @@ def published(name):
 
 CC100 = published("cc100_compression.csv")
 FLORES = published("flores_lengths.csv")
+CHECK_FILES = entries.read_rows("check_files.csv")
+SEPARATOR = "\n__ggml_vocab_test__\n"
 COUNTS = ["documents", "bytes", "chars", "tokens", "exact_documents", "lost_share", "fidelity"]
 
 
@@ -59,8 +62,9 @@ def test_cc100(row, real, corpus, shipped):
 @pytest.mark.parametrize("row", FLORES, ids=lambda row: f"{row['tokenizer']}-{row['corpus']}")
 def test_flores_joined_as_in_the_paper(row, real, corpus):
     corpus(row["corpus"])
-    dev = downloads.cached(row["dev_sha256"]) or pytest.skip(f"needs {row['dev_url']} in the cache")
-    lines = [*dev.read_bytes().decode().split("\n"), *corpora.fetch(row["corpus"]).decode().split("\n")]
+    assert {"name": f"{row['corpus']}.dev", "url": row["dev_url"], "sha256": row["dev_sha256"]} in CHECK_FILES
+    dev = downloads.cached(row["dev_sha256"]) or pytest.skip("needs `tokenloupe fetch --measured`")
+    lines = [*dev.read_bytes().decode().split("\n"), *corpus_files.fetch(row["corpus"]).decode().split("\n")]
     assert len(real(row["tokenizer"]).encode(" ".join(lines))) == int(row["tokens"])
 
 
@@ -68,17 +72,22 @@ def test_the_shipped_store_is_whole_and_small(shipped):
     def one(query):
         return shipped.execute(query).fetchall()[0]
 
+    listed, corpora = catalog.tokenizers().values(), len(catalog.corpora())
+    measured = sum(not entry.on_request for entry in listed)
     assert one("SELECT count(DISTINCT tokenizer), count(DISTINCT corpus), count(*) FROM compression") == (
-        48,
-        239,
-        48 * 239,
+        measured,
+        corpora,
+        measured * corpora,
     )
     assert one("SELECT count(*), count(*) FILTER (measured), sum(len(models)) FROM tokenizers") == (
-        73,
-        48,
-        77,
+        len(listed),
+        measured,
+        sum(len(entry.models) for entry in listed),
     )
-    assert one("SELECT (SELECT count(*) FROM vocab_stats), (SELECT count(*) FROM overlap)") == (48, 48 * 48)
+    assert one("SELECT (SELECT count(*) FROM vocab_stats), (SELECT count(*) FROM overlap)") == (
+        measured,
+        measured**2,
+    )
     assert one("SELECT count(*) FROM compression WHERE list_sum(block_tokens) != tokens") == (0,)
     assert one("SELECT tags['storage_version'] FROM duckdb_databases() WHERE database_name = 'shipped'") == (
         "v1.0.0+",
@@ -124,3 +133,24 @@ def test_chatglm_counts_with_its_whitespace_tokens(real, corpus):
     corpus("code/python")
     row = measure("code/python", real("chatglm")).iloc[0]
     assert (row.tokens, row.fidelity) == (36_070, "exact")
+
+
+@pytest.mark.parametrize(("name", "figure"), [("cc100/en", 3.85), ("cc100/zh-Hans", 4.05)])
+def test_deepseek_llm_gives_tokenizer_arenas_figures(name, figure, real, corpus):
+    corpus(name)
+    tokenizer = real("deepseek-llm-7b-base")
+    row = measure(name, "deepseek-llm-7b-base").iloc[0]
+    tokens = row.tokens + row.documents * tokenizer.bos_eos
+    assert round(row.bytes / 2**30 / (tokens / 1e9), 2) == figure
+
+
+@pytest.mark.parametrize("name", ["gemma4", "phi-3", "command-r", "deepseek-llm-7b-base"])
+def test_ids_are_those_that_llama_cpp_publishes(name, real):
+    hashes = {row["name"]: row["sha256"] for row in CHECK_FILES}
+    files = [downloads.cached(hashes[f"llama.cpp/{name}.{kind}"]) for kind in ("inp", "out")]
+    if None in files:
+        pytest.skip("needs `tokenloupe fetch --measured`")
+    texts, ids = (file.read_bytes().decode() for file in files)
+    expected = [list(map(int, line.split())) for line in ids.splitlines()]
+    assert len(expected) > 40
+    assert real(name).encode_batch(texts.removesuffix(SEPARATOR).split(SEPARATOR)) == expected

@@ -3,13 +3,17 @@
 Margins are worked out here, since leaving them to Plotly makes it draw twice.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any
 from unicodedata import east_asian_width
 
 from . import text
 
+# Those of a table, so that a chart beside it lines up with its rows.
+ROW_HEIGHT, HEADING_HEIGHT = 26, 36
 _LABEL_CHARS = 26
+_SUFFIX = re.compile(r"( \+\d+)?( \*)?$")
 # Above a chart, a legend that wraps on a phone runs into the title.
 LEGEND_BELOW = {
     "orientation": "h",
@@ -29,7 +33,7 @@ def name_axis(names: Sequence[str], size: int = 12) -> dict[str, Any]:
     """Rows by position, so that names which look like numbers, or are cut to the same text, stay apart."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [text.plotly(_fitted(name)) for name in names],
+        "ticktext": [text.plotly(fitted(name)) for name in names],
         "range": [max(len(names), 3) - 0.5, -0.5],
         "tickfont": {"size": size},
         "ticks": "",
@@ -44,7 +48,7 @@ def name_axis(names: Sequence[str], size: int = 12) -> dict[str, Any]:
 
 def name_margin(names: Sequence[str]) -> int:
     """Pixels for the longest name. An East Asian character is as wide as two others."""
-    widths = (sum(1 + (east_asian_width(char) == "W") for char in _fitted(name)) for name in names)
+    widths = (sum(1 + (east_asian_width(char) == "W") for char in fitted(name)) for name in names)
     return 26 + 6 * max(widths, default=0)
 
 
@@ -67,12 +71,12 @@ def label_margin(labels: Sequence[str]) -> int:
     return 18 + 6 * max(map(len, labels), default=0)
 
 
-def _fitted(name: str) -> str:
+def fitted(name: str, limit: int = _LABEL_CHARS) -> str:
     """A long name loses its brackets before it is cut, unless they say that it is the user's.
 
-    The * of a note is never cut off.
+    The count of a row's twins and the * of a note are never cut off.
     """
-    bare, star = name.removesuffix(" *"), " *" * name.endswith(" *")
+    bare = _SUFFIX.sub("", name)
     head, _, tail = bare.partition(" (")
-    whole = len(bare) <= _LABEL_CHARS or tail.endswith("yours)")
-    return text.shorten(bare if whole else head, _LABEL_CHARS) + star
+    whole = len(name) <= limit or tail.endswith("yours)")
+    return text.shorten(bare if whole else head, limit) + name[len(bare) :]

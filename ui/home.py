@@ -1,16 +1,18 @@
 """The parts of the home page: the findings, the tour of the pages, and the directory of tokenizers."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from core import catalog
 from core.analysis import ranking
-from core.analysis.findings import Finding, findings
-from core.analysis.labels import tokenizer_labels
 from core.store.snapshot import Snapshot
 
-from . import figures, links, page, tables, text
+from . import figures, links, page, shortlist, tables, text
 from .compress import grids, wording
+from .findings import Card, findings
 
 KEYS = ("q", "measured")
 _STYLE = (page.ASSETS / "home.css").read_text(encoding="utf-8")
@@ -19,9 +21,10 @@ _TOUR = {
     "Compress_Rate": ("Compress Rate", "Find the cheapest for your languages, and how sure that is."),
     "Vocab_Explorer": ("Vocab Explorer", "Search a vocabulary, and find the odd tokens in it."),
     "Your_Data": ("Your Data", "Measure your own files, and add your own tokenizers."),
+    "Design": ("Design", "Extend, prune or train a tokenizer, and see what it buys."),
 }
 _COLUMNS = {
-    "name": st.column_config.TextColumn("Tokenizer"),
+    "name": grids.COLUMNS["name"] | {"width": 260},
     "maker": "Maker",
     "vocab_size": grids.COLUMNS["vocab_size"],
     "format": "Format",
@@ -29,7 +32,7 @@ _COLUMNS = {
         "Status", help="One that is not measured yet loads on Compare, given a network."
     ),
     "link": st.column_config.LinkColumn("Source", display_text="Open ↗"),
-    "tokenizer": "Id",
+    "members": st.column_config.ListColumn("Id"),
     "models": st.column_config.ListColumn("Models", width="large"),
 }
 
@@ -55,17 +58,17 @@ def headlines(snapshot: Snapshot) -> None:
     with st.container(key="findings"):
         for at, finding in enumerate(found):
             with st.container(key=f"finding-{at}", border=True, gap="xsmall"):
-                st.html(_card(finding, wording.note_on(snapshot, *(bar.tokenizer for bar in finding.bars))))
+                st.html(_card(finding, wording.note_on(snapshot, *(id_ for *_, id_ in finding.bars))))
                 links.page_link("Compress_Rate", "See the evidence", **finding.evidence)
 
 
-def _card(finding: Finding, note: str) -> str:
-    longest = max(bar.value for bar in finding.bars)
+def _card(finding: Card, note: str) -> str:
+    longest = max(value for _, value, *_ in finding.bars)
     bars = "".join(
-        f'<div class="label"><span>{text.html(bar.label)}</span><b>{text.html(bar.shown)}</b></div>'
-        f'<div class="bar" style="width: {bar.value / longest:.1%}; '
-        f'background: {figures.colour(bar.tokenizer) if bar.tokenizer else figures.MUTED}"></div>'
-        for bar in finding.bars
+        f'<div class="label"><span>{text.html(label)}</span><b>{text.html(shown)}</b></div>'
+        f'<div class="bar" style="width: {value / longest:.1%}; '
+        f'background: {figures.colour(tokenizer) if tokenizer else figures.MUTED}"></div>'
+        for label, value, shown, tokenizer in finding.bars
     )
     return (
         f'<article class="tl-finding"><div class="figure">{text.html(finding.figure)}</div>'
@@ -78,37 +81,52 @@ def directory(snapshot: Snapshot) -> None:
     rows = snapshot.tokenizers
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Tokenizers", anchor=False, width="stretch")
+        switch = st.container(width="content")
         measured = links.toggle("Measured only", "measured")
         search = links.text(
             "Find a tokenizer",
             "q",
             placeholder="Name, model or maker",
+            live=True,
             icon=":material/search:",
             label_visibility="collapsed",
             width=260,
         )
     shown = rows[rows["tokenizer"].isin(ranking.matching(rows, search)) & (rows["measured"] | (not measured))]
     if shown.empty:
-        st.info("No tokenizer matches. Try fewer words, or add your own on Your Data.")
+        advice = "No tokenizer matches. Try fewer words, or add your own on Your Data."
+        st.info(text.markdown(catalog.unpublished(search) or advice))
         return
     shown = shown.sort_values(["mine", "measured"], ascending=False, kind="stable")
-    table = shown.assign(
-        name=shown["tokenizer"].map(tokenizer_labels(snapshot)) + np.where(shown["note"].isna(), "", " *"),
-        status=_status(shown),
-        link=shown["source"].where(shown["source"].fillna("").str.startswith("https://")),
-    )
+    link = shown["source"].where(shown["source"].fillna("").str.startswith("https://"))
+    shown = shown.assign(status=_status(shown), link=link, models=_models(shown))
+    listed = shortlist.of(snapshot, shown, alike=["vocab_size"])
+    with switch:
+        listed.switch()
+    table = tables.in_order(listed.rows, _COLUMNS)
     tables.show(
-        table[list(_COLUMNS)],
+        table.assign(name=table["name"] + np.where(table["note"].isna(), "", " *"))[list(_COLUMNS)],
         "tokenizers",
-        export=shown,
-        caption=f"{len(shown)} of {len(rows)}. Models that share a tokenizer are one row. "
+        export=rows,
+        caption=f"{table['members'].map(len).sum()} of {len(rows)}. Those of one size with the same figures "
+        "on every corpus share a row, with the format and source of the first. "
         "An unpinned one comes from its repository's main branch, which can change.",
+        on_sort=shortlist.EVERYONE,
         column_config=_COLUMNS,
-        row_height=grids.ROW_HEIGHT + 2,
-        height=min(640, 37 + (grids.ROW_HEIGHT + 2) * len(table)),
+        row_height=grids.ROW_HEIGHT + 4,
+        height=min(720, 37 + (grids.ROW_HEIGHT + 4) * len(table)),
     )
-    for note in filter(None, map(wording.note, shown.to_dict("records"))):
+    for note in filter(None, map(wording.note, table.to_dict("records"))):
         st.caption(text.markdown(f"* {note}"))
+
+
+def _models(rows: pd.DataFrame) -> list[list[str]]:
+    """The names that lead to each tokenizer, without their Hub ids."""
+    names = defaultdict(list)
+    for model in catalog.models():
+        if "/" not in model.name and model.name != model.tokenizer:
+            names[model.tokenizer].append(model.name)
+    return [[] if mine else names[id_] for id_, mine in zip(rows["tokenizer"], rows["mine"], strict=True)]
 
 
 def _status(rows: pd.DataFrame) -> pd.Series:

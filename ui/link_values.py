@@ -1,11 +1,14 @@
 """Turn a link's strings into values and back. Each parser raises ValueError for what it won't take."""
 
+import base64
 import math
+import zlib
 from collections.abc import Collection
 
 Scalar = str | int | float | bool
 Value = Scalar | list[str] | tuple[Scalar, ...] | None
 
+MAX_PACKED_CHARS = 100_000
 _FLAGS = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
 
 
@@ -36,7 +39,7 @@ def number(raw: str, low: float, high: float, *, whole: bool) -> float:
     except ValueError:
         value = math.nan
     if not low <= value <= high:
-        raise ValueError(f"not a {'whole ' * whole}number from {low:,} to {high:,}")
+        raise ValueError(f"not a {'whole number' if whole else 'number'} from {low:,} to {high:,}")
     return value
 
 
@@ -53,3 +56,21 @@ def text(raw: str, limit: int) -> str:
     if len(raw) > limit:
         raise ValueError(f"longer than {limit:,} characters")
     return raw
+
+
+def pack(value: str) -> str | None:
+    """Compress a text into characters that a link needn't escape. None if it is too long to try."""
+    if len(value) > MAX_PACKED_CHARS:
+        return None
+    return base64.urlsafe_b64encode(zlib.compress(value.encode(errors="replace"))).decode().rstrip("=")
+
+
+def unpack(packed: str) -> str:
+    reader = zlib.decompressobj()
+    try:
+        data = reader.decompress(base64.urlsafe_b64decode(packed + "=="), 4 * MAX_PACKED_CHARS + 1)
+        if reader.eof:
+            return data.decode()
+    except (ValueError, zlib.error):
+        pass
+    raise ValueError("cut short or damaged; ask for the whole link")

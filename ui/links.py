@@ -11,12 +11,13 @@ value falls back to the default and is named under the page's title. Further key
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, urlencode
 
 import streamlit as st
 
-from . import link_values
+from . import address, link_values
 from . import text as literal
 from .link_values import Value
 
@@ -30,14 +31,27 @@ PAGES = {
     "Compress_Rate": "pages/2_Compress_Rate.py",
     "Vocab_Explorer": "pages/3_Vocab_Explorer.py",
     "Your_Data": "pages/4_Your_Data.py",
+    "Design": "pages/5_Design.py",
 }
-MAX_LINK_CHARS = 7000  # Proxies commonly refuse a request line of 8 KB.
 _MAX_NAMED = 8
+_LEFT_OUT = (
+    "**Left out of this link:** its `{key}`, {characters:,} characters, which is too long for a link. "
+    "Ask the sender for it, or paste it again if it was yours."
+)
+
+
+@dataclass
+class _Binding:
+    """A widget's value as the server last knew it, and the value that the server put it in place of."""
+
+    value: object
+    params: Callable[[Any], Mapping[str, Value]]
+    overwritten: tuple[object, ...] = ()
 
 
 def link(page: str, /, **params: Value) -> str:
     """`link("Compare", text="a b", t=["gpt2", "t5"])` is `/Compare?text=a%20b&t=gpt2&t=t5`."""
-    query = urlencode(_encoded(params), doseq=True, quote_via=quote, safe="/", errors="replace")
+    query = urlencode(_query(params), doseq=True, quote_via=quote, safe="/", errors="replace")
     parts = (st.get_option("server.baseUrlPath").strip("/"), "" if page == "Home" else page)
     return "/" + "/".join(filter(None, parts)) + (f"?{query}" if query else "")
 
@@ -49,27 +63,43 @@ def page_link(page: str, label: str, /, **params: Value) -> None:
         label=label,
         icon=":material/arrow_forward:",
         icon_position="right",
-        query_params=_encoded(params),
+        query_params=_query(params),
     )
 
 
 def fits(text: str) -> bool:
-    """Whether a link can hold this text. A longer one is kept for the session only."""
-    return len(text) <= MAX_LINK_CHARS and len(quote(text, errors="replace")) <= MAX_LINK_CHARS
+    """Whether a link can hold this text, compressed if need be. A longer one is kept for this visitor."""
+    packed = link_values.pack(text)
+    return packed is not None and len(packed) < address.MAX_CHARS
 
 
 def update(**params: Value) -> None:
     """Set choices from a callback, or before their widgets are drawn. None restores the default."""
-    too_long = st.session_state.setdefault("links.too_long", {})
-    for key, value in params.items():
-        too_long.pop(key, None)
-        if isinstance(value, str) and not fits(value):
-            too_long[key], value = value, None
-        if value is None:
-            st.query_params.pop(key, None)
-    kept = _encoded({key: value for key, value in params.items() if key not in too_long})
-    if kept:
-        st.query_params.update(kept)
+    change(lambda: params)
+
+
+def change(params: Callable[[], Mapping[str, Value]]) -> None:
+    """As `update`, for a value that builds on the present one: `params` can `read` it, edits included.
+
+    A value from the run that drew the button would undo an edit made just before the click.
+    """
+    apply_edits()
+    address.write(params())
+
+
+def apply_edits() -> None:
+    """Write the changes of all widgets to the URL.
+
+    A quick second click stops the run of the first, perhaps before its callback, so every run does this.
+    """
+    behind = address.catch_up()
+    for state, binding in reversed(_bindings().items()):  # So an edit enters the history before a view.
+        new = st.session_state.get(state, binding.value)
+        if behind and new in binding.overwritten:  # The browser has yet to hear of the value we gave it.
+            st.session_state[state] = binding.value
+        elif new != binding.value:
+            address.write(binding.params(new))
+            binding.value, binding.overwritten = new, ()
 
 
 def read(key: str, parse: Callable[[str], T], default: T) -> T:
@@ -83,20 +113,79 @@ def read_all(key: str, parse: Callable[[str], T], default: Sequence[T]) -> list[
     return [] if _raw(key) == [""] else list(dict.fromkeys(_parsed(key, parse) or default))
 
 
-def select(label: str, key: str, options: Options, default: str | None = None, **kwargs: Any) -> str:
-    """One id out of `options`, which must not be empty; the first unless `default` is among them."""
-    return _one_of(st.selectbox, label, key, _labels(options), default, kwargs)
+def select(
+    label: str,
+    key: str,
+    options: Options,
+    default: str | None = None,
+    *,
+    also: Mapping[str, Value] | None = None,
+    **kwargs: Any,
+) -> str:
+    """One id out of `options`, which must not be empty; the first unless `default` is among them.
+
+    A change writes `also` to the URL as well.
+    """
+    labels = _labels(options)
+    value = _chosen(key, labels, default)
+    binding = bound(key, value, lambda new: {key: new, **(also or {})})
+    st.selectbox(label, list(labels), format_func=_namer(labels), **binding, **kwargs)
+    return value
 
 
 def segmented(label: str, key: str, options: Options, default: str | None = None, **kwargs: Any) -> str:
     """As `select`, drawn as a row of buttons."""
     labels = {id_: literal.markdown(name) for id_, name in _labels(options).items()}
-    return _one_of(st.segmented_control, label, key, labels, default, {"required": True, **kwargs})
+    value = _chosen(key, labels, default)
+    kwargs = {"required": True, "format_func": _namer(labels), **_bind(key, value), **kwargs}
+    st.segmented_control(label, list(labels), **kwargs)
+    return value
 
 
-def view(options: Options, default: str | None = None) -> str:
-    """The page's view switch, `?view=`."""
-    return segmented("View", "view", options, default, label_visibility="collapsed", wrap=True)
+def view(
+    options: Options,
+    default: str | None = None,
+    *,
+    groups: Mapping[str, Sequence[str]] | None = None,
+    tokenizer_keys: Mapping[str, str] | None = None,
+) -> str:
+    """The page's view switch, `?view=`: a button for each main view, and a menu for each of `groups`.
+
+    `groups` gives each menu's name and its ids out of `options`. `tokenizer_keys` gives the link key in
+    which a view holds its one tokenizer, so that the choice follows the user among those views.
+    """
+    labels, groups, keys = _labels(options), groups or {}, tokenizer_keys or {}
+    shown = _chosen("view", labels, default)
+    main = [id_ for id_ in labels if not any(id_ in ids for ids in groups.values())]
+    _carried(keys.get(shown))
+
+    def switch(new: str | None) -> dict[str, Value]:
+        carried = _carried(keys.get(shown))
+        key = keys.get(new or "")
+        return {"view": new or shown, key: carried} if carried and key else {"view": new or shown}
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="views"):
+        st.segmented_control(
+            "View",
+            main,
+            format_func=lambda id_: literal.markdown(labels[id_]),
+            required=True,
+            label_visibility="collapsed",
+            wrap=True,
+            **bound("view", shown if shown in main else None, switch),
+        )
+        for at, (name, ids) in enumerate(groups.items()):
+            state = f"views-menu-{at}"
+            st.menu_button(
+                literal.markdown(f"{name}: {labels[shown]}" if shown in ids else name),
+                ids,
+                format_func=lambda id_: literal.markdown(labels[id_]),
+                type="secondary" if shown in ids else "tertiary",
+                key=state,
+                on_click=change,
+                args=(lambda state=state: switch(st.session_state[state]),),
+            )
+    return shown
 
 
 def multiselect(
@@ -116,7 +205,7 @@ def multiselect(
     for extra in chosen[limit:]:
         ignore(key, extra, f"at most {limit} can be chosen")
     binding = bound(key, chosen[:limit], lambda ids: {key: ids, **(also or {})})
-    st.multiselect(label, list(labels), format_func=_namer(labels), **binding, **kwargs)
+    st.multiselect(label, list(labels), format_func=_namer(labels), wrap=True, **binding, **kwargs)
     return chosen[:limit]
 
 
@@ -154,11 +243,15 @@ def bound(name: str, value: object, params: Callable[[Any], Mapping[str, Value]]
 
     The widget's key is `link-NAME`, so its element has the CSS class `st-key-link-NAME`.
     """
-    state = f"link-{name}"
+    state, bindings = f"link-{name}", _bindings()
+    held = st.session_state.get(state, value)
+    binding = bindings.setdefault(state, _Binding(value, params))
     # Setting an equal value would still overwrite what the user has typed since.
-    if state not in st.session_state or st.session_state[state] != value:
+    if state not in st.session_state or held != value:
         st.session_state[state] = value
-    return {"key": state, "on_change": lambda: update(**params(st.session_state[state]))}
+        binding.overwritten = (held,) if held != value else ()
+    binding.value, binding.params = value, params
+    return {"key": state, "on_change": apply_edits}
 
 
 def ignore(key: str, raw: str, reason: str) -> None:
@@ -172,22 +265,45 @@ def ignore(key: str, raw: str, reason: str) -> None:
 
 
 def begin(page: str, keys: Collection[str]) -> None:
-    """Reserve the place where ignored values are named. `page.setup` calls this."""
-    if st.session_state.get("links.page") != page:
-        st.session_state.update({"links.page": page, "links.too_long": {}})
-    st.session_state["links.ignored"] = (st.empty(), [])
+    """Bring the URL up to date, and say what it holds that the page can't use. `page.setup` calls this."""
+    if st.session_state.get("links.page") != page or address.went_back():
+        st.session_state.update({"links.page": page, "links.bindings": {}, "links.carried": None})
+        address.start_afresh()
+    slot = st.container(gap="xxsmall")
+    st.session_state["links.ignored"] = (slot.empty(), [])
+    apply_edits()
     for key in st.query_params:
-        if key not in keys:
+        if (plain := address.plain_key(key)) not in keys:
             ignore(key, st.query_params[key], "not a setting of this page")
+            continue
+        try:
+            address.read(plain)
+        except address.LeftOut as value:
+            slot.warning(_LEFT_OUT.format(key=plain, characters=value.characters), icon=":material/link_off:")
+        except ValueError as reason:
+            ignore(key, st.query_params[key], str(reason))
 
 
-def _encoded(params: Mapping[str, Value]) -> dict[str, list[str]]:
-    return {key: link_values.encode(value) for key, value in params.items() if value is not None}
+def _bindings() -> dict[str, _Binding]:
+    return st.session_state.setdefault("links.bindings", {})
+
+
+def _carried(key: str | None) -> str | None:
+    """The tokenizer last chosen in any view, also while a view that has none is open."""
+    if key and len(chosen := _raw(key)) == 1 and chosen[0]:
+        st.session_state["links.carried"] = chosen[0]
+    return st.session_state.get("links.carried")
+
+
+def _query(params: Mapping[str, Value]) -> address.Query:
+    return address.fitted(address.encoded(params))
 
 
 def _raw(key: str) -> list[str]:
-    too_long = st.session_state.get("links.too_long", {})
-    return st.query_params.get_all(key) or ([too_long[key]] if key in too_long else [])
+    try:
+        return address.read(key)
+    except ValueError:  # `begin` has said so.
+        return []
 
 
 def _parsed(key: str, parse: Callable[[str], T]) -> list[T]:
@@ -211,18 +327,9 @@ def _namer(labels: Mapping[str, str]) -> Callable[[str], str]:
     return lambda id_: shown.get(id_, id_)
 
 
-def _one_of(
-    widget: Callable[..., Any],
-    label: str,
-    key: str,
-    labels: Mapping[str, str],
-    default: str | None,
-    kwargs: dict[str, Any],
-) -> str:
+def _chosen(key: str, labels: Mapping[str, str], default: str | None) -> str:
     fallback = default if default is not None and default in labels else next(iter(labels))
-    value = read(key, lambda raw: link_values.choice(raw, labels), fallback)
-    widget(label, list(labels), format_func=_namer(labels), **_bind(key, value), **kwargs)
-    return value
+    return read(key, lambda raw: link_values.choice(raw, labels), fallback)
 
 
 def _bind(key: str, value: object) -> dict[str, Any]:

@@ -8,12 +8,17 @@ import streamlit as st
 
 from core.errors import TokenloupeError
 
-from . import links, text
+from . import links, session, text, visitors
 
 ASSETS = Path(__file__).parent / "assets"
 LOGO = (ASSETS / "loupe.svg").read_text(encoding="utf-8")
 _STYLE = (ASSETS / "page.css").read_text(encoding="utf-8")
 _SCRIPT = (ASSETS / "page.js").read_text(encoding="utf-8")
+_SHELL = "page-shell"
+_GONE = (
+    "**The work that you saved here has gone.** This server deletes it when it restarts, or once you have "
+    "been disconnected for {seconds:,} seconds. Add it again in Your Data."
+)
 
 
 def setup(title: str, lead: str, keys: Collection[str] = ()) -> None:
@@ -32,8 +37,17 @@ def setup(title: str, lead: str, keys: Collection[str] = ()) -> None:
     with st.container(key="page-head"):
         st.title(title, anchor=False)
         st.html(f'<p class="tl-lead">{text.html(lead)}</p>')
-        st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
+        has_work = session.has_passing_work()
+        st.components.v2.component("tokenloupe_shell", js=_SCRIPT)(
+            key=_SHELL,
+            data={"cookie": visitors.cookie(has_work=has_work)},
+            on_follow_change=lambda: links.update(**st.session_state[_SHELL]["follow"] or {}),
+            on_reconnect_change=lambda: None,
+        )
         links.begin(title, keys)
+        lost = visitors.current().lost_work and not has_work
+        if lost and st.session_state.setdefault("page.told_on", title) == title:
+            st.warning(_GONE.format(seconds=visitors.grace_seconds()), icon=":material/delete_history:")
 
 
 @contextmanager
@@ -41,9 +55,13 @@ def guard(subject: str = "") -> Iterator[None]:
     """Show a TokenloupeError as a message, after `subject` if given, and go on below the block."""
     try:
         yield
-    except TokenloupeError as error:
-        lead = f"**{text.markdown(subject.strip())}**: " if subject else ""
-        st.error(lead + text.markdown(str(error)), icon=":material/error:")
+    except TokenloupeError as failure:
+        error(failure, subject)
+
+
+def error(failure: TokenloupeError, subject: str = "") -> None:
+    lead = f"**{text.markdown(subject.strip())}**: " if subject else ""
+    st.error(lead + text.markdown(str(failure)), icon=":material/error:")
 
 
 def problems(messages: Iterable[str]) -> None:

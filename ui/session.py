@@ -1,36 +1,50 @@
 """What this visitor can see and load.
 
-In shared mode, each visitor has a workspace of their own, in a temporary folder that goes when
-their session does.
+In shared mode, each visitor has a workspace of their own, in a temporary folder that goes when they do.
 """
 
-import ipaddress
 import os
 import secrets
 import tempfile
 from pathlib import Path
 
 import streamlit as st
+from streamlit import config, runtime
 
-from core import catalog, catalog_files, loading, store
+from core import catalog, store
+from core.catalog import tokenizer_files
 from core.formats import Tokenizer
 from core.store.snapshot import Snapshot
-from core.workspace import Workspace
+from core.workspace import loading
+from core.workspace.saved import Workspace
+
+from . import hosting, visitors
 
 
 def is_shared() -> bool:
-    """True when others may reach the app: it listens beyond loopback, or TOKENLOUPE_SHARED is set."""
-    if os.environ.get("TOKENLOUPE_SHARED", "").strip().lower() not in ("", "0", "false", "no", "off"):
+    """False only for a visit that is the owner's. Ask in the page's own thread, which knows the visit.
+
+    TOKENLOUPE_SHARED=1 makes every visit a stranger's, and 0 waives the checks of its headers.
+    """
+    setting = os.environ.get("TOKENLOUPE_SHARED", "").strip().lower()
+    if not hosting.is_loopback(st.get_option("server.address")):
         return True
-    address = st.get_option("server.address") or ""
-    try:
-        return not ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address != "localhost"
+    if setting:
+        return setting not in ("0", "false", "no", "off")
+    served = runtime.exists() and not config.get_option("global.appTest")
+    return served and not hosting.is_direct(st.context.headers)
 
 
 def workspace() -> Workspace:
-    return _visitor_workspace() if is_shared() else Workspace()
+    if not is_shared():
+        return Workspace()
+    folder = Path(_visitors().name, secrets.token_hex(16))
+    return visitors.get_or_make("workspace", lambda: Workspace(folder), Workspace.discard)
+
+
+def has_passing_work() -> bool:
+    """Whether this visitor has saved something that will go when they do."""
+    return is_shared() and workspace().store.exists()
 
 
 def snapshot() -> Snapshot:
@@ -38,22 +52,22 @@ def snapshot() -> Snapshot:
     return store.read(workspace().folder)
 
 
-def tokenizer(name: str, *, keep: bool = True) -> Tokenizer:
+def tokenizer(name: str, *, cache: bool = True) -> Tokenizer:
     """A catalog id or a saved name, never a path or an address. It downloads on first use."""
-    return loading.load_known(name, workspace(), keep=keep)
+    return loading.load_known(name, workspace(), cache=cache)
+
+
+def catalog_entry(name: str) -> catalog.Entry | None:
+    """The entry of a catalog id. None for a saved name, even one that the catalog has since taken."""
+    return loading.known_entry(name, workspace())
 
 
 def is_here(name: str) -> bool:
     """Whether a catalog id or a saved name loads with no network."""
-    entry = catalog.tokenizers().get(name)
-    return entry is None or catalog_files.is_here(entry)
+    entry = catalog_entry(name)
+    return entry is None or tokenizer_files.is_here(entry)
 
 
 @st.cache_resource(show_spinner=False)
 def _visitors() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="tokenloupe-visitors-")
-
-
-@st.cache_resource(scope="session", show_spinner=False, on_release=Workspace.discard)
-def _visitor_workspace() -> Workspace:
-    return Workspace(Path(_visitors().name, secrets.token_hex(16)))

@@ -1,1 +1,1 @@
-"""From stored measurements to answers: ranks, ties, premiums, budgets. Only `evidence` encodes text."""
+"""From stored measurements to answers: ranks, ties, premiums, budgets."""

@@ -5,6 +5,7 @@ page. Every tokenizer sees the same resamples, so text that is hard for all of t
 """
 
 import zlib
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,19 +13,21 @@ RESAMPLES = 2000
 MIN_DOCUMENTS = 10
 
 
-def resampled_costs(corpus: str, block_tokens: np.ndarray, block_bytes: np.ndarray) -> np.ndarray:
-    """Tokens per byte, as tokenizers × resamples, from tokenizers × blocks.
-
-    The corpus's id is the seed: each corpus is drawn on its own, and alike in every mix.
-    """
-    blocks = len(block_bytes)
-    draws = np.random.default_rng(zlib.crc32(corpus.encode())).integers(blocks, size=(RESAMPLES, blocks))
-    draws += np.arange(RESAMPLES)[:, None] * blocks
-    counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).T.astype(float)
+def resampled_costs(seed: str, block_tokens: np.ndarray, block_bytes: np.ndarray) -> np.ndarray:
+    """Tokens per byte, as tokenizers × resamples, from tokenizers × blocks."""
+    counts = _draws(seed, len(block_bytes))
     sizes = block_bytes @ counts
     # A resample of blank documents alone says nothing, so it stands at the whole corpus's cost.
     whole = np.repeat(block_tokens.sum(axis=1, keepdims=True) / block_bytes.sum(), RESAMPLES, axis=1)
     return np.divide(block_tokens @ counts, sizes, out=whole, where=sizes > 0)
+
+
+@lru_cache(maxsize=16)
+def _draws(seed: str, blocks: int) -> np.ndarray:
+    """How often each block is drawn, as blocks × resamples."""
+    draws = np.random.default_rng(zlib.crc32(seed.encode())).integers(blocks, size=(RESAMPLES, blocks))
+    draws += np.arange(RESAMPLES)[:, None] * blocks
+    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).T.astype(float)
 
 
 def interval(samples: np.ndarray) -> np.ndarray:
@@ -34,12 +37,12 @@ def interval(samples: np.ndarray) -> np.ndarray:
 
 def significantly_better(costs: np.ndarray) -> np.ndarray:
     """`[i, j]` is true where the whole interval of cost i − cost j is below 0."""
-    better = np.zeros((len(costs), len(costs)), dtype=bool)
-    for i, cost in enumerate(costs):
-        differences = cost - costs
-        # Most pairs have one sign in every resample, and need no sorting.
-        better[i] = differences.max(axis=1) < 0
-        unsure = ~better[i] & (differences.min(axis=1) < 0)
-        if unsure.any():
-            better[i, unsure] = interval(differences[unsure])[1] < 0
+    below = np.array([np.count_nonzero(cost < costs, axis=1) for cost in costs]).reshape(
+        len(costs), len(costs)
+    )
+    # The interval ends between two neighbours in sorted order. Only where their signs differ must we sort.
+    edge = int(0.975 * (costs.shape[1] - 1)) + 1
+    better = below > edge
+    for i, j in np.argwhere(below == edge):
+        better[i, j] = interval(costs[i] - costs[j])[1] < 0
     return better

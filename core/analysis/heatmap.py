@@ -1,13 +1,14 @@
 """Every tokenizer's tokens on every corpus, as a multiple of the best's or of a baseline's."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..store.snapshot import Snapshot
-from .ranking import Grid
+from .ranking import Grid, judged
+from .tokenizers import precedence
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,15 @@ class Relative:
     """On how many corpora each tokenizer needs the fewest tokens."""
     mean: pd.Series
     """The geometric mean against the best; null for a row with an empty cell."""
+    tokenizers: pd.DataFrame
+    """As `ranking.judged` gives them, by id."""
+    baseline_gaps: int
+    """How many corpora the baseline loses or lacks."""
 
-    def only(self, tokenizers: set[str]) -> "Relative":
+    def only(self, tokenizers: Collection[str]) -> "Relative":
         keep = self.ratio.index.isin(tokenizers)
-        return Relative(self.ratio[keep], self.fidelity[keep], self.wins[keep], self.mean[keep])
+        ratio, fidelity, rows = self.ratio[keep], self.fidelity[keep], self.tokenizers[keep]
+        return Relative(ratio, fidelity, self.wins[keep], self.mean[keep], rows, self.baseline_gaps)
 
 
 def relative(
@@ -45,7 +51,9 @@ def relative(
         tokens = tokens[~(fidelity == 1).any(axis=1)]
     to_best = tokens / tokens.min()
     keys = pd.DataFrame({"gaps": to_best.isna().sum(axis=1), "mean": np.log(to_best).mean(axis=1)})
-    order = keys.sort_values(["gaps", "mean"]).index
+    order = keys.assign(place=precedence(keys.index)).sort_values(["gaps", "mean", "place"]).index
     ratio = to_best if divisor is None else tokens / divisor
     wins, mean = (to_best == 1).sum(axis=1), np.exp(keys["mean"].where(keys["gaps"] == 0))
-    return Relative(*(each.loc[order] for each in (ratio, fidelity, wins, mean)))
+    rows = judged(snapshot, grid).set_axis(grid.tokenizers)
+    gaps = 0 if divisor is None else int(divisor.isna().sum())
+    return Relative(ratio.loc[order], fidelity.loc[order], wins[order], mean[order], rows.loc[order], gaps)

@@ -1,52 +1,144 @@
-"""What the same sentences cost in each language. Only FLORES is parallel, so only it is used."""
+"""What the same sentences cost in each language. Only parallel text can say: FLORES, or the user's."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
+from ..errors import TokenloupeError
 from ..store.snapshot import Snapshot
+from . import bootstrap
+from .labels import tokenizer_labels
 from .ranking import Grid, in_rank_order, rankable, weighed
+from .tokenizers import resolve
 
 ENGLISH = "flores/eng_Latn"
+_COLUMNS = ["tokenizer", "corpus", "tokens", "fidelity", "lost_share", "garbled_documents", "garbled_example"]
+_SEED = "parallel"  # Not a corpus's id, so that saving a corpus leaves its intervals as they were.
 # FLORES ids end in an ISO 15924 code.
 _SCRIPTS = {
     "Arab": "Arabic", "Armn": "Armenian", "Beng": "Bengali", "Cyrl": "Cyrillic", "Deva": "Devanagari",
     "Ethi": "Ethiopic", "Geor": "Georgian", "Grek": "Greek", "Gujr": "Gujarati", "Guru": "Gurmukhi",
-    "Hang": "Hangul", "Hans": "Han (Simplified)", "Hant": "Han (Traditional)", "Hebr": "Hebrew",
-    "Jpan": "Japanese", "Khmr": "Khmer", "Knda": "Kannada", "Laoo": "Lao", "Latn": "Latin",
-    "Mlym": "Malayalam", "Mymr": "Myanmar", "Olck": "Ol Chiki", "Orya": "Odia", "Sinh": "Sinhala",
-    "Taml": "Tamil", "Telu": "Telugu", "Tfng": "Tifinagh", "Thai": "Thai", "Tibt": "Tibetan",
+    "Hang": "Korean (Hangul)", "Hans": "Chinese (Simplified)", "Hant": "Chinese (Traditional)",
+    "Hebr": "Hebrew", "Jpan": "Japanese", "Khmr": "Khmer", "Knda": "Kannada", "Laoo": "Lao",
+    "Latn": "Latin", "Mlym": "Malayalam", "Mymr": "Myanmar", "Olck": "Ol Chiki", "Orya": "Odia",
+    "Sinh": "Sinhala", "Taml": "Tamil", "Telu": "Telugu", "Tfng": "Tifinagh", "Thai": "Thai",
+    "Tibt": "Tibetan",
 }  # fmt: skip
 
 
-def languages(snapshot: Snapshot) -> pd.DataFrame:
-    """`corpus`, `language`, `script` and `script_code`, by language."""
+@dataclass(frozen=True)
+class Parallel:
+    """The same text in several languages, each a corpus, and the one that the others are compared with."""
+
+    languages: pd.DataFrame
+    """`corpus`, `language`, `script` and `script_code`, by language. Only FLORES names its scripts."""
+    reference: str
+
+    @property
+    def names(self) -> dict[str, str]:
+        return dict(zip(self.languages["corpus"].tolist(), self.languages["language"].tolist(), strict=True))
+
+
+def own_parallels(snapshot: Snapshot) -> list[str]:
+    """The names of the user's parallel corpora."""
+    return snapshot.corpora["parallel"].dropna().unique().tolist()
+
+
+@lru_cache(maxsize=16)
+def parallel(snapshot: Snapshot, name: str | None = None, reference: str | None = None) -> Parallel:
+    """FLORES, or the user's parallel corpus of that name. `reference` is a corpus id or a language."""
     rows = snapshot.corpora
-    rows = rows[rows["corpus"].str.startswith("flores/") & ~rows["mine"]]
-    codes = rows["corpus"].str[-4:]
-    columns = {"language": rows["name"], "script": codes.map(_SCRIPTS).fillna(codes), "script_code": codes}
-    return rows[["corpus"]].assign(**columns).sort_values("language", ignore_index=True)
+    if name is None:
+        rows = rows[rows["corpus"].str.startswith("flores/") & ~rows["mine"]]
+        codes = rows["corpus"].str[-4:]
+        rows = rows.assign(language=rows["name"], script=codes.replace(_SCRIPTS), script_code=codes)
+    elif name in own_parallels(snapshot):
+        rows = rows[rows["parallel"] == name].assign(script=None, script_code=None)
+    else:
+        raise TokenloupeError(f"No parallel corpus is saved as {name!r}. Add one on Your Data.")
+    wanted = reference or (ENGLISH if name is None else rows.loc[rows["is_reference"], "corpus"].iloc[0])
+    found = rows.loc[(rows["corpus"] == wanted) | (rows["language"] == wanted), "corpus"]
+    if found.empty:
+        raise TokenloupeError(f"The reference, {wanted}, is not among the measured languages.")
+    table = rows[["corpus", "language", "script", "script_code"]].sort_values("language", ignore_index=True)
+    return Parallel(table, found.iloc[0])
 
 
-def across_languages(snapshot: Snapshot, tokenizer: str) -> pd.DataFrame:
-    """One tokenizer's premium in each language, dearest first."""
+def premiums(
+    snapshot: Snapshot,
+    group: Parallel | None = None,
+    tokenizers: Sequence[str] | None = None,
+    corpora: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """A row for each tokenizer and language: `premium`, `premium_low`, `premium_high` and `gini`.
+
+    The defaults are FLORES, every measured tokenizer and every language. `gini` is the tokenizer's,
+    over these languages, and null where it loses or lacks one of them.
+    """
+    group = group or parallel(snapshot)
+    corpora = list(group.names if corpora is None else dict.fromkeys(corpora))
+    if strangers := [corpus for corpus in corpora if corpus not in group.names]:
+        raise TokenloupeError(f"{strangers[0]} is not one of the parallel languages. Leave it out.")
     rows = snapshot.compression
-    rows = rows.loc[rows["tokenizer"] == tokenizer, ["corpus", "tokens", "fidelity", "lost_share"]]
-    table = languages(snapshot).merge(rows, on="corpus")
-    kept = table["tokens"].where(rankable(table)).astype(float)
-    table["premium"] = kept / kept[table["corpus"] == ENGLISH].max()
+    rows = rows[rows["corpus"].isin([*corpora, group.reference])]
+    if tokenizers is not None:
+        ids = [resolve(snapshot, name) for name in tokenizers]
+        rows = rows[rows["tokenizer"].isin(ids)]
+        measured = set(rows.loc[rows["corpus"].isin(corpora), "tokenizer"])
+        if absent := [tokenizer_labels(snapshot)[id_] for id_ in ids if id_ not in measured]:
+            raise TokenloupeError(f"{absent[0]} is not measured on these languages. Measure it on Your Data.")
+    table = rows[_COLUMNS].assign(**_against(rows, group.reference))[rows["corpus"].isin(corpora)]
+    kept = table["tokens"].where(rankable(table)).astype(float).groupby(table["tokenizer"])
+    ginis = kept.agg(lambda totals: gini(totals.to_numpy()) if len(totals) == len(corpora) else np.nan)
+    table = table.assign(gini=table["tokenizer"].map(ginis)).merge(group.languages, on="corpus")
+    first = ["tokenizer", "language", "tokens", "premium", "premium_low", "premium_high", "gini"]
+    table = table[[*first, *table.columns.drop(first)]]
+    return table.sort_values(["tokenizer", "language"], ignore_index=True)
+
+
+def across_languages(snapshot: Snapshot, tokenizer: str, group: Parallel | None = None) -> pd.DataFrame:
+    """One tokenizer's premium in each language, dearest first."""
+    table = premiums(snapshot, group, [tokenizer])
     return table.sort_values("premium", ascending=False, kind="stable", ignore_index=True)
 
 
-def across_tokenizers(snapshot: Snapshot, corpus: str, *, hide_rewrites: bool = False) -> pd.DataFrame:
+def across_tokenizers(
+    snapshot: Snapshot, corpus: str, reference: str = ENGLISH, *, hide_rewrites: bool = False
+) -> pd.DataFrame:
     """One language's premium under each tokenizer, ranked from the lowest."""
-    grid = Grid.of(snapshot, list(dict.fromkeys([corpus, ENGLISH])))
+    grid = Grid.of(snapshot, list(dict.fromkeys([corpus, reference])))
     table = weighed(snapshot, grid, np.eye(len(grid.corpora))[0], hide_rewrites)
-    table = table.assign(english_tokens=grid["tokens"][table.index, -1])
-    table = table.astype({"tokens": int, "english_tokens": int}).drop(columns=["bytes", "chars"])
-    table["premium"] = (table["tokens"] / table["english_tokens"]).where(rankable(table))
-    return in_rank_order(table, table["premium"].rank(method="min"))
+    figures = {key: grid.spread(each)[table.index, 0] for key, each in _against(grid.rows, reference).items()}
+    table = table.assign(**figures).astype({"tokens": int, "reference_tokens": int})
+    return in_rank_order(table.drop(columns=["bytes", "chars"]), table["premium"].rank(method="min"))
+
+
+def _against(rows: pd.DataFrame, reference: str) -> dict[str, np.ndarray]:
+    """For each row of `compression`: the reference's tokens, the premium and its 95% interval.
+
+    The interval is paired: a language and the reference are drawn by the same blocks of lines.
+    """
+    tokens, documents = rows["tokens"].to_numpy(float), rows["documents"].to_numpy()
+    ids, blocks, kept = (
+        rows["tokenizer"].to_numpy(),
+        rows["block_tokens"].to_numpy(),
+        rankable(rows).to_numpy(),
+    )
+    figures = np.full((4, len(rows)), np.nan)
+    for base in np.flatnonzero(rows["corpus"] == reference):
+        figures[0, ids == ids[base]] = tokens[base]
+        own = np.flatnonzero((ids == ids[base]) & kept & kept[base])
+        figures[1, own] = tokens[own] / tokens[base]
+        paired = [
+            at for at in own if documents[at] == documents[base] and len(blocks[at]) == len(blocks[base])
+        ]
+        if paired and documents[base] >= bootstrap.MIN_DOCUMENTS:
+            counts = np.array(blocks[paired].tolist(), float), np.array(blocks[base], float)
+            figures[2:, paired] = bootstrap.interval(bootstrap.resampled_costs(_SEED, *counts))
+    return dict(zip(["reference_tokens", "premium", "premium_low", "premium_high"], figures, strict=True))
 
 
 def gini(totals: np.ndarray) -> np.ndarray:

@@ -1,18 +1,20 @@
-"""Rank tokenizers on a weighted mix of corpora, with ties, and say the result in a sentence."""
+"""Rank tokenizers on a weighted mix of corpora, with ties."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from .. import catalog
 from ..errors import TokenloupeError
 from ..store.snapshot import Snapshot
 from . import bootstrap
-from .labels import corpus_labels, tokenizer_labels
 from .ranking import Grid, in_rank_order, rankable, weighed
-from .units import listed, ratio
+from .tokenizers import contenders, resolve
+from .units import ratio
 
 _WEB = "en zh-Hans es ar hi pt ru ja de fr id bn"
 PRESETS: dict[str, dict[str, float]] = {
@@ -31,6 +33,12 @@ PRESETS: dict[str, dict[str, float]] = {
     "Maths": {"math/gsm8k": 50, "math/latex": 50},
 }
 _BASELINES = ("cl100k", "llama3", "o200k", "gpt2")
+AGAINST_BASELINE = ["change", "change_low", "change_high", "ties"]
+"""The columns that mean nothing without a baseline and a bootstrap."""
+_REPORTED = [
+    *("tokenizer", "rank", "change", "change_low", "change_high", "bytes_per_token", "ties"),
+    *("fidelity", "lost_share", "garbled_documents", "garbled_example"),
+]
 
 
 @dataclass(frozen=True)
@@ -42,26 +50,37 @@ class Mix:
     shares: dict[str, float]
     table: pd.DataFrame
     baseline: str | None
-    """None where the one asked for is unranked, which `caveats` explains."""
+    refused_baseline: str | None
+    """The baseline that was asked for, where it is unranked. `baseline` is None then."""
     has_interval: bool
-    caveats: list[str]
+    small_corpora: list[str]
+    """Those with too few documents for an interval."""
 
-    @property
+    @cached_property
     def ranked(self) -> pd.DataFrame:
         return self.table[self.table["rank"].notna()]
+
+    @property
+    def best(self) -> pd.Series:
+        return self.table.loc[contenders(self.ranked)["cost"].idxmin()]
+
+    @property
+    def heaviest(self) -> str:
+        """The corpus with the largest share."""
+        return max(self.shares, key=self.shares.__getitem__)
 
     def only(self, tokenizers: Collection[str]) -> "Mix":
         """Fewer rows, which keep their ranks."""
         return replace(self, table=self.table[self.table["tokenizer"].isin(tokenizers)])
 
 
-def usual_baseline(snapshot: Snapshot, corpora: Collection[str]) -> str | None:
+def usual_baseline(snapshot: Snapshot, corpora: Collection[str], preferred: Sequence[str] = ()) -> str | None:
     """A well-known tokenizer that keeps the text of all the corpora, or else any that does."""
-    rows = snapshot.compression
+    rows = snapshot.compression[["tokenizer", "corpus", "fidelity", "tokens"]]
     rows = rows[rows["corpus"].isin(corpora)]
     kept = rows.loc[rankable(rows), "tokenizer"].value_counts()
     complete = sorted(kept.index[kept == len(corpora)])
-    return next((id_ for id_ in (*_BASELINES, *complete) if id_ in complete), None)
+    return next((id_ for id_ in (*preferred, *_BASELINES, *complete) if id_ in complete), None)
 
 
 def shares_of(snapshot: Snapshot, weights: Mapping[str, float]) -> dict[str, float]:
@@ -71,7 +90,7 @@ def shares_of(snapshot: Snapshot, weights: Mapping[str, float]) -> dict[str, flo
     sizes = dict(zip(snapshot.corpora["corpus"], snapshot.corpora["bytes"].fillna(0), strict=True))
     shares = {corpus: weight / sum(weights.values()) for corpus, weight in weights.items() if weight}
     if empty := [corpus for corpus in shares if not sizes.get(corpus)]:
-        raise TokenloupeError(f"No text has been measured for {listed(empty)}. Leave it out of the mix.")
+        raise TokenloupeError(f"No text is measured for {', '.join(empty)}. Leave it out of the mix.")
     return shares
 
 
@@ -102,23 +121,15 @@ def rank_mix(
     ids = kept["tokenizer"].tolist()
     costs = kept["cost"].to_numpy()
 
-    caveats = []
+    small = corpora.index[corpora["documents"] < bootstrap.MIN_DOCUMENTS].tolist()
     samples = None
-    if small := corpora.index[corpora["documents"] < bootstrap.MIN_DOCUMENTS].tolist():
-        names = listed([corpus_labels(snapshot)[corpus] for corpus in small])
-        caveats.append(
-            f"Fewer than {bootstrap.MIN_DOCUMENTS} documents in {names}: there is no interval, "
-            "so small differences may be chance."
-        )
-    elif ids and resample:
+    if ids and resample and not small:
         samples = np.zeros((len(ids), bootstrap.RESAMPLES))
-        for corpus, share in shares.items():
-            samples += share * _resampled(grid, corpus, ids, corpora.at[corpus, "block_bytes"])
+        for corpus, seed in _seeds(corpora["bytes"]).items():
+            samples += shares[corpus] * _resampled(grid, corpus, seed, ids, corpora.at[corpus, "block_bytes"])
 
-    baseline = baseline or usual_baseline(snapshot, shares)
-    if baseline is not None and baseline not in ids:
-        caveats.append(_no_baseline(snapshot, table, baseline))
-        baseline = None
+    baseline = resolve(snapshot, baseline) if baseline else usual_baseline(snapshot, shares)
+    baseline, refused = (baseline, None) if baseline in ids else (None, baseline)
     changes = np.full((3, len(ids)), np.nan)
     if baseline is not None:
         base = ids.index(baseline)
@@ -137,70 +148,42 @@ def rank_mix(
         else bootstrap.significantly_better(samples[shown])
     )
     tied = ~(better | better.T | np.eye(len(kept), dtype=bool))
-    ties = {at: kept["tokenizer"].to_numpy()[row].tolist() for at, row in zip(kept.index, tied, strict=True)}
+    rivals = kept["tokenizer"].to_numpy()
+    ties = {at: rivals[row].tolist() for at, row in zip(kept.index, tied, strict=True)}
     table = table.assign(ties=pd.Series([ties.get(at, []) for at in table.index], table.index, dtype=object))
     table = in_rank_order(table, pd.Series(1 + better.sum(axis=0), kept.index))
-    return Mix(
-        shares, table.drop(columns=["bytes", "chars", "tokens"]), baseline, resample and not small, caveats
-    )
+    table = table.drop(columns=["bytes", "chars", "tokens"])
+    return Mix(shares, table, baseline, refused, resample and not small, small)
 
 
-def verdict(snapshot: Snapshot, mix: Mix) -> str:
-    """The result in a sentence or two, as plain text."""
-    ranked = mix.ranked
-    if ranked.empty:
-        return "None of these tokenizers can be ranked: each loses text, or lacks a corpus of this mix."
-    names = tokenizer_labels(snapshot)
-    best = ranked.loc[ranked["cost"].idxmin()]
-    sentence = f"{best['name']} needs the fewest tokens for this mix"
-    if mix.baseline == best["tokenizer"]:
-        sentence += ", and is your baseline"
-    elif mix.baseline is not None:
-        sentence += f": {compared(best['change'])} {names[mix.baseline]}"
-    others = ranked.drop(best.name)
-    if tied := others.loc[others["tokenizer"].isin(best["ties"]), "name"].tolist():
-        return f"{sentence}. It ties with {listed(tied)}."
-    if others.empty:
-        return f"{sentence}."
-    second = others.loc[others["cost"].idxmin()]
-    return f"{sentence}. Next is {second['name']}, with {second['cost'] / best['cost'] - 1:.1%} more."
+def report(snapshot: Snapshot, result: Mix, tokenizers: Sequence[str] | None = None) -> pd.DataFrame:
+    """The ranking as the command line and Python give it. Named tokenizers keep their ranks among all."""
+    if tokenizers is not None:
+        ids = [resolve(snapshot, name) for name in tokenizers]
+        result = result.only(ids)
+        if absent := [id_ for id_ in ids if id_ not in result.table["tokenizer"].tolist()]:
+            raise TokenloupeError(
+                f"{absent[0]} is not measured on every corpus of this mix. Measure it first, or leave it out."
+            )
+    return result.table[_REPORTED].reset_index(drop=True)
 
 
-def certainty(mix: Mix) -> str:
-    """The interval of the verdict's percentage, if it has one."""
-    if mix.ranked.empty:
-        return ""
-    best = mix.ranked.loc[mix.ranked["cost"].idxmin()]
-    if pd.isna(best["change_low"]) or best["tokenizer"] == mix.baseline:
-        return ""
-    return (
-        f"The 95% interval against the baseline is {best['change_low']:+.1%} to {best['change_high']:+.1%}."
-    )
+def _seeds(sizes: pd.Series) -> dict[str, str]:
+    """Each corpus is drawn on its own. The user's go by size, so that a file's name moves no interval."""
+    own = [
+        corpus
+        for _, corpus in sorted(zip(sizes, sizes.index, strict=True))
+        if corpus not in catalog.corpora()
+    ]
+    return {corpus: f"own {own.index(corpus)}" if corpus in own else corpus for corpus in sizes.index}
 
 
-def compared(change: float) -> str:
-    """-0.1 is "10.0% fewer than"."""
-    if change == 0:
-        return "as many as"
-    return f"{abs(change):.1%} {'fewer' if change < 0 else 'more'} than"
-
-
-def _resampled(grid: Grid, corpus: str, tokenizers: list[str], block_bytes: np.ndarray) -> np.ndarray:
+def _resampled(
+    grid: Grid, corpus: str, seed: str, tokenizers: list[str], block_bytes: np.ndarray
+) -> np.ndarray:
     rows = grid.rows[grid.rows["corpus"] == corpus]
     at = pd.Index(rows["tokenizer"]).get_indexer(tokenizers)
     blocks = np.array(rows["block_tokens"].to_numpy()[at].tolist(), dtype=float)
     # What the total has beyond the blocks is BOS and EOS, which fall evenly as the documents do.
     blocks += (rows["tokens"].to_numpy(float)[at] - blocks.sum(axis=1))[:, None] / blocks.shape[1]
-    return bootstrap.resampled_costs(corpus, blocks, np.asarray(block_bytes, dtype=float))
-
-
-def _no_baseline(snapshot: Snapshot, table: pd.DataFrame, baseline: str) -> str:
-    lost = table.loc[table["tokenizer"] == baseline, "loses"].tolist()
-    if not lost:
-        why = "is not measured on every corpus here"
-    elif lost[0]:
-        why = f"loses text of {listed([corpus_labels(snapshot)[corpus] for corpus in lost[0]])}"
-    else:
-        why = "gives no tokens here"
-    name = tokenizer_labels(snapshot).get(baseline, baseline)
-    return f"{name} {why}, so it can't be the baseline. Choose another to see percentages."
+    return bootstrap.resampled_costs(seed, blocks, np.asarray(block_bytes, dtype=float))

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..catalog import folded
+from .. import catalog
 from ..store.snapshot import Snapshot
 from .labels import tokenizer_labels
+from .tokenizers import precedence
 from .units import UNITS
 
 FIDELITIES = np.array(["exact", "rewrites", "loses"])
@@ -46,6 +47,14 @@ class Grid:
     def loses(self) -> np.ndarray:
         return self.fidelity == 2
 
+    @property
+    def garbled_examples(self) -> list[str | None]:
+        """For each tokenizer, characters that it garbles, from the corpus where it does so most often."""
+        counts, examples = self.rows["garbled_documents"].to_numpy(float, na_value=0), {}
+        for at in sorted(np.flatnonzero(counts), key=counts.__getitem__):
+            examples[self._at[0][at]] = self.rows["garbled_example"].iat[at]
+        return [examples.get(at) for at in range(len(self.tokenizers))]
+
     def spread(self, values: np.ndarray | pd.Series) -> np.ndarray:
         """Put a value for each of `rows` in its cell."""
         cells = np.full((len(self.tokenizers), len(self.corpora)), np.nan)
@@ -55,28 +64,33 @@ class Grid:
 
 def described(snapshot: Snapshot, tokenizers: Sequence[str]) -> pd.DataFrame:
     """The columns that every table of tokenizers begins with."""
-    columns = ["maker", "models", "vocab_size", "note"]
+    columns = ["maker", "models", "vocab_size", "note", "mine"]
     table = snapshot.tokenizers.set_index("tokenizer")[columns].reindex(tokenizers).reset_index()
     labels = tokenizer_labels(snapshot)
     table.insert(1, "name", [labels.get(id_, id_) for id_ in tokenizers])
     return table
 
 
-def weighed(snapshot: Snapshot, grid: Grid, factors: np.ndarray, hide_rewrites: bool) -> pd.DataFrame:
-    """A row for each tokenizer measured on all the corpora, whose totals count `factors` times each.
+def judged(snapshot: Snapshot, grid: Grid) -> pd.DataFrame:
+    """Each tokenizer of the grid, at its place, with how it gives back the corpora that it is measured on.
 
-    The index is the tokenizer's place in the grid. `loses` lists the corpora that it loses text of.
+    `fidelity` and `lost_share` are the worst of them, and `loses` lists those that it loses text of.
     """
-    worst = grid.fidelity.max(axis=1, initial=0)
-    totals = {column: grid[column] @ factors for column in ("bytes", "chars", "tokens")}
     corpora = np.array(grid.corpora, dtype=object)
-    table = described(snapshot, grid.tokenizers).assign(
-        **totals,
-        fidelity=FIDELITIES[np.nan_to_num(worst).astype(int)],
+    return described(snapshot, grid.tokenizers).assign(
+        fidelity=FIDELITIES[np.nan_to_num(grid.fidelity).max(axis=1, initial=0).astype(int)],
         lost_share=np.nan_to_num(grid["lost_share"]).max(axis=1, initial=0),
+        garbled_documents=np.nansum(grid["garbled_documents"], axis=1).astype(int),
+        garbled_example=grid.garbled_examples,
         loses=pd.Series([corpora[row].tolist() for row in grid.loses], dtype=object),
     )
-    return table[~np.isnan(worst) & ~((worst == 1) & hide_rewrites)]
+
+
+def weighed(snapshot: Snapshot, grid: Grid, factors: np.ndarray, hide_rewrites: bool) -> pd.DataFrame:
+    """The judged tokenizers that are measured on all the corpora, whose totals count `factors` times each."""
+    worst = grid.fidelity.max(axis=1, initial=0)
+    totals = {column: grid[column] @ factors for column in ("bytes", "chars", "tokens")}
+    return judged(snapshot, grid).assign(**totals)[~np.isnan(worst) & ~((worst == 1) & hide_rewrites)]
 
 
 def rankable(table: pd.DataFrame) -> pd.Series:
@@ -85,23 +99,26 @@ def rankable(table: pd.DataFrame) -> pd.Series:
 
 
 def in_rank_order(table: pd.DataFrame, rank: pd.Series) -> pd.DataFrame:
-    """Put `rank` first. The unranked come last, those that lose least first."""
+    """Add `rank`. The unranked come last, those that lose least first. Among equals, the current lead."""
     rank = rank.reindex(table.index).astype("Int64")
     lost = table["lost_share"].to_numpy() * rank.isna().to_numpy()
-    order = np.lexsort(
-        (table["name"].to_numpy(), table["tokens"], lost, rank.to_numpy(float, na_value=np.inf))
-    )
+    among_equals = table["name"].to_numpy(), precedence(table["tokenizer"].tolist())
+    order = np.lexsort((*among_equals, table["tokens"], lost, rank.to_numpy(float, na_value=np.inf)))
     return pd.concat([rank.rename("rank"), table], axis=1).iloc[order].reset_index(drop=True)
 
 
 def leaderboard(
     snapshot: Snapshot, corpora: Sequence[str], *, bos_eos: bool = False, hide_rewrites: bool = False
 ) -> pd.DataFrame:
-    """Tokenizers by their tokens on the corpora taken together, in all six units."""
+    """Tokenizers by their tokens on the corpora taken together, in all six units.
+
+    `behind` is how many more tokens a row needs than the best: 0.1 is 10% more.
+    """
     table = weighed(snapshot, Grid.of(snapshot, corpora, bos_eos), np.ones(len(corpora)), hide_rewrites)
     table = table.astype({"bytes": int, "chars": int, "tokens": int})
     table = table.assign(**{id_: unit.of(table) for id_, unit in UNITS.items()})
-    return in_rank_order(table, table["tokens"].where(rankable(table)).rank(method="min"))
+    tokens = table["tokens"].where(rankable(table))
+    return in_rank_order(table.assign(behind=tokens / tokens.min() - 1), tokens.rank(method="min"))
 
 
 def by_corpus(snapshot: Snapshot, corpora: Sequence[str], unit: str, bos_eos: bool = False) -> pd.DataFrame:
@@ -120,13 +137,20 @@ def not_measured(snapshot: Snapshot, corpora: Sequence[str]) -> list[str]:
 def matching(
     tokenizers: pd.DataFrame, search: str = "", makers: Sequence[str] = (), sizes: Sequence[int] = ()
 ) -> set[str]:
-    """Ids whose id, name, maker or models hold every word of `search`, with - and _ alike."""
+    """Ids that pass the filters. The catalog knows its tokenizers' names, and others match by word."""
     keep = pd.Series(True, index=tokenizers.index)
     if makers:
         keep &= tokenizers["maker"].isin(makers)
     if sizes:
         keep &= tokenizers["vocab_size"].between(*sizes).fillna(False)
-    words = folded(search).split()
-    rows = tokenizers.loc[keep, ["tokenizer", "name", "maker", "models"]].to_numpy().tolist()
-    texts = {id_: folded(f"{id_} {name} {maker} {' '.join(models)}") for id_, name, maker, models in rows}
-    return {id_ for id_, text in texts.items() if all(word in text for word in words)}
+    rows = tokenizers[keep]
+    if not search.strip():
+        return set(rows["tokenizer"])
+    own = rows.get("mine", False) | ~rows["tokenizer"].isin(catalog.tokenizers())
+    words = catalog.folded(search).split()
+    fields = rows.loc[own, ["tokenizer", "name", "maker", "models"]].to_numpy().tolist()
+    texts = {
+        id_: catalog.folded(f"{id_} {name} {maker} {' '.join(models)}") for id_, name, maker, models in fields
+    }
+    found = {id_ for id_, text in texts.items() if all(word in text for word in words)}
+    return found | set(rows.loc[~own, "tokenizer"]).intersection(catalog.search(search))

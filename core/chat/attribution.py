@@ -1,61 +1,97 @@
 """Which tokens of a prompt are the messages', and which the template's.
 
-The prompt is made a second time with a placeholder for each message. What lies around the
-placeholders is the template's text, so a message that says "user" isn't mistaken for its header.
+Mostly each message's text is simply found in the prompt. Where that is in doubt, as when a message says
+"user" or the template rewrites it, the prompt is made a second time with a placeholder for each message.
+What lies around the placeholders of that skeleton is the template's text.
 """
 
+import json
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import NamedTuple
 
-from ..formats import Kind, Tokenizer
-from .messages import Conversation, Message, Prompt
+from .messages import Message, Request
 
-_PLACEHOLDER = re.compile(rb"70913(\d\d)31907")  # Digits, which survive a change of case and any escaping.
+_PLACEHOLDER = re.compile(rb"70913(\d{1,9}?)31907")  # Digits survive a change of case and any escaping.
 
 
-def placeholders(messages: Conversation) -> list[Message]:
+class Place(NamedTuple):
+    """Where a message's text is: in bytes of the prompt, or in its tokens."""
+
+    message: int
+    start: int
+    end: int
+
+
+def plain_places(messages: Sequence[Message], data: bytes) -> list[Place] | None:
+    """Find each message in turn. Give None unless each is there just once between its neighbours."""
+    places, at = [], 0
+    for index, message in enumerate(messages):
+        if not message.content:
+            continue
+        for form in _forms(message.content):
+            if form and (start := data.find(text := form.encode(), at)) >= 0:
+                break
+        else:
+            return None
+        places.append(Place(index, start, at := start + len(text)))
+    limits = [*(place.start for place in places[1:]), len(data)]
+    for (_, start, end), limit in zip(places, limits, strict=False):
+        if data.find(data[start:end], start + 1, limit) >= 0:
+            return None
+    return places
+
+
+def with_placeholders(request: Request) -> Request:
     """An empty message stays empty, since templates treat it apart."""
-    return [Message(role, content and f"70913{n:02}31907") for n, (role, content) in enumerate(messages)]
+    numbered = enumerate(request.messages)
+    messages = (message._replace(content=message.content and f"70913{n}31907") for n, message in numbered)
+    return replace(request, messages=tuple(messages))
 
 
-def owners(
-    tokenizer: Tokenizer, messages: Conversation, prompt: Prompt, skeleton: bytes
-) -> tuple[tuple[int | None, ...], tuple[str, ...]]:
-    """Each token's message, and what a reader should know of the result."""
-    places = list(_places(messages, prompt.data, skeleton))
-    found = tuple(
-        next((n for n, first, last in places if max(start, first) < min(end, last)), None)
-        for start, end in zip([0, *prompt.ends], prompt.ends, strict=False)
-    )
-    notes = [
-        f"Message {n + 1} is not in the prompt as written: the template leaves it out or rewrites it."
-        for n, message in enumerate(messages)
-        if message.content.strip() and n not in found
-    ]
-    inside = {token_id for token_id, owner in zip(prompt.ids, found, strict=True) if owner is not None}
-    tokens = map(tokenizer.token, sorted(inside - {tokenizer.unk_id}))
-    if special := [token.piece for token in tokens if token.kind is Kind.SPECIAL]:
-        notes.append(
-            f"{special[0]} in a message is read as that special token, so a message can pose as a turn."
-        )
-    return found, tuple(notes)
-
-
-def _places(messages: Conversation, data: bytes, skeleton: bytes) -> Iterator[tuple[int, int, int]]:
-    """Each message's index, start and end in the prompt."""
+def skeleton_places(messages: Sequence[Message], data: bytes, skeleton: bytes) -> Iterator[Place]:
     parts, at = _PLACEHOLDER.split(skeleton), 0
     for before, number, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         if (index := int(number)) >= len(messages):
             continue
-        text = messages[index].content
-        forms = [form.encode() for form in (text, text.lstrip(), text.rstrip(), text.strip())]
-        if not data.startswith(before, at):  # The template's own text depends on what was said.
-            start = data.find(forms[-1], at)
-            end = start + len(forms[-1])
-        else:
+        forms = [form.encode() for form in _forms(messages[index].content)]
+        if data.startswith(before, at):
             start = at + len(before)
             fitting = (start + len(form) for form in forms if data.startswith(form + after, start))
             end = next(fitting, data.find(after, start) if after else len(data))
+        else:
+            start, end = at, -1
+        if end < 0:  # The template's own text depends on what was said.
+            bare = messages[index].content.strip().encode()
+            start = data.find(bare, start)
+            end = start + len(bare)
         if 0 <= start <= end:
-            yield index, start, end
+            yield Place(index, start, end)
             at = end
+
+
+def in_tokens(places: Sequence[Place], pieces: list[bytes]) -> list[Place]:
+    """Turn places in bytes into places in tokens. A token that holds any of a message's text is its."""
+    edges = list(accumulate(map(len, pieces), initial=0))
+    found, taken = [], 0
+    for index, start, end in places:
+        first, last = max(taken, bisect_right(edges, start) - 1), bisect_left(edges, end)
+        if start < end and first < last:
+            found.append(Place(index, first, taken := last))
+    return found
+
+
+def missing(messages: Sequence[Message], places: Sequence[Place]) -> list[int]:
+    """List the messages that have text, of which the prompt holds none."""
+    shown = {place.message for place in places}
+    return [n for n, message in enumerate(messages) if n not in shown and message.content.strip()]
+
+
+def _forms(text: str) -> Iterator[str]:
+    """The ways in which templates write a message: as it is, trimmed, or as a JSON string."""
+    yield text
+    yield from (text.lstrip(), text.rstrip(), text.strip())
+    yield json.dumps(text, ensure_ascii=False)[1:-1]

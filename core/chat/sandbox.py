@@ -1,102 +1,111 @@
-"""Render a chat template that anyone may have written.
+"""Render chat templates that anyone may have written.
 
-Jinja's sandbox keeps a template away from Python, but not from looping for ever or filling the
-memory. So this file is also the script of a child process, which can be stopped.
+Jinja's sandbox keeps a template away from Python, but not from looping for ever or filling the memory.
+So templates run in a child process with limits. It is kept for the next call, since starting one costs
+as much as rendering a thousand requests.
 """
 
+import atexit
 import json
-import re
+import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
-from typing import Any, NoReturn
+from queue import Empty, Full, LifoQueue
+from typing import Any
 
-SECONDS = 5
+from ..errors import TokenloupeError
+from ..formats import repaired
+from . import sandbox_child
+from .messages import Refusal
+
+SECONDS = 5  # Of processor time, for each request.
 MAX_TEMPLATE_CHARS = 200_000
-MAX_OUTPUT_CHARS = 100_000
-MAX_MEMORY_BYTES = 512 << 20
+MAX_STOPS = 3  # In one call. A template that hangs on every request would take hours.
+SENT_BYTES = 4 << 20  # At a time, which bounds the child's memory.
+
+Child = subprocess.Popen[bytes]
+_idle: LifoQueue[Child] = LifoQueue(4)
 
 
 def render(template: str, contexts: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The template's text for each context."""
-    from ..errors import TokenloupeError
-    from ..formats import repaired
-
-    def refuse(cause: str) -> NoReturn:
-        raise TokenloupeError(
-            f"The chat template {repaired(cause)} Check the template, or change the messages."
-        )
-
+    """Give the template's text for each context, or a `Refusal`."""
     if len(template) > MAX_TEMPLATE_CHARS:
-        refuse(f"is longer than {MAX_TEMPLATE_CHARS:,} characters.")
+        raise TokenloupeError(_sentence(f"is longer than {MAX_TEMPLATE_CHARS:,} characters."))
+    lines = [json.dumps(context, default=str).encode() + b"\n" for context in contexts]
+    distinct = list(dict.fromkeys(lines))
+    answers: list[str] = []
+    stops = 0
+    while len(answers) < len(distinct):
+        sent = list(_next_lines(distinct, len(answers)))
+        answered, status = _exchange(template, sent)
+        answers += answered
+        if status is not None:
+            timed_out = status == sandbox_child.TIMED_OUT
+            cause = (
+                f"was stopped after {SECONDS} seconds."
+                if timed_out
+                else f"ended its process (status {status})."
+            )
+            answers.append(Refusal(_sentence(cause)))
+            if (stops := stops + 1) == MAX_STOPS:
+                raise TokenloupeError(_sentence(cause))
+    by_line = dict(zip(distinct, answers, strict=True))
+    return [by_line[line] for line in lines]
+
+
+def _sentence(cause: str) -> str:
+    return f"The chat template {repaired(cause)}"
+
+
+def _next_lines(lines: list[bytes], start: int) -> Iterator[bytes]:
+    size = 0
+    while start < len(lines) and size < SENT_BYTES:
+        yield lines[start]
+        size, start = size + len(lines[start]), start + 1
+
+
+def _exchange(template: str, lines: list[bytes]) -> tuple[list[str], int | None]:
+    """Give the answers that came, and the child's status if it ended before the last."""
+    child = _take()
+    assert child.stdin and child.stdout
+    answers: list[str] = []
     try:
-        child = subprocess.run(
-            [sys.executable, "-P", __file__],
-            input=json.dumps([template, contexts]).encode(),
-            capture_output=True,
-            timeout=SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        refuse(f"was stopped after {SECONDS} seconds.")
-    if child.returncode:
-        refuse(f"ended its process (status {child.returncode}).")
-    answer = json.loads(child.stdout)
-    if isinstance(answer, str):
-        refuse(answer)
-    return [repaired(text) for text in answer]
+        with suppress(BrokenPipeError):  # Its status says why.
+            child.stdin.writelines([json.dumps([template, len(lines), SECONDS]).encode() + b"\n", *lines])
+            child.stdin.flush()
+        while len(answers) < len(lines) and (line := child.stdout.readline()).endswith(b"\n"):
+            text, cause = json.loads(line)
+            answers.append(repaired(text) if cause is None else Refusal(_sentence(cause)))
+        return answers, None if len(answers) == len(lines) else child.wait()
+    finally:
+        _release(child, reusable=len(answers) == len(lines))
 
 
-class _Refusal(Exception):
-    """Its message goes on from "The chat template"."""
+def _take() -> Child:
+    with suppress(Empty):
+        while (child := _idle.get_nowait()).poll() is not None:
+            _release(child, reusable=False)
+        return child
+    command = [sys.executable, "-P", sandbox_child.__file__]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
-def _rendered(source: str, contexts: Sequence[Mapping[str, Any]]) -> list[str]:
-    """With the settings and helpers that transformers gives templates."""
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-    def raise_exception(message: object) -> NoReturn:
-        raise _Refusal(f"refuses this conversation: {str(message)[:200].rstrip('.')}.")
-
-    environment = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-    )
-    environment.filters["tojson"] = lambda value, ensure_ascii=False, **options: json.dumps(
-        value, ensure_ascii=ensure_ascii, **options
-    )
-    environment.globals["raise_exception"] = raise_exception
-    environment.globals["strftime_now"] = lambda pattern: datetime.now().strftime(pattern)
-    # {% generation %} only marks the assistant's text for training.
-    template = environment.from_string(re.sub(r"(\{%[-+]?\s*(?:end)?)generation\b", r"\1with", source))
-    texts = []
-    for context in contexts:
-        parts, size = [], 0
-        for part in template.generate(context):
-            parts.append(part)
-            if (size := size + len(part)) > MAX_OUTPUT_CHARS:
-                raise _Refusal(f"writes more than {MAX_OUTPUT_CHARS:,} characters.")
-        texts.append("".join(parts))
-    return texts
+def _release(child: Child, *, reusable: bool) -> None:
+    with suppress(Full):
+        if reusable:
+            _idle.put_nowait(child)
+            return
+    with suppress(BrokenPipeError), child:  # Leaving it closes the pipes and waits.
+        child.kill()
 
 
-def _serve() -> None:
-    with suppress(ImportError, ValueError, OSError):  # Windows has no such limits, and macOS refuses one.
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CPU, (2 * SECONDS, 2 * SECONDS))  # In case the parent is gone.
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-    answer: list[str] | str
-    try:
-        answer = _rendered(*json.loads(sys.stdin.buffer.read()))
-    except _Refusal as refusal:
-        answer = str(refusal)
-    except MemoryError:
-        answer = f"needs more than {MAX_MEMORY_BYTES >> 20} MiB of memory."
-    except Exception as error:
-        answer = f"failed ({type(error).__name__}: {str(error)[:200]})."
-    print(json.dumps(answer))
+@atexit.register
+def _stop_idle() -> None:
+    while not _idle.empty():
+        _release(_idle.get(), reusable=False)
 
 
-if __name__ == "__main__":
-    _serve()
+if hasattr(os, "register_at_fork"):  # A fork must not speak to its parent's children.
+    os.register_at_fork(after_in_child=_idle.queue.clear)

@@ -37,17 +37,15 @@ def run(
     tokenloupe build -t qwen3
     tokenloupe build -t gpt2 -c 'code/*' --output small.duckdb
     """
-    from .. import building
     from ..store import USER_STORE
+    from ..workspace import building
 
     entries = choosing.tokenizers(tokenizers) if tokenizers else building.default_tokenizers()
     texts = choosing.corpora(corpora) if corpora else list(catalog.corpora().values())
     adds_to_own = output is None and not paths.is_checkout()
     output = paths.data_dir() / USER_STORE if adds_to_own else output or paths.SHIPPED_STORE
     with progress_bar(in_bytes=False) as show:
-        outcome = building.build(
-            output, entries, texts, show, beside=[paths.SHIPPED_STORE] if adds_to_own else []
-        )
+        outcome = building.build(output, entries, texts, show, extends_shipped=adds_to_own)
     row = {
         "store": str(output),
         "measured": outcome.measured,

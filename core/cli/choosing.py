@@ -11,8 +11,8 @@ def tokenizers(names: list[str]) -> list[catalog.Entry]:
     for name in names:
         if (entry := catalog.find_tokenizer(name)) is None:
             raise TokenloupeError(
-                f"The catalog has no tokenizer called {name!r}."
-                f"{catalog.suggestion(name, catalog.tokenizer_names())} "
+                catalog.unpublished(name)
+                or f"The catalog has no tokenizer called {name!r}.{catalog.nearest(name)} "
                 "For one of your own, use `tokenloupe measure --save`."
             )
         chosen[entry.id] = entry

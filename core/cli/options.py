@@ -13,6 +13,8 @@ class Format(StrEnum):
     table = "table"
     json = "json"
     csv = "csv"
+    markdown = "markdown"
+    latex = "latex"
 
 
 Output = Annotated[Format, typer.Option("--format", case_sensitive=False, help="JSON is a list of rows.")]

@@ -2,39 +2,63 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
+from ..progress import Progress
+from ..text.tables import cell_text, one_line, to_csv, to_latex, to_markdown
 from .options import Format
 
-_PICTURES = {code: 0x2400 + code for code in range(32)} | {code: f"\\x{code:02x}" for code in range(127, 160)}
+if TYPE_CHECKING:
+    import pandas as pd
+
+QUIET_SECONDS = 0.5
 
 
 def report(rows: Sequence[Mapping[str, Any]], columns: Sequence[str], format_: Format) -> None:
-    """A table shows `columns`. JSON and CSV have every column of the rows."""
+    """Print rows. JSON and CSV have every column; the formats for the eye have `columns`."""
     if format_ is Format.json:
         print("[" + ",\n ".join(json.dumps(row, ensure_ascii=False) for row in rows) + "]")
-    elif format_ is Format.csv:
+    elif format_ is Format.table:
+        _table(rows, columns)
+    else:
         import pandas as pd
 
-        from ..export import to_csv
+        write = {"csv": to_csv, "markdown": to_markdown, "latex": to_latex}[format_]
+        shown = None if rows and format_ is Format.csv else list(columns)
+        sys.stdout.write(write(pd.DataFrame(list(rows), columns=shown, dtype=object)))
 
-        sys.stdout.write(
-            to_csv(pd.DataFrame(list(rows), columns=None if rows else list(columns), dtype=object))
-        )
-    else:
-        _table(rows, columns)
+
+def report_frame(frame: "pd.DataFrame", columns: Sequence[str], format_: Format) -> None:
+    """Print a frame as `report` does, and then its notes."""
+    report(frame.astype(object).where(frame.notna(), None).to_dict("records"), columns, format_)
+    note(frame.attrs.get("notes", ()))
 
 
 def note(lines: Iterable[str]) -> None:
     for line in lines:
-        print(line.translate(_PICTURES), file=sys.stderr)
+        print(one_line(line), file=sys.stderr)
 
 
 @contextmanager
-def progress_bar(*, in_bytes: bool) -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of a label, the work done and the work in all. A log gets a line now and then."""
+def progress_bar(*, in_bytes: bool) -> Iterator[Progress]:
+    """Draw a progress bar, once the work has proved slow enough to repay importing one."""
+    with ExitStack() as stack:
+        started, draw = time.monotonic(), cache(lambda: stack.enter_context(_bar(in_bytes)))
+
+        def show(label: str, done: float, total: float) -> None:
+            if time.monotonic() - started > QUIET_SECONDS:
+                draw()(label, done, total)
+
+        yield show
+
+
+@contextmanager
+def _bar(in_bytes: bool) -> Iterator[Progress]:
+    """A log gets a line now and then, in place of the bar."""
     from rich import progress as rich
     from rich.console import Console
 
@@ -45,11 +69,11 @@ def progress_bar(*, in_bytes: bool) -> Iterator[Callable[[str, int, int], None]]
     with rich.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task, logged_at = bar.add_task(""), bar.get_time()
 
-        def show(label: str, done: int, total: int) -> None:
+        def show(label: str, done: float, total: float) -> None:
             nonlocal logged_at
             if done < bar.tasks[0].completed:
                 bar.reset(task)
-            bar.update(task, description=label.translate(_PICTURES), completed=done, total=total)
+            bar.update(task, description=one_line(label), completed=done, total=total)
             if not console.is_terminal and bar.get_time() - logged_at > 2:
                 logged_at = bar.get_time()
                 note(
@@ -67,24 +91,10 @@ def _table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
     """Aligned, and never wrapped or cut, so that it suits a pipe."""
     from rich.cells import cell_len
 
-    lines = [list(columns), *([_cell(row[column]) for column in columns] for row in rows)]
+    lines = [list(columns), *([cell_text(row[column]) for column in columns] for row in rows)]
     widths = [max(cell_len(line[index]) for line in lines) for index in range(len(columns))]
     numeric = [any(type(row[column]) in (int, float) for row in rows) for column in columns]
     for line in lines:
         padding = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
         cells = zip(line, padding, numeric, strict=True)
         print("  ".join(pad + cell if right else cell + pad for cell, pad, right in cells).rstrip(" "))
-
-
-def _cell(value: Any) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return f"{value:,}"
-    if isinstance(value, float):
-        return f"{value:,.4f}"
-    return (json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)).translate(
-        _PICTURES
-    )

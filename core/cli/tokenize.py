@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
-from .. import fidelity, loading
 from ..errors import TokenloupeError
-from ..formats import Token, repaired
-from ..formats.lines import decoded
+from ..formats import repaired
+from ..text.decoding import detect_encoding, is_guess
+from ..text.spelling import escaped, quoted
+from ..workspace import loading
+from ..workspace.located import ignored_settings
 from . import options
 from .options import Format
 from .output import note, report
@@ -19,7 +21,7 @@ MAX_TEXT_BYTES = 8 << 20
 
 def run(
     text: Annotated[
-        str, typer.Argument(metavar="TEXT", help="The text, or - to read UTF-8 from standard input.")
+        str, typer.Argument(metavar="TEXT", help="The text, or - to read it from standard input.")
     ],
     tokenizers: options.Tokenizers,
     special: Annotated[
@@ -48,11 +50,12 @@ def run(
     settings = options.settings(pattern, special_tokens, lowercase, pre_tokenizer)
     rows = []
     for name in tokenizers:
-        tokenizer = loading.build(loading.locate(name, settings))
+        located = loading.locate(name, settings, own_files=special or bos_eos)
+        tokenizer = loading.build(located)
         ids = tokenizer.encode(text, special=special)
-        checked = fidelity.check(tokenizer, text, ids)
+        checked = tokenizer.round_trip(text, ids)
         ids = [*tokenizer.around[0], *ids, *tokenizer.around[1]] if bos_eos else ids
-        pieces = {token_id: _piece(tokenizer.token(token_id)) for token_id in set(ids)}
+        pieces = {token.id: escaped(token.data, token.piece) for token in map(tokenizer.token, set(ids))}
         rows.append(
             {
                 "tokenizer": tokenizer.name,
@@ -61,19 +64,16 @@ def run(
                 "pieces": [pieces[token_id] for token_id in ids],
                 "exact": checked.exact,
                 "lost_share": checked.lost_share,
+                "garbled": checked.garbled,
             }
         )
         note(f"{tokenizer.name}: {line}" for line in tokenizer.notes)
-    report(rows, ["tokenizer", "count", "exact", "lost_share", "pieces", "ids"], format_)
-
-
-def _piece(token: Token) -> str:
-    """Its text, with \\xNN for a byte that is part of a character. A WordPiece keeps its ##."""
-    return (
-        token.piece
-        if token.piece.encode() == b"##" + token.data
-        else token.data.decode(errors="backslashreplace")
-    )
+        if not located.entry and (ignored := ignored_settings(tokenizer, settings)):
+            note([ignored])
+        if checked.garbled:
+            example = quoted(checked.garbled_example)
+            note([f"{tokenizer.name} garbles this text: its ids keep {example}, which it decodes as \ufffd."])
+    report(rows, ["tokenizer", "count", "exact", "lost_share", "garbled", "pieces", "ids"], format_)
 
 
 def _standard_input() -> str:
@@ -82,9 +82,13 @@ def _standard_input() -> str:
         raise TokenloupeError(
             f"tokenize takes {MAX_TEXT_BYTES >> 20} MiB at most. Count more with `tokenloupe measure`."
         )
+    encoding = detect_encoding(data) or "utf-8"
     try:
-        return decoded(data)
+        text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise TokenloupeError(
-            f"Standard input is not UTF-8 (byte {error.start:,}). Save the text as UTF-8."
+            f"Standard input is not {encoding.upper()} (byte {error.start:,}). Save the text as UTF-8."
         ) from error
+    if is_guess(encoding):
+        note([f"Standard input is not UTF-8. It was read as {encoding}, which is a guess."])
+    return text

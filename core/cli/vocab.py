@@ -1,22 +1,19 @@
 """tokenloupe vocab"""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .. import loading
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
-from . import options
-from .measure import Unit
+from ..workspace import loading
+from . import options, reading
 from .options import Format
 from .output import note, progress_bar, report
 
 if TYPE_CHECKING:
-    from ..readers import ReadOptions
-    from ..vocab.audit import Finding
+    from ..vocab.audit import CheckResult
 
 COLUMNS = ("tokenizer", "vocab_size", "base_size", "partial_utf8", "unreachable")
 # The token comes last in a table, since one long token would widen every row.
@@ -28,6 +25,7 @@ COUNTED_AS = {
     "duplicates": "duplicates",
     "runs": "long_runs",
     "added": "added_tokens",
+    "garbled": "garbling_tokens",
     "gaps": "missing_ids",
     "bytes": "missing_bytes",
     "unused": "unused",
@@ -42,6 +40,10 @@ def run(
     check: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"List what one check found: {', '.join(COUNTED_AS)}.")
     ] = None,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CHECK", help="Exit with 1 where this check finds something. Repeat it."),
+    ] = None,
     corpus: Annotated[
         list[str] | None,
         typer.Option(
@@ -51,13 +53,12 @@ def run(
             help="Find the tokens that a corpus, file or folder never uses.",
         ),
     ] = None,
-    unit: Annotated[
-        Unit | None, typer.Option(case_sensitive=False, help="What a text file's documents are.")
-    ] = None,
-    column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column that holds the text.")
-    ] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The files' encoding.")] = None,
+    unit: reading.Unit = None,
+    column: reading.Column = None,
+    encoding: reading.Encoding = None,
+    no_header: reading.NoHeader = False,
+    delimiter: reading.Delimiter = None,
+    quoting: reading.Quoting = None,
     pattern: options.Pattern = None,
     special_tokens: options.SpecialTokens = None,
     lowercase: options.Lowercase = None,
@@ -70,36 +71,40 @@ def run(
     tokenloupe vocab llama3
     tokenloupe vocab gpt-neox --check unreachable
     tokenloupe vocab ./tokenizer.json --corpus notes.txt --check unused
+    tokenloupe vocab ./converted --fail-on garbled --fail-on unreachable
     tokenloupe vocab gpt2 --tokens --format json > gpt2.json
     """
     import pyarrow.parquet as pq
 
-    from ..readers import ReadOptions
-    from ..vocab import audit, records
+    from ..measuring.sources import open_sources
+    from ..vocab import records
     from ..vocab.stats import vocab_stats
-    from ..vocab.table import ensure_table
+    from ..workspace.inspection import run_checks
 
-    if check is not None and check not in COUNTED_AS:
-        raise TokenloupeError(f"There is no check called {check!r}. Choose from {', '.join(COUNTED_AS)}.")
-    if check == "unused" and not corpus:
+    gates = [name.strip().lower() for given in fail_on or () for name in given.split(",")]
+    asked = gates if check is None else [check, *gates]
+    if unknown := [each for each in asked if each not in COUNTED_AS]:
+        raise TokenloupeError(
+            f"There is no check called {unknown[0]!r}. Choose from {', '.join(COUNTED_AS)}."
+        )
+    if "unused" in asked and not corpus:
         raise TokenloupeError("The check of unused tokens needs a text. Add --corpus with an id or a file.")
     settings = options.settings(pattern, special_tokens, lowercase, pre_tokenizer)
     tokenizer = loading.build(loading.locate(name, settings))
     note(f"{tokenizer.name}: {line}" for line in tokenizer.notes)
-    with progress_bar(in_bytes=False) as show:
-        table = ensure_table(tokenizer, lambda done, total: show(f"Reading {tokenizer.name}", done, total))
-    findings = audit.audit(table)
-    if corpus:
-        reading = ReadOptions(unit.value if unit else None, column, encoding)
-        seen, total = audit.usage(tokenizer, _documents(corpus, reading))
-        findings.append(audit.unused(table, seen, total, ", ".join(corpus)))
+    sources = open_sources(
+        corpus or [], reading.read_options(unit, column, encoding, no_header, delimiter, quoting)
+    )
+    note(line for source in sources for line in source.notes)
+    with progress_bar(in_bytes=bool(sources)) as show:
+        table, findings = run_checks(tokenizer, sources, show)
 
     if check:
         _list(next(finding for finding in findings if finding.check == check), tokenizer, table, format_)
     elif tokens:
         rows = list(records.records(pq.read_table(table)))
         if corpus:
-            used = set(seen)
+            used = set(findings[-1].used)
             rows = [row | {"used": row["id"] in used} for row in rows]
         report(rows, [*TOKEN_COLUMNS, *["used"] * bool(corpus), "token"], format_)
     else:
@@ -107,9 +112,12 @@ def run(
         report([vocab_stats(tokenizer) | counts], list(dict.fromkeys([*COLUMNS, *counts])), format_)
         if format_ is Format.table:
             note(f"{f.title}, {f.count:,} (--check {f.check}): {f.why}" for f in findings if f.count)
+    if failed := [f for f in findings if f.check in gates and f.count]:
+        note(f"Failed: {f.title.lower()}, {f.count:,}. --check {f.check} lists them." for f in failed)
+        raise typer.Exit(1)
 
 
-def _list(finding: "Finding", tokenizer: Tokenizer, table: Path, format_: Format) -> None:
+def _list(finding: "CheckResult", tokenizer: Tokenizer, table: Path, format_: Format) -> None:
     from ..vocab import audit
     from ..vocab.records import records
     from ..vocab.table import rows_by_id
@@ -128,15 +136,3 @@ def _list(finding: "Finding", tokenizer: Tokenizer, table: Path, format_: Format
             format_,
         )
     note([f"{finding.title}, {finding.count:,}: {finding.why}"])
-
-
-def _documents(specs: list[str], reading: "ReadOptions") -> Iterator[str]:
-    from ..measuring import sources
-
-    for source in [sources.open_source(spec, reading) for spec in specs]:
-        note(source.notes)
-        with progress_bar(in_bytes=True) as show:
-            done = 0
-            for batch in (batch for part in source.parts for batch in sources.batches(part)):
-                yield from batch.documents.to_pylist()
-                show(source.name, done := done + batch.consumed, source.size)

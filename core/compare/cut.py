@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import fidelity
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
 
@@ -27,6 +27,7 @@ class Cut:
     fidelity: str  # "exact", "rewrites" or "loses".
     lost_share: float
     lost: Counter[str]  # Folded characters.
+    garbled: str | None  # If any characters decode as U+FFFD, a few of them.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,11 +45,24 @@ class Cut:
         return range(int(first), int(last))
 
 
+class Row(NamedTuple):
+    tokenizer: Tokenizer
+    cut: Cut
+
+    def total(self, bos_eos: bool) -> int:
+        return len(self.cut) + (self.tokenizer.bos_eos if bos_eos else 0)
+
+
 def cut(tokenizer: Tokenizer, text: str, *, special: bool = False) -> Cut:
     ids, edges = tokenizer.ids_and_edges(text, special=special)
-    found = fidelity.check(tokenizer, text, ids)
+    found = tokenizer.round_trip(text, ids)
     return Cut(
-        np.array(ids, np.int64), np.array(edges, np.int64), found.label, found.lost_share or 0.0, found.lost
+        np.array(ids, np.int64),
+        np.array(edges, np.int64),
+        found.label,
+        found.lost_share or 0.0,
+        found.lost,
+        found.garbled_example if found.garbled else None,
     )
 
 

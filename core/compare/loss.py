@@ -8,8 +8,8 @@ from operator import itemgetter
 
 import regex
 
-from ..fidelity import fold, folded, kept_bytes
 from ..formats import Tokenizer
+from ..text.fidelity import fold, folded
 from .alignment import Cell
 from .cut import Cut
 from .paging import Page
@@ -26,8 +26,7 @@ def lost_characters(tokenizer: Tokenizer, cut: Cut, page: Page, cells: Sequence[
     if cut.fidelity == "exact":
         return {}
     ids = [cut.ids[cell.tokens.start : cell.tokens.stop].tolist() for cell in cells]
-    kept = kept_bytes(tokenizer, {token_id for group in ids for token_id in group})
-    texts = [b"".join(map(kept.__getitem__, group)).decode(errors="ignore") for group in ids]
+    texts = [tokenizer.kept_bytes(group).decode(errors="ignore") for group in ids]
     returned = set("".join(texts))
     fates = {}
     for cell, group, text in zip(cells, ids, texts, strict=True):

@@ -11,6 +11,7 @@ from .cut import Cut
 
 PAGE_CHARACTERS = 3000
 _REACH = 200  # How many characters a page may give up to end well.
+_MARGIN = 700  # Text this far from a page rarely changes its tokens.
 _CHARACTER = regex.compile(r"\r|\X")  # A carriage return stands alone, as tokenizers often cut after it.
 
 
@@ -33,9 +34,25 @@ def page_count(text: str, size: int = PAGE_CHARACTERS) -> int:
     return max(1, -(-len(text) // size))
 
 
-def page(text: str, cuts: Sequence[Cut], index: int = 0, size: int = PAGE_CHARACTERS) -> Page:
-    """Page `index`, from 0. The pages join back to the text."""
-    start, end = (_edge(text, cuts, at * size, min(_REACH, size - 1)) for at in (index, index + 1))
+def index_at(text: str, position: int, skipped: int = 0) -> int:
+    """The page that shows the character at `position`, or the last."""
+    position = max(0, min(position, skipped + len(text) - 1))
+    index = position // PAGE_CHARACTERS
+    end = _edge(text, [], (index + 1) * PAGE_CHARACTERS - skipped, _REACH)
+    return index + 1 if end <= position - skipped < len(text) else index
+
+
+def excerpt(text: str, index: int, skipped: int = 0) -> tuple[str, int]:
+    """Page `index` with the text near it, and how many characters come before that."""
+    start = max(0, index * PAGE_CHARACTERS - _MARGIN - skipped)
+    return text[start : (index + 1) * PAGE_CHARACTERS + _MARGIN - skipped], skipped + start
+
+
+def page(
+    text: str, cuts: Sequence[Cut], index: int = 0, size: int = PAGE_CHARACTERS, skipped: int = 0
+) -> Page:
+    """Page `index`, from 0. The pages join back to the text. An excerpt lacks `skipped` characters."""
+    start, end = (_edge(text, cuts, at * size - skipped, min(_REACH, size - 1)) for at in (index, index + 1))
     characters = _CHARACTER.findall(text[start:end])
     return Page(characters, _offsets(characters, len(text[:start].encode())))
 

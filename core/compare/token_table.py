@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ..formats import Tokenizer
-from .spelling import code_points, readable, token_text
+from ..text.spelling import code_points, readable, token_text
 
 COLUMNS = ["id", "token", "text", "bytes", "code_points"]
 

@@ -4,14 +4,24 @@ Each stage is compared by what it does, so that formats don't matter. A claim co
 which both tokenizers were run, or says that none turned up.
 """
 
-from ..explain.cache import Recent
-from ..formats import Tokenizer
-from ..formats.base import refusing
-from . import added_tokens, bos_eos, merges, normalizer, pre_tokenizer, unknown, vocabulary
-from .findings import Difference, Example, Finding, Mode, Report, Stage
-from .pair import Pair
+import threading
+from typing import TYPE_CHECKING
 
-__all__ = ["Difference", "Example", "Finding", "Mode", "Report", "Stage", "diff"]
+from cachetools import LRUCache, cached
+
+from ..errors import TokenloupeError
+from ..formats import Tokenizer
+from ..formats.base import by_fingerprint, refusing
+from ..progress import Progress, silent
+from . import added_tokens, additions, bos_eos, merges, normalizer, pre_tokenizer, unknown, vocabulary
+from .findings import Difference, Example, Mode, Observation, Report, Stage
+from .pair import Pair
+from .wording import counted
+
+if TYPE_CHECKING:
+    from ..measuring.sources import Source
+
+__all__ = ["Difference", "Example", "Mode", "Observation", "Report", "Stage", "diff", "diff_on"]
 
 CHECKS = {
     Stage.NORMALIZER: normalizer.compare,
@@ -24,13 +34,42 @@ CHECKS = {
 }
 MAX_FINDINGS = 4  # For each stage.
 
-_reports: Recent[Report] = Recent(64)
+_ONE_AT_A_TIME = threading.Lock()  # A comparison holds both vocabularies several times over.
 
 
+@cached(LRUCache(64), by_fingerprint, condition=threading.Condition())
 def diff(a: Tokenizer, b: Tokenizer) -> Report:
     """The stages that differ. Its sentences call the two tokenizers A and B."""
-    with refusing(f"{a.name} and {b.name} could not be compared", "Check that each loads and encodes."):
-        return _reports.get((a.blueprint.fingerprint, b.blueprint.fingerprint), lambda: _report(Pair(a, b)))
+    with (
+        refusing(f"{a.name} and {b.name} could not be compared", "Check that each loads and encodes."),
+        _ONE_AT_A_TIME,
+    ):
+        return _report(Pair(a, b))
+
+
+def diff_on(a: Tokenizer, b: Tokenizer, *corpora: "Source", progress: Progress = silent) -> Report:
+    """`diff`, and then a row for each corpus on which the ids differ."""
+    from . import corpus
+
+    report = diff(a, b)
+    differences, compared, other_change = list(report.differences), report.compared, report.other_change
+
+    def uses_addition(example: Example) -> bool:
+        return report.other_change is None and any(token_id not in a.ids for token_id in example.ids_b)
+
+    notes: list[str] = []
+    for source in corpora:
+        outcome = corpus.compare(a, b, source, uses_addition, progress)
+        if not outcome.documents:
+            raise TokenloupeError(f"{source.name} holds no documents, so nothing was compared on it.")
+        compared += f" Compared the ids on {counted(outcome.documents, 'document')} of {source.name}."
+        notes += outcome.notes
+        if outcome.difference:
+            differences.append(outcome.difference)
+        if outcome.unexcused and not other_change:
+            unexcused = counted(outcome.unexcused, "document")
+            other_change = f"The ids differ on {unexcused} of {source.name} where B uses no new token."
+    return Report(tuple(differences), compared, other_change, tuple(notes))
 
 
 def _report(pair: Pair) -> Report:
@@ -44,7 +83,7 @@ def _report(pair: Pair) -> Report:
         own = [d.findings for d in differences if d.stage is Stage.UNKNOWN]
         differences = [d for d in differences if d.stage is not Stage.UNKNOWN]
         differences.append(Difference(Stage.UNKNOWN, (rest, *(own[0] if own else ()))))
-    return Report(tuple(differences), _compared(pair))
+    return Report(tuple(differences), _compared(pair), additions.other_change(pair, differences))
 
 
 def _compared(pair: Pair) -> str:

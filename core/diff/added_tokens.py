@@ -5,10 +5,11 @@ from functools import partial
 
 from ..formats import Kind
 from ..formats.tokenizer_json import JsonTokenizer
+from ..text.spelling import quoted
 from . import probes
-from .findings import Example, Finding, Mode
+from .findings import Example, Mode, Observation
 from .pair import Pair, Side
-from .wording import counted, quoted, some
+from .wording import counted, some
 
 MAX_TRIED = 30
 FLAGS = {
@@ -19,16 +20,23 @@ FLAGS = {
 }
 
 
-def compare(pair: Pair) -> list[Finding]:
+def compare(pair: Pair) -> list[Observation]:
     common = [name for name in pair.a.added if name in pair.b.added]
     findings = []
     for side, other in sorted(pair.both_ways, key=lambda sides: -len(sides[0].added)):
         findings += [*_own(pair, side, other), *_treated_apart(pair, side, other, common)]
     if moved := [name for name in common if pair.a.added[name].id != pair.b.added[name].id]:
-        name, more = moved[0], f", and {len(moved) - 1:,} more have different ids" * (len(moved) > 1)
+        name, more = moved[0], f", and {len(moved) - 1:,} more have different ids" if moved[1:] else ""
         claim = f"{quoted(name)} is {pair.a.added[name].id} in A and {pair.b.added[name].id} in B{more}."
-        findings.append(Finding(claim, _search(pair, [name], partial(_given, pair, pair.a))))
+        findings.append(Observation(claim, _search(pair, [name], partial(_given, pair, pair.a))))
     return findings
+
+
+def treated_apart(pair: Pair) -> Iterator[Observation]:
+    """Find the tokens that both have added, and that they match in different ways."""
+    common = [name for name in pair.a.added if name in pair.b.added]
+    for side, other in pair.both_ways:
+        yield from _treated_apart(pair, side, other, common)
 
 
 def _search(pair: Pair, names: Sequence[str], shows: Callable[[str, Example], object]) -> Example | None:
@@ -47,7 +55,7 @@ def _given(pair: Pair, side: Side, name: str, example: Example) -> bool:
     return token_id in pair.ids(side, example) and (token_id != side.tokenizer.unk_id or name in example.text)
 
 
-def _own(pair: Pair, side: Side, other: Side) -> Iterator[Finding]:
+def _own(pair: Pair, side: Side, other: Side) -> Iterator[Observation]:
     for kind in (Kind.ADDED, Kind.SPECIAL):
         names = [name for name, token in side.added.items() if token.kind is kind and name not in other.added]
         if not names:
@@ -62,10 +70,10 @@ def _own(pair: Pair, side: Side, other: Side) -> Iterator[Finding]:
             claim = f"{has} lacks: runs of {sizes[0]} to {sizes[-1]} spaces."
         else:
             claim = f"{has} lacks{some(names)}."
-        yield Finding(claim, _search(pair, names, partial(_given, pair, side)))
+        yield Observation(claim, _search(pair, names, partial(_given, pair, side)))
 
 
-def _treated_apart(pair: Pair, side: Side, other: Side, common: list[str]) -> Iterator[Finding]:
+def _treated_apart(pair: Pair, side: Side, other: Side, common: list[str]) -> Iterator[Observation]:
     def covered(side: Side, name: str, example: Example) -> list[tuple[int, int]]:
         spans = side.tokenizer.spans(example.text, special=example.mode is Mode.SPECIAL)
         return [(span.start, span.end) for span in spans if span.id == side.added[name].id]
@@ -74,10 +82,10 @@ def _treated_apart(pair: Pair, side: Side, other: Side, common: list[str]) -> It
         ours, theirs = covered(side, name, example), covered(other, name, example)
         return ours != theirs or (bool(ours) and pair.same_pieces and not pair.disagreements)
 
-    def finding(names: list[str], what: str, otherwise: str) -> Finding:
-        more = f" The same goes for {len(names) - 1:,} more." * (len(names) > 1)
+    def finding(names: list[str], what: str, otherwise: str) -> Observation:
+        more = f" The same goes for {len(names) - 1:,} more." if names[1:] else ""
         claim = f"In {side.letter}, {quoted(names[0])} {what}; in {other.letter} {otherwise}.{more}"
-        return Finding(claim, _search(pair, names, shows))
+        return Observation(claim, _search(pair, names, shows))
 
     kinds = {name: (side.added[name].kind, other.added[name].kind) for name in common}
     if names := [name for name in common if kinds[name] == (Kind.SPECIAL, Kind.ADDED)]:

@@ -1,23 +1,24 @@
 """Differences in what is put around a document."""
 
 from ..formats.tokenizer_json import JsonTokenizer
-from .findings import Example, Finding, Mode
+from ..text.spelling import quoted
+from .findings import Example, Mode, Observation
 from .pair import Pair, Side
-from .wording import listed, quoted
+from .wording import listed
 
 TEXT = "Hello"
 
 
-def compare(pair: Pair) -> list[Finding]:
+def compare(pair: Pair) -> list[Observation]:
     a, b = _around(pair.a), _around(pair.b)
     if a != b:
         ids_a, ids_b = (tuple(side.tokenizer.encode(TEXT, bos_eos=True)) for side in (pair.a, pair.b))
         example = Example(TEXT, ids_a, ids_b, Mode.BOS_EOS) if ids_a != ids_b else None
-        return [Finding(f"A {_puts(*a)}; B {_puts(*b)}.", example)]
+        return [Observation(f"A {_puts(*a)}; B {_puts(*b)}.", example)]
     joined_a, joined_b = _two_texts(pair.a), _two_texts(pair.b)
     if joined_a and joined_b and joined_a != joined_b:
         claim = f"Only a pair of texts is framed differently: A gives {joined_a}, and B gives {joined_b}."
-        return [Finding(claim, None)]
+        return [Observation(claim, None)]
     return []
 
 

@@ -13,6 +13,7 @@ class Stage(StrEnum):
     ADDED_TOKENS = "added_tokens"
     BOS_EOS = "bos_eos"
     UNKNOWN = "unknown"  # What becomes of unknown characters, and any difference that no stage explains.
+    CORPUS = "corpus"  # Not a stage of the tokenizer: the documents on which the ids differ.
 
 
 class Mode(StrEnum):
@@ -30,7 +31,7 @@ class Example(NamedTuple):
     mode: Mode = Mode.PLAIN
 
 
-class Finding(NamedTuple):
+class Observation(NamedTuple):
     claim: str
     example: Example | None
 
@@ -44,7 +45,8 @@ class Finding(NamedTuple):
 @dataclass(frozen=True)
 class Difference:
     stage: Stage
-    findings: tuple[Finding, ...]  # Those with an example come first.
+    findings: tuple[Observation, ...]  # Those with an example come first.
+    documents: int | None = None  # How many differ, for a corpus.
 
     @property
     def summary(self) -> str:
@@ -59,6 +61,8 @@ class Difference:
 class Report:
     differences: tuple[Difference, ...]
     compared: str
+    other_change: str | None = None  # Why B is not just A with more tokens. None where it is.
+    notes: tuple[str, ...] = ()  # On how the corpora were read, and what was left out of them.
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each stage that differs. Its example shows the summary's first sentence."""
@@ -70,6 +74,7 @@ class Report:
                 "ids_a": list(example.ids_a) if example else None,
                 "ids_b": list(example.ids_b) if example else None,
                 "option": (example.mode.value or None) if example else None,
+                "documents": difference.documents,
             }
             for difference in self.differences
             for example in [difference.example]

@@ -7,9 +7,10 @@ from itertools import chain, islice
 
 from ..explain.json_stages import JsonStages
 from ..formats import Kind
-from .findings import Example, Finding
+from ..text.spelling import quoted
+from .findings import Example, Observation
 from .pair import Pair, Side
-from .wording import changed, counted, in_pieces, quoted
+from .wording import changed, counted, in_pieces
 
 MAX_SUSPECTS = 40
 MAX_NEIGHBOURS = 3000
@@ -25,21 +26,23 @@ METHODS = {
 }
 
 
-def compare(pair: Pair) -> list[Finding]:
+def compare(pair: Pair) -> list[Observation]:
     a, b = pair.a.tokenizer.algorithm, pair.b.tokenizer.algorithm
     if a != b:
         if a not in METHODS or b not in METHODS:
             return []
         alike = (e for e in pair.disagreements if pair.a.normal(e.text) == pair.b.normal(e.text))
         example = _search(pair, []) or next((e for e in alike if not pair.bridged(e)), None)
-        return [Finding(f"A {METHODS[a]}; B {METHODS[b]}.", example)]
+        return [Observation(f"A {METHODS[a]}; B {METHODS[b]}.", example)]
     findings = [*_merges(pair)] if a == "BPE" else [*_scores(pair)] if a == "Unigram" else []
     if pair.same_format and not pair.written_alike("model"):
         example = _search(pair, []) or (_any_recut(pair) if pair.same_pieces else None)
-        findings.append(Finding(f"The models' options differ: {changed(*pair.settings('model'))}.", example))
+        findings.append(
+            Observation(f"The models' options differ: {changed(*pair.settings('model'))}.", example)
+        )
     elif not findings and a == "BPE" and (example := _search(pair, [])):
         findings.append(
-            Finding(f"They join the same tokens in different ways. {_outcome(pair, example)}", example)
+            Observation(f"They join the same tokens in different ways. {_outcome(pair, example)}", example)
         )
     return findings
 
@@ -105,7 +108,7 @@ def _outcome(pair: Pair, example: Example) -> str:
     return f"A ends with {in_pieces(a)}, and B with {in_pieces(b)}, though each has all of these tokens."
 
 
-def _merges(pair: Pair) -> Iterator[Finding]:
+def _merges(pair: Pair) -> Iterator[Observation]:
     first_a = pair.a.stages.priorities(a for a, _ in pair.shared.values())
     first_b = pair.b.stages.priorities(b for _, b in pair.shared.values())
     places = {key: (first_a.get(a.id), first_b.get(b.id)) for key, (a, b) in pair.shared.items()}
@@ -117,7 +120,7 @@ def _merges(pair: Pair) -> Iterator[Finding]:
             claim = f"They apply the {len(order):,} merges that they share in a different order."
         else:
             claim = _swap(order, displaced[0])
-        yield Finding(f"{claim} {_outcome(pair, example)}" if example else claim, example)
+        yield Observation(f"{claim} {_outcome(pair, example)}" if example else claim, example)
     for index, (side, other) in enumerate(pair.both_ways):
         if len(displaced) > 10:  # Trained apart, so the pairs that they list tell nothing more.
             return
@@ -128,7 +131,7 @@ def _merges(pair: Pair) -> Iterator[Finding]:
             left, right = lacking[0]
             merge = f"{quoted(left)} + {quoted(right)}"
             what = f"the merge {merge}" if len(lacking) == 1 else f"{len(lacking):,} merges, such as {merge}"
-            yield Finding(
+            yield Observation(
                 f"{other.letter} lacks {what}, though it has the token {quoted(left + right)}.",
                 _search(pair, [left + right for left, right in lacking]),
             )
@@ -174,7 +177,7 @@ def _out_of_order(values: Sequence[float]) -> list[int]:
     return outside[::-1]
 
 
-def _scores(pair: Pair) -> Iterator[Finding]:
+def _scores(pair: Pair) -> Iterator[Observation]:
     gaps = {
         key: gap
         for key, (a, b) in pair.shared.items()
@@ -183,7 +186,7 @@ def _scores(pair: Pair) -> Iterator[Finding]:
     if gaps:
         suspects = sorted(gaps, key=lambda key: -gaps[key])
         a, b = pair.shared[suspects[0]]
-        yield Finding(
+        yield Observation(
             f"The scores differ for {counted(len(gaps), 'token')} that both have: "
             f"{quoted(suspects[0])} scores {a.score:.6g} in A and {b.score:.6g} in B.",
             _search(pair, suspects),

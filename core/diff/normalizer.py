@@ -7,10 +7,11 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..explain.stages import Opaque
+from ..text.spelling import quoted
 from . import probes
-from .findings import Example, Finding
+from .findings import Example, Observation
 from .pair import Pair, Side
-from .wording import changed, literals, quoted
+from .wording import changed, literals
 
 CHUNK = 256
 
@@ -42,7 +43,7 @@ HABITS = (
 )
 
 
-def compare(pair: Pair) -> list[Finding]:
+def compare(pair: Pair) -> list[Observation]:
     if pair.written_alike("normalizer") or any(isinstance(s.stages, Opaque) for s in (pair.a, pair.b)):
         return []
     shows = partial(_shows, pair)
@@ -56,15 +57,15 @@ def compare(pair: Pair) -> list[Finding]:
             doer, other = doers[0]
             kept = other.normal(habit.before) == habit.before
             otherwise = habit.does_not if kept else _rewriting(other, habit.before)
-            findings.append(Finding(f"{doer.letter} {habit.does}; {other.letter} {otherwise}.", example))
+            findings.append(Observation(f"{doer.letter} {habit.does}; {other.letter} {otherwise}.", example))
     # That ▁ in the input is read as a space is worth a sentence only where there is nothing else to say.
     rest = (text for text in _rewritten_apart(pair) if not (findings and "▁" in text))
     if not told and (example := pair.find(rest, shows)):
         a, b = (_rewriting(side, example.text) for side in (pair.a, pair.b))
-        findings.append(Finding(f"A {a}; B {b}.", example))
+        findings.append(Observation(f"A {a}; B {b}.", example))
     if not findings and pair.same_format:
         return [
-            Finding(
+            Observation(
                 f"The normalizers are written differently: {changed(*pair.settings('normalizer'))}.", None
             )
         ]
@@ -80,11 +81,13 @@ def _shows(pair: Pair, example: Example) -> bool:
     )
 
 
-def _dummy_space(pair: Pair) -> Iterator[Finding]:
+def _dummy_space(pair: Pair) -> Iterator[Observation]:
     for adder, other in pair.both_ways:
         alone = adder.normalizer_adds_space and not other.marks_first_word
         if alone and (example := pair.find(["word", *probes.ALL], pair.recut)):
-            yield Finding(f"{adder.letter} adds a space before the text; {other.letter} does not.", example)
+            yield Observation(
+                f"{adder.letter} adds a space before the text; {other.letter} does not.", example
+            )
 
 
 def _rewriting(side: Side, text: str) -> str:

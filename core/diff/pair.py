@@ -1,5 +1,6 @@
 """The two tokenizers under comparison, and the search for texts that tell them apart."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, islice
@@ -16,6 +17,9 @@ MAX_BATCH = 4096
 
 class Side:
     def __init__(self, letter: str, tokenizer: Tokenizer) -> None:
+        if tokenizer.special_refusal:  # Its notes say whose special tokens these are.
+            tokenizer = copy.copy(tokenizer)
+            tokenizer.special_refusal = None
         self.letter, self.tokenizer, self.stages = letter, tokenizer, pipeline(tokenizer)
         self.tokens = {token.id: token for token in tokenizer.tokens()}
         self.added = {

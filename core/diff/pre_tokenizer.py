@@ -6,16 +6,17 @@ from itertools import chain, islice
 
 from ..explain.json_stages import JsonStages
 from ..explain.stages import Opaque
+from ..text.spelling import quoted
 from . import probes
-from .findings import Example, Finding, Mode
+from .findings import Example, Mode, Observation
 from .pair import Pair, Side
-from .wording import changed, in_pieces, literals, quoted
+from .wording import changed, in_pieces, literals
 
 NUMBER_WORDS = ("", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 LONG_NUMBER = "12345678901"
 
 
-def compare(pair: Pair) -> list[Finding]:
+def compare(pair: Pair) -> list[Observation]:
     sides = (pair.a, pair.b)
     if pair.written_alike("pre_tokenizer") or any(isinstance(side.stages, Opaque) for side in sides):
         return []
@@ -25,20 +26,20 @@ def compare(pair: Pair) -> list[Finding]:
     for describe, texts in ((_digits, probes.NUMBERS), (_spaces, ("a word", "of the"))):
         a, b = map(describe, sides)
         if a and b and a != b and (example := pair.find(texts, shows)):
-            findings.append(Finding(f"A {a}; B {b}.", example))
+            findings.append(Observation(f"A {a}; B {b}.", example))
             spaces_told = describe is _spaces
     for topic, samples in probes.TOPICS.items():
         if example := pair.find(
             (text for text in samples if not (spaces_told and text.split() != [text])), shows
         ):
-            findings.append(Finding(f"{topic}: {_contrast(pair, example.text)}", example))
+            findings.append(Observation(f"{topic}: {_contrast(pair, example.text)}", example))
     if findings:
         return findings
     mentioned = [
         text for word in literals(list(pair.settings("pre_tokenizer"))) for text in probes.around(word)
     ]
     if example := next(filter(shows, chain(pair.disagreements, pair.run(mentioned))), None):
-        return [Finding(_contrast(pair, example.text), example)]
+        return [Observation(_contrast(pair, example.text), example)]
     return list(_without_a_cut(pair))
 
 
@@ -96,22 +97,22 @@ def _spaces(side: Side) -> str | None:
     }.get(tuple(_pieces(side, "a word")))
 
 
-def _dummy_space(pair: Pair) -> Iterator[Finding]:
+def _dummy_space(pair: Pair) -> Iterator[Observation]:
     def spaces(side: Side, text: str) -> int:
         return _indent(b"".join(side.stages.split(text)))
 
     for x, y in pair.both_ways:
         if spaces(x, "word") and not y.marks_first_word and not x.normalizer_adds_space:
             if example := pair.find(["word", *probes.ALL], pair.recut):
-                yield Finding(f"{x.letter} adds a space before the text; {y.letter} does not.", example)
+                yield Observation(f"{x.letter} adds a space before the text; {y.letter} does not.", example)
         elif spaces(x, "word") and spaces(y, "word"):
             if spaces(x, " word") > spaces(y, " word") and x.normal(" word") == y.normal(" word"):
                 claim = f"{x.letter} adds a space even to a text that starts with one; {y.letter} does not."
-                yield from (Finding(claim, example) for example in pair.run([" word"]))
+                yield from (Observation(claim, example) for example in pair.run([" word"]))
             yield from _space_after_token(pair, x, y)
 
 
-def _space_after_token(pair: Pair, x: Side, y: Side) -> Iterator[Finding]:
+def _space_after_token(pair: Pair, x: Side, y: Side) -> Iterator[Observation]:
     def spaced(side: Side, example: Example) -> bool:
         ids, token = pair.ids(side, example), side.added[example.text.removesuffix("word")]
         return token.id in ids[:-1] and side.tokens[ids[ids.index(token.id) + 1]].data.startswith(b" ")
@@ -119,21 +120,21 @@ def _space_after_token(pair: Pair, x: Side, y: Side) -> Iterator[Finding]:
     names = [name for name in x.tokenizer.special_tokens if name in x.added and name in y.added]
     texts = (f"{name}word" for name in names[:3])
     if example := pair.find(texts, lambda e: spaced(x, e) and not spaced(y, e), Mode.SPECIAL):
-        yield Finding(f"{x.letter} adds a space after a special token too; {y.letter} does not.", example)
+        yield Observation(f"{x.letter} adds a space after a special token too; {y.letter} does not.", example)
 
 
-def _without_a_cut(pair: Pair) -> Iterator[Finding]:
+def _without_a_cut(pair: Pair) -> Iterator[Observation]:
     """The settings differ, but no token lies across a cut."""
     a, b = pair.a.stages, pair.b.stages
     written = f"The pre-tokenizers are written differently: {changed(*pair.settings('pre_tokenizer'))}."
     if isinstance(a, JsonStages) and isinstance(b, JsonStages) and pair.same_pieces:
         alike = (e for e in pair.disagreements if a.normalize(e.text) == b.normalize(e.text))
         if example := next((e for e in alike if a.spelled(e.text) != b.spelled(e.text)), None):
-            yield Finding(written, example)
+            yield Observation(written, example)
             return
     comparable = (text for text in probes.ALL if pair.a.normal(text) == pair.b.normal(text))
     apart = (text for text in comparable if _pieces(pair.a, text) != _pieces(pair.b, text))
     if a.cuts_text and b.cuts_text and (texts := list(islice(apart, 1))):
-        yield Finding(_contrast(pair, texts[0]), None)
+        yield Observation(_contrast(pair, texts[0]), None)
     elif pair.same_format:
-        yield Finding(written, None)
+        yield Observation(written, None)

@@ -2,20 +2,21 @@
 
 from ..explain.json_stages import JsonStages
 from ..formats.tokenizer_json import JsonTokenizer
+from ..text.spelling import quoted
 from . import probes
-from .findings import Finding
+from .findings import Observation
 from .pair import Pair, Side
-from .wording import changed, quoted
+from .wording import changed
 
 RARE = ("𓀀𓀁", "ꙮ꧁", "\x04\x06", "\U000f0000\U000f0001")
 
 
-def compare(pair: Pair) -> list[Finding]:
+def compare(pair: Pair) -> list[Observation]:
     for text in RARE:
         if all(text in side.normal(text) for side in (pair.a, pair.b)) and not _spelled_apart(pair, text):
             a, b = _fate(pair.a, text, pair.same_pieces), _fate(pair.b, text, pair.same_pieces)
             if a and b and a != b and (example := next(pair.run([text]), None)):
-                return [Finding(f"Where there is no token for a character, A {a}; B {b}.", example)]
+                return [Observation(f"Where there is no token for a character, A {a}; B {b}.", example)]
     return []
 
 
@@ -37,16 +38,16 @@ def _fate(side: Side, text: str, by_name: bool) -> str | None:
     return "spells it in bytes" if text.encode() in b"".join(token.data for token in tokens) else None
 
 
-def unexplained(pair: Pair, *, quiet: bool) -> Finding | None:
+def unexplained(pair: Pair, *, quiet: bool) -> Observation | None:
     """The last resort, when no stage has given an example. `quiet` is whether none has anything to say."""
     if example := next(iter(pair.disagreements), None):
-        return Finding("The ids differ on this text, and no single stage accounts for it.", example)
+        return Observation("The ids differ on this text, and no single stage accounts for it.", example)
     a, b = pair.a.tokenizer, pair.b.tokenizer
     if not (quiet and isinstance(a, JsonTokenizer) and isinstance(b, JsonTokenizer)):
         return None
     for ids in a.encode_batch(probes.ALL):
         if (ours := a.decode(ids)) != (theirs := b.decode(ids)):
-            return Finding(
+            return Observation(
                 f"Only decoding differs ({changed(a.stages['decoder'], b.stages['decoder'])}): A turns {ids} "
                 f"into {quoted(ours)}, and B into {quoted(theirs)}.",
                 None,
@@ -57,5 +58,5 @@ def unexplained(pair: Pair, *, quiet: bool) -> Finding | None:
         for fuses in [getattr(t.backend.model, "fuse_unk", None)]
     ]
     if options[0] != options[1]:
-        return Finding(f"The settings for unknown characters differ: {changed(*options)}.", None)
+        return Observation(f"The settings for unknown characters differ: {changed(*options)}.", None)
     return None

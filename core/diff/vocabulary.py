@@ -7,38 +7,26 @@ from itertools import chain, islice
 import regex
 
 from ..formats import Kind, Token
-from .findings import Example, Finding
+from ..text.scripts import CLASSES, SCRIPTS
+from ..text.spelling import quoted
+from .findings import Example, Observation
 from .pair import Pair, Side
-from .wording import counted, listed, quoted, some
+from .wording import counted, listed, some
 
 MAX_TRIED = 2000
+_SCRIPT_NAMES = {"Han": "Chinese characters", "Kana": "kana"}
 _SORTS = {
     "runs of spaces": r" +$",
     "whitespace": r"\s+$",
     "numbers": r"\s*\p{N}+$",
     "punctuation and symbols": r"[\s\p{P}\p{S}]+$",
-    **{
-        name: rf"\P{{L}}*\p{{{name}}}"
-        for name in (
-            "Latin",
-            "Cyrillic",
-            "Arabic",
-            "Greek",
-            "Hebrew",
-            "Devanagari",
-            "Bengali",
-            "Thai",
-            "Hangul",
-        )
-    },
-    "Chinese characters": r"\P{L}*\p{Han}",
-    "kana": r"\P{L}*[\p{Hiragana}\p{Katakana}]",
+    **{_SCRIPT_NAMES.get(name, name): rf"\P{{L}}*{CLASSES[name]}" for name in SCRIPTS},
 }
 _SORT = regex.compile("|".join(f"({pattern})" for pattern in _SORTS.values()))
 _SORT_NAMES = list(_SORTS)
 
 
-def compare(pair: Pair) -> list[Finding]:
+def compare(pair: Pair) -> list[Observation]:
     if pair.same_pieces:
         return []
     own = {side.letter: _own(side, other) for side, other in pair.both_ways}
@@ -86,7 +74,7 @@ def _example(pair: Pair, side: Side, tokens: Sequence[Token]) -> Example | None:
     return fallback
 
 
-def _finding(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Finding:
+def _finding(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Observation:
     sorts = Counter(map(_sort, tokens))
     if set(sorts) == {"runs of spaces"} and len(tokens) > 1:
         sizes = [len(token.data) for token in tokens]
@@ -99,10 +87,10 @@ def _finding(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Finding:
             common = [(name, n / len(tokens)) for name, n in sorts.most_common(3) if name]
             shares = [f"{share:.0%} {name}" for name, share in common if share >= 0.05]
             claim += f" They are {listed(shares)}." if shares else ""
-    return Finding(claim, _example(pair, side, tokens))
+    return Observation(claim, _example(pair, side, tokens))
 
 
-def _numbers(pair: Pair) -> Iterator[Finding]:
+def _numbers(pair: Pair) -> Iterator[Observation]:
     """SentencePiece splits digits in training, which leaves its mark on the vocabulary alone."""
     numbers = {
         side.letter: [t for key, t in side.vocabulary.items() if len(key) > 1 and key.isdigit()]
@@ -115,10 +103,10 @@ def _numbers(pair: Pair) -> Iterator[Finding]:
                 f"{side.letter} has {len(numbers[side.letter]):,}."
             )
             if example := _example(pair, side, numbers[side.letter]):
-                yield Finding(claim, example)
+                yield Observation(claim, example)
 
 
-def _renumbered(pair: Pair, moved: list[bytes]) -> Finding:
+def _renumbered(pair: Pair, moved: list[bytes]) -> Observation:
     keys = sorted(moved[:MAX_TRIED], key=lambda key: _legibility(pair.shared[key][0]))
     wanted = {pair.shared[key][0].id: key for key in keys}
     texts = [text for key in keys for text in islice(pair.texts_of(key), 20)]
@@ -129,7 +117,7 @@ def _renumbered(pair: Pair, moved: list[bytes]) -> Finding:
     example = pair.find(texts, lambda e: uses_one(e) and not pair.recut(e)) or pair.find(texts, uses_one)
     key = max(sorted(uses_one(example)), key=len) if example else keys[0]
     a, b = pair.shared[key]
-    return Finding(
+    return Observation(
         f"Of the {counted(len(pair.shared), 'token')} that both have, {len(moved):,} "
         f"{'has a different id' if len(moved) == 1 else 'have different ids'}: "
         f"{quoted(key)} is {a.id} in A and {b.id} in B.",

@@ -4,21 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import regex
+from ..text.spelling import quoted
 
-_UNSEEN = regex.compile(r"[[\p{C}\p{Z}]--[ ]]|(?<!\p{L}\p{M}*)\p{M}", regex.V1)
 _SHOWN = 3
 
 
-def quoted(text: str | bytes, limit: int = 40) -> str:
-    """In quotes, with escapes for what can't be seen."""
-    text = text.decode(errors="backslashreplace") if isinstance(text, bytes) else text
-    text = text if len(text) <= limit else text[: limit - 1] + "…"
-    return "“" + _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text) + "”"
-
-
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(items: Sequence[str]) -> str:

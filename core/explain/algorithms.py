@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from ..formats import Token
-from .trace import NO_ID, Cut, Merge
+from .trace import NO_ID, Merge, Segmentation
 
 UNKNOWN_PENALTY = 10.0  # Both Unigram libraries score an unknown character this far below the worst piece.
 RUNNERS_UP = 3
@@ -34,9 +34,9 @@ def best_cuts(
     find: Callable[[str], Token | None],
     worst_score: float,
     rounded: Callable[[float], float] = float,
-) -> tuple[Cut, ...]:
+) -> tuple[Segmentation, ...]:
     """The cuts with the highest sum of scores, best first. Of equals, the longer last piece wins."""
-    best: list[list[Cut]] = [[Cut((), 0.0)], *([] for _ in text)]
+    best: list[list[Segmentation]] = [[Segmentation((), 0.0)], *([] for _ in text)]
     for start, character in enumerate(text):
         for end in range(start + 1, len(text) + 1):
             token = find(text[start:end])
@@ -44,7 +44,9 @@ def best_cuts(
                 token = missing(character)._replace(score=worst_score - UNKNOWN_PENALTY)
             if token is not None:
                 score = token.score or 0.0
-                longer = [Cut((*cut.tokens, token), rounded(cut.score + score)) for cut in best[start]]
+                longer = [
+                    Segmentation((*cut.tokens, token), rounded(cut.score + score)) for cut in best[start]
+                ]
                 best[end] = sorted(best[end] + longer, key=lambda cut: -cut.score)[: 1 + RUNNERS_UP]
     return tuple(best[-1])
 

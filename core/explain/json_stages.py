@@ -1,15 +1,18 @@
 """tokenizer.json: the library's own normalizer and pre-tokenizer, then a replay of its model."""
 
 import json
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from cachetools import LRUCache, cached
+
 from ..formats import Kind, Token
+from ..formats.base import by_fingerprint
 from ..formats.tokenizer_json import BYTE_OF_CHARACTER, JsonTokenizer
 from . import added, algorithms
-from .cache import Recent
 from .stages import Stages
 from .trace import Merge, Method, Word
 
@@ -31,10 +34,6 @@ class MergeTable:
     def __iter__(self) -> Iterator[tuple[int, int, int]]:
         """The left, right and resulting id of each merge, in order."""
         return ((pair >> 32, pair & 0xFFFFFFFF, self.results[rank]) for pair, rank in self.ranks.items())
-
-
-_tables: Recent[MergeTable] = Recent(8)
-_worst_scores: Recent[float] = Recent(16)
 
 
 class JsonStages(Stages):
@@ -104,15 +103,7 @@ class JsonStages(Stages):
 
     @cached_property
     def table(self) -> MergeTable:
-        def read() -> MergeTable:
-            stated = json.loads(self.model.__getstate__())
-            ids, prefix = stated["vocab"], len(self.tokenizer.prefix or "")
-            return MergeTable(
-                {ids[left] << 32 | ids[right]: rank for rank, (left, right) in enumerate(stated["merges"])},
-                [ids[left + right[prefix:]] for left, right in stated["merges"]],
-            )
-
-        return _tables.get(self.tokenizer.blueprint.fingerprint, read)
+        return _merge_table(self.tokenizer)
 
     def _normalized(self, text: str) -> str:
         return self.backend.normalizer.normalize_str(text) if self.backend.normalizer else text
@@ -162,11 +153,7 @@ class JsonStages(Stages):
             note = "What the vocabulary lacks is dropped, as there is no unknown token." * dropped
             return Word(data, Method.MERGES, end, start, merges, note=note)
         if algorithm == "Unigram":
-            worst = _worst_scores.get(
-                self.tokenizer.blueprint.fingerprint,
-                lambda: min(score for _, score in json.loads(self.model.__getstate__())["vocab"]),
-            )
-            cuts = algorithms.best_cuts(piece, self._find, worst)
+            cuts = algorithms.best_cuts(piece, self._find, _worst_score(self.tokenizer))
             # The unknown token's own text counts as missing, and so fuses with missing neighbours.
             parts = [algorithms.missing(t.piece) if t.id == unknown.id else t for t in cuts[0].tokens]
             tokens = algorithms.resolved(parts, unknown, self._spell)
@@ -207,3 +194,18 @@ class JsonStages(Stages):
     def _join(self, left: Token, right: Token) -> tuple[float, int, Token] | None:
         rank = self.table.ranks.get(left.id << 32 | right.id)
         return None if rank is None else (rank, rank, self.tokenizer.token(self.table.results[rank]))
+
+
+@cached(LRUCache(8), by_fingerprint, condition=threading.Condition())
+def _merge_table(tokenizer: JsonTokenizer) -> MergeTable:
+    stated = json.loads(tokenizer.backend.model.__getstate__())
+    ids, prefix = stated["vocab"], len(tokenizer.prefix or "")
+    return MergeTable(
+        {ids[left] << 32 | ids[right]: rank for rank, (left, right) in enumerate(stated["merges"])},
+        [ids[left + right[prefix:]] for left, right in stated["merges"]],
+    )
+
+
+@cached(LRUCache(16), by_fingerprint, condition=threading.Condition())
+def _worst_score(tokenizer: JsonTokenizer) -> float:
+    return min(score for _, score in json.loads(tokenizer.backend.model.__getstate__())["vocab"])

@@ -1,19 +1,20 @@
 """SentencePiece has no pre-tokenizer: its model is given the whole normalized text."""
 
 import struct
+import threading
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
+from cachetools import LRUCache, cached
+
 from ..formats import Kind, Token
+from ..formats.base import by_fingerprint
 from ..formats.sentence_piece import SentencePieceTokenizer
 from . import algorithms
-from .cache import Recent
 from .stages import Stages
 from .trace import Merge, Method, Word
 
 NORMAL, USER_DEFINED, UNUSED = 1, 4, 5
-_summaries: Recent[tuple[float, frozenset[str]]] = Recent(16)
 
 
 class SentencePieceStages(Stages):
@@ -28,7 +29,7 @@ class SentencePieceStages(Stages):
         if not spelled:
             return normal, []
         if self.tokenizer.algorithm == "Unigram":
-            cuts = algorithms.best_cuts(spelled, self._scored, self._summary[0], _single_precision)
+            cuts = algorithms.best_cuts(spelled, self._scored, _summary(self.tokenizer)[0], _single_precision)
             return normal, [Word(data, Method.SCORES, self._resolved(cuts[0].tokens), cuts=cuts)]
         if self.tokenizer.algorithm == "BPE":
             start = tuple(self._symbols(spelled))
@@ -65,18 +66,6 @@ class SentencePieceStages(Stages):
             return [{"type": self.tokenizer.algorithm, "unused pieces": unused}]
         return []
 
-    @cached_property
-    def _summary(self) -> tuple[float, frozenset[str]]:
-        """The lowest score, and the user-defined pieces."""
-        pieces = self.tokenizer.model.pieces
-        return _summaries.get(
-            self.tokenizer.blueprint.fingerprint,
-            lambda: (
-                min((piece.score for piece in pieces if piece.type == NORMAL), default=0.0),
-                frozenset(piece.piece for piece in pieces if piece.type == USER_DEFINED),
-            ),
-        )
-
     def _spelled(self, text: str) -> str:
         return self.tokenizer.backend.normalize(self.tokenizer.rewrite(text))
 
@@ -101,7 +90,7 @@ class SentencePieceStages(Stages):
         """Characters, but a user-defined piece whole."""
         while text:
             starts = (text[:end] for end in range(len(text), 1, -1))
-            piece = next((start for start in starts if start in self._summary[1]), text[0])
+            piece = next((start for start in starts if start in _summary(self.tokenizer)[1]), text[0])
             yield self._part(piece)
             text = text[len(piece) :]
 
@@ -124,3 +113,11 @@ class SentencePieceStages(Stages):
 
 def _single_precision(value: float) -> float:
     return struct.unpack("f", struct.pack("f", value))[0]
+
+
+@cached(LRUCache(16), by_fingerprint, condition=threading.Condition())
+def _summary(tokenizer: SentencePieceTokenizer) -> tuple[float, frozenset[str]]:
+    """Find the lowest score, and the user-defined pieces."""
+    pieces = tokenizer.model.pieces
+    lowest = min((piece.score for piece in pieces if piece.type == NORMAL), default=0.0)
+    return lowest, frozenset(piece.piece for piece in pieces if piece.type == USER_DEFINED)

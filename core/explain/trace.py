@@ -27,7 +27,7 @@ class Merge(NamedTuple):
     rank: int | None
 
 
-class Cut(NamedTuple):
+class Segmentation(NamedTuple):
     """One way to cut a word, and the sum of its pieces' scores."""
 
     tokens: tuple[Token, ...]
@@ -43,7 +43,7 @@ class Word:
     tokens: tuple[Token, ...]
     start: tuple[Token, ...] = ()  # The parts before the first merge.
     merges: tuple[Merge, ...] = ()
-    cuts: tuple[Cut, ...] = ()  # Unigram's best, and its runners-up.
+    cuts: tuple[Segmentation, ...] = ()  # Unigram's best, and its runners-up.
     note: str = ""
 
     def states(self) -> Iterator[tuple[Merge, tuple[Token, ...]]]:

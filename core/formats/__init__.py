@@ -1,6 +1,8 @@
 """Tokenizer formats. Each is a module with `build(blueprint)`, and `recognises(data)` to be known by."""
 
+import copyreg
 import re
+from typing import Any
 
 from ..errors import TokenloupeError
 from . import (
@@ -34,24 +36,34 @@ RECOGNISED = {
 FORMATS = RECOGNISED | {"transformers": transformers_folder, "built in": builtin}
 
 
-def recognise(data: bytes, file_name: str) -> str:
-    """The format of a file, by its content."""
+def is_web_page(data: bytes) -> bool:
+    return bool(re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]|head[ >])", data))
+
+
+def check_is_file(data: bytes, file_name: str) -> None:
+    """Refuse what a failed download leaves in a file's place."""
     if data.startswith(b"version https://git-lfs"):
         raise TokenloupeError(
             f"{file_name} is a Git LFS pointer, not the file itself. Run `git lfs pull`, or download it."
         )
-    if re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]|head[ >])", data):
+    if is_web_page(data):
         raise TokenloupeError(
             f"{file_name} is a web page, not a tokenizer. Use the page's raw or download link."
         )
+
+
+def recognise(data: bytes, file_name: str) -> str:
+    """The format of a file, by its content."""
+    check_is_file(data, file_name)
     for name, module in RECOGNISED.items():
         if module.recognises(data):
             return name
     if not data.strip():
         raise TokenloupeError(f"{file_name} is empty. Save or download it again.")
+    cut = "cut short, or " if data.lstrip().startswith(b"{") and not data.rstrip().endswith(b"}") else ""
     raise TokenloupeError(
-        f"{file_name} is cut short, or is not a tokenizer in a known format ({', '.join(RECOGNISED)}). "
-        "Get the file again, or give the folder that holds it."
+        f"{file_name} is {cut}not a tokenizer in a known format ({', '.join(RECOGNISED)}). "
+        "Get the file again, convert it to one of these, or give the folder that holds it."
     )
 
 
@@ -60,4 +72,12 @@ def build(blueprint: Blueprint) -> Tokenizer:
         f"{blueprint.file_name} is damaged, or is not a valid {blueprint.format} file",
         "Save or download it again.",
     ):
-        return FORMATS[blueprint.format].build(blueprint)
+        tokenizer = FORMATS[blueprint.format].build(blueprint)
+    copyreg.pickle(type(tokenizer), _reduce)
+    return tokenizer
+
+
+def _reduce(tokenizer: Tokenizer) -> tuple[Any, ...]:
+    """Pickle and deep-copy through the blueprint, since the libraries' objects lose their switches."""
+    labels = {name: getattr(tokenizer, name) for name in ("name", "notes", "special_refusal")}
+    return build, (tokenizer.blueprint,), labels

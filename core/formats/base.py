@@ -1,15 +1,17 @@
 """The one interface that every format is behind."""
 
+import operator
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import cached_property
 from itertools import accumulate, repeat
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ..errors import Cancelled, TokenloupeError
+from ..text import fidelity
 from .blueprint import Blueprint
 
 END_OF_TEXT_NAMES = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "[EOS]", "<EOT>")
@@ -55,17 +57,25 @@ class Tokenizer(ABC):
     ids: Collection[int]  # Every id that exists, in order. There may be gaps.
     base_size: int
     special_tokens: dict[str, int]
+    is_published = False  # It is the catalog's, so what is prepared from it may be kept in the cache.
     unk_id: int | None = None
     unmarked_eot_id: int | None = None  # An end-of-text token that the file doesn't call special.
+    special_refusal: str | None = None  # Why its special tokens can't be trusted, where they can't.
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
         self.name = blueprint.file_name
-        self.notes: list[str] = []  # What was inferred, to be shown to the user.
+        self.notes = list(blueprint.notes)  # What was inferred, to be shown to the user.
         self._known_bytes: dict[int, bytes] = {}
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.format}, {self.vocab_size:,} ids>"
+
+    def __copy__(self) -> Self:
+        """Share the libraries' objects, for a tokenizer that only needs other labels."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), notes=list(self.notes))
+        return twin
 
     @abstractmethod
     def _token(self, token_id: int) -> Token: ...
@@ -111,9 +121,14 @@ class Tokenizer(ABC):
         return sum(map(len, self.around))
 
     @cached_property
+    def named_tokens(self) -> dict[str, str]:
+        """The tokens that a chat template knows by name, such as "bos_token"."""
+        return self.blueprint.named_tokens
+
+    @cached_property
     def eot_id(self) -> int:
         """The end-of-text id. Raises where the tokenizer has none."""
-        stated = (self.blueprint.settings.end_of_text, self.blueprint.configured_token("eos"))
+        stated = (self.blueprint.settings.end_of_text, self.named_tokens.get("eos_token"))
         for name in (*stated, *END_OF_TEXT_NAMES):
             if name is not None and name in self.special_tokens:
                 return self.special_tokens[name]
@@ -131,6 +146,15 @@ class Tokenizer(ABC):
             data = self._known_bytes[token_id] = self.token(token_id).data
         return data
 
+    def kept_bytes(self, ids: Iterable[int]) -> bytes:
+        """Join the bytes that these ids give back. The unknown token gives none."""
+        return b"".join([self.token_bytes(token_id) for token_id in ids if token_id != self.unk_id])
+
+    def round_trip(self, text: str, ids: Sequence[int]) -> fidelity.Fidelity:
+        """Judge how a text comes back from its ids, given without BOS or EOS."""
+        decoded = self.decode_batch([ids])[0]
+        return fidelity.check(repaired(text), self.kept_bytes(ids), decoded, has_unknown=self.unk_id in ids)
+
     def bytes_of(self, ids: Iterable[int]) -> list[bytes]:
         """`token_bytes` for many ids that are known to exist, such as those from `encode_batch`."""
         return [self._token(token_id).data for token_id in ids]
@@ -141,15 +165,28 @@ class Tokenizer(ABC):
 
     def encode(self, text: str, *, special: bool = False, bos_eos: bool = False) -> list[int]:
         """`special` reads text such as "<|endoftext|>" as that token."""
+        if not isinstance(text, str):
+            raise TokenloupeError(
+                f"encode takes one text, not {type(text).__name__}. For several, use encode_batch."
+            )
+        if bos_eos and self.special_refusal:
+            raise TokenloupeError(self.special_refusal)
         ids = self.encode_batch([text], special=special)[0]
         return [*self.around[0], *ids, *self.around[1]] if bos_eos else ids
 
-    def encode_batch(self, texts: Sequence[str], *, special: bool = False) -> list[list[int]]:
+    def encode_batch(self, texts: Iterable[str], *, special: bool = False) -> list[list[int]]:
+        if special and self.special_refusal:
+            raise TokenloupeError(self.special_refusal)
+        checked = _checked_texts(texts)
         with refusing(f"{self.name} could not encode this text", "Cut it into smaller documents."):
-            return self._encode([repaired(text) for text in texts], special)
+            return self._encode(checked, special)
 
-    def decode(self, ids: Sequence[int]) -> str:
+    def decode(self, ids: Iterable[int]) -> str:
         """Special tokens are never skipped."""
+        try:
+            ids = list(map(operator.index, ids))
+        except TypeError as error:
+            raise TokenloupeError(f"decode takes one list of whole numbers ({error}).") from None
         self._check(ids)
         return self.decode_batch([ids])[0]
 
@@ -170,8 +207,11 @@ class Tokenizer(ABC):
     def ids_and_edges(self, text: str, *, special: bool = False) -> tuple[list[int], list[int]]:
         """`spans` with no object for each token: token `i` runs from `edges[i]` to `edges[i + 1]`."""
         text = repaired(text)
-        data = text.encode()
         ids = self.encode(text, special=special)
+        return ids, self._edges(text, ids, special)
+
+    def _edges(self, text: str, ids: list[int], special: bool) -> list[int]:
+        data = text.encode()
         pieces = list(map(self.token_bytes, ids))
         joined = b"".join(pieces)
         if joined in (data, b" " + data):
@@ -179,7 +219,7 @@ class Tokenizer(ABC):
         else:
             ends = self._ends(text, ids, special)
         inside = map(min, ends[:-1], repeat(len(data)))
-        return ids, [*accumulate(inside, max, initial=0), len(data)] if ids else [0]
+        return [*accumulate(inside, max, initial=0), len(data)] if ids else [0]
 
     def _check(self, ids: Sequence[int]) -> None:
         if missing := [str(token_id) for token_id in dict.fromkeys(ids) if token_id not in self.ids]:
@@ -200,20 +240,41 @@ class Tokenizer(ABC):
 
     def _encode_around_special(self, text: str) -> list[int]:
         parts = self._split_special(text)
-        ordinary = self._encode(parts[::2], False)
-        ids = ordinary[0]
-        for name, following in zip(parts[1::2], ordinary[1:], strict=True):
+        ids = self._encode(parts[:1], False)[0]
+        for name, following in zip(parts[1::2], self._encode_after_special(parts[2::2]), strict=True):
             ids += [self.special_tokens[name], *following]
         return ids
+
+    def _encode_after_special(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._encode(texts, False)
 
     def _ends_around_special(self, text: str) -> list[int]:
         ends, offset = [], 0
         for index, part in enumerate(self._split_special(text)):
             size = len(part.encode())
-            own = [size] if index % 2 else self.ids_and_edges(part)[1][1:]
+            if index % 2:
+                own = [size]
+            else:
+                ids = self._encode_after_special([part])[0] if index else self.encode(part)
+                own = self._edges(part, ids, False)[1:]
             ends += [offset + end for end in own]
             offset += size
         return ends
+
+
+def _checked_texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise TokenloupeError("encode_batch takes a list of texts, and was given one. Use encode for that.")
+    if not isinstance(texts, Iterable) or hasattr(texts, "columns") or isinstance(texts, bytes | Mapping):
+        raise TokenloupeError(f"encode_batch takes a list or a column of texts, not {type(texts).__name__}.")
+    listed = list(texts)
+    if not all(map(isinstance, listed, repeat(str))):
+        position, item = next(pair for pair in enumerate(listed) if not isinstance(pair[1], str))
+        raise TokenloupeError(
+            f"The item at position {position} is {item!r:.40} ({type(item).__name__}), not text. "
+            "Drop or fill missing values, as with Series.dropna(), and turn others into str."
+        )
+    return list(map(repaired, listed))
 
 
 def repaired(text: str) -> str:
@@ -240,4 +301,12 @@ def refusing(what: str, way_out: str) -> Iterator[None]:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).strip()[:200]
         if "StackOverflow" in cause or "BacktrackLimit" in cause:
             cause = "it has a run of like characters that is too long for the library's pattern"
+        if re.search(r"Missing \[UNK\]|Unk token .* not found|`unk_id` is missing", cause):
+            cause = "part of it is not in the vocabulary, which has no unknown token"
+            way_out = "Add the unknown token to the vocabulary, or train it again with one."
         raise TokenloupeError(f"{what} ({cause or type(error).__name__}). {way_out}") from error
+
+
+def by_fingerprint(*arguments: Hashable) -> tuple[Hashable, ...]:
+    """Make a cache key that keeps no tokenizer alive."""
+    return tuple(each.blueprint.fingerprint if isinstance(each, Tokenizer) else each for each in arguments)

@@ -3,11 +3,15 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ..errors import TokenloupeError
+
+EDITION = 2
+CONFIG, TOKENS_MAP = "tokenizer_config.json", "special_tokens_map.json"
+ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,9 @@ class Settings:
     bos: list[str] | None = None  # The tokens that the maker's loader puts before a document,
     eos: list[str] | None = None  # and after it.
     end_of_text: str | None = None
+    # Set to EDITION where these files now give other ids than they first did. A tokenizer that was saved
+    # without it keeps the ids that it was measured with.
+    edition: int | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Blueprint:
     data: bytes = field(repr=False)
     companions: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # Such as merges.txt.
     settings: Settings = field(default_factory=Settings)
+    notes: tuple[str, ...] = field(default=(), compare=False)  # On how its files or its loader were chosen.
 
     @cached_property
     def sha256(self) -> str:
@@ -49,13 +57,34 @@ class Blueprint:
     @cached_property
     def config(self) -> dict[str, Any]:
         """The tokenizer_config.json that came with the file, or nothing."""
+        config = self.companion_json(CONFIG)
+        if self.settings.edition and "added_tokens_decoder" not in config:  # As transformers reads them.
+            return config | self.companion_json(TOKENS_MAP)
+        return config
+
+    def companion_json(self, name: str) -> dict[str, Any]:
         try:
-            return dict(json.loads(self.companions.get("tokenizer_config.json", b"{}")))
+            return dict(json.loads(self.companions.get(name, b"{}")))
         except (ValueError, TypeError, RecursionError) as error:
             raise TokenloupeError(
-                f"The tokenizer_config.json beside {self.file_name} is damaged ({error}). "
-                "Repair it or move it away."
+                f"The {name} beside {self.file_name} is damaged ({error}). Repair it or move it away."
             ) from error
+
+    @property
+    def named_tokens(self) -> dict[str, str]:
+        """The config's tokens by the names that a chat template knows them by, such as "eos_token"."""
+        return {f"{role}_token": token for role in ROLES if (token := self.configured_token(role))}
+
+    @property
+    def asked_around(self) -> dict[str, str]:
+        """The tokens that the config's add_bos_token and add_eos_token ask for, by role."""
+        asked = (role for role in ("bos", "eos") if self.config.get(f"add_{role}_token"))
+        return {role: token for role in asked if (token := self.configured_token(role))}
+
+    def revised(self, more: Mapping[str, bytes] | None = None) -> "Blueprint":
+        """Ask for today's reading of these files, and of `more` companions."""
+        companions = {**self.companions, **(more or {})}
+        return replace(self, companions=companions, settings=replace(self.settings, edition=EDITION))
 
     def configured_token(self, role: str) -> str | None:
         """The config's token for a role such as "eos", which it writes as text or as an object."""

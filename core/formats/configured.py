@@ -1,19 +1,20 @@
-"""Tokens that a folder's config files add to a bare vocabulary."""
+"""Tokens that a folder's config files add to a vocabulary."""
 
 import json
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..errors import TokenloupeError
-from .blueprint import Blueprint
+from .blueprint import ROLES, Blueprint
 
 if TYPE_CHECKING:
     import tokenizers
 
-ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
+Declared = dict[str, Any]  # A token's content and flags.
 
 
-def configured_tokens(blueprint: Blueprint) -> dict[int, dict[str, Any]]:
+def configured_tokens(blueprint: Blueprint) -> dict[int, Declared]:
     """Each added token's content and flags, by id."""
     listed = json.loads(blueprint.companions.get("added_tokens.json", b"{}"))
     tokens = {token_id: {"content": content} for content, token_id in listed.items()}
@@ -22,11 +23,10 @@ def configured_tokens(blueprint: Blueprint) -> dict[int, dict[str, Any]]:
 
 
 def add_configured_tokens(backend: "tokenizers.Tokenizer", blueprint: Blueprint) -> None:
-    from tokenizers import AddedToken
-
+    """Add the config's tokens to a bare vocabulary, under the ids that it states."""
     tokens = configured_tokens(blueprint)
     for token_id, token in tokens.items():
-        backend.add_tokens([AddedToken(token["content"], **{f: token[f] for f in FLAGS if f in token})])
+        backend.add_tokens([_added_token(token)])
         if backend.token_to_id(token["content"]) != token_id:
             raise TokenloupeError(
                 f"The config beside {blueprint.file_name} gives {token['content']!r} the id {token_id}, "
@@ -37,3 +37,76 @@ def add_configured_tokens(backend: "tokenizers.Tokenizer", blueprint: Blueprint)
     backend.add_special_tokens(
         [n for n in named if n not in described and backend.token_to_id(n) is not None]
     )
+
+
+def declared_tokens(blueprint: Blueprint) -> dict[str, Declared]:
+    """List the tokens of the config files by their text, in the order in which transformers adds them."""
+    config = blueprint.config
+    extra = config.get("extra_special_tokens") or config.get("additional_special_tokens") or []
+    roles = dict.fromkeys(
+        [*(f"{role}_token" for role in ROLES), *(k for k in config if k.endswith("_token"))]
+    )
+    special: dict[str, Declared] = {}
+    for token in [*map(config.get, roles), *(extra.values() if isinstance(extra, dict) else extra)]:
+        if token and isinstance(token, str | dict):
+            flags = token if isinstance(token, dict) else {"content": token}
+            special.setdefault(flags["content"], flags | {"special": True})
+    numbered = configured_tokens(blueprint)
+    if "added_tokens_decoder" in config:  # It takes the place of added_tokens.json.
+        numbered = {i: token for i, token in numbered.items() if str(i) in config["added_tokens_decoder"]}
+        special_too = set(map(blueprint.configured_token, ROLES))
+    else:
+        special_too = set(special)
+    declared = {
+        token["content"]: token | {"id": i} | ({"special": True} if token["content"] in special_too else {})
+        for i, token in numbered.items()
+    }
+    return declared | {content: token for content, token in special.items() if content not in declared}
+
+
+def add_declared_tokens(backend: "tokenizers.Tokenizer", blueprint: Blueprint) -> list[str]:
+    """Add to a tokenizer.json the tokens that only its config files declare, and return notes on them."""
+    own = {token.content for token in backend.get_added_tokens_decoder().values()}
+    tokens = {content: token for content, token in declared_tokens(blueprint).items() if content not in own}
+    size = backend.get_vocab_size()
+    backend.add_tokens(list(map(_added_token, tokens.values())))
+    notes = []
+    if new := backend.get_vocab_size() - size:
+        notes.append(
+            f"The config files declare tokens that {blueprint.file_name} lacks ({new:,}). They count too."
+        )
+    for content, token in tokens.items():
+        if (found := backend.token_to_id(content)) != token.get("id", found):
+            note = (
+                f"The config gives {content!r} the id {token['id']}, but it gets {found}, as in transformers."
+            )
+            return [*notes, note]
+    return notes
+
+
+def adds_words(blueprint: Blueprint) -> bool:
+    """Whether the config files add a token that is not special."""
+    return not all(token.get("special") for token in declared_tokens(blueprint).values())
+
+
+def changes_json(first: Blueprint, revised: Blueprint) -> bool:
+    """Whether the first edition read the config files beside a tokenizer.json in another way."""
+    import ijson
+
+    def section(name: str) -> Any:
+        with suppress(ijson.JSONError):  # Building it will say what is wrong.
+            return next(ijson.items(first.data.removeprefix(b"\xef\xbb\xbf"), name), None)
+
+    own = {token["content"] for token in section("added_tokens") or []}
+    framing = json.dumps(section("post_processor"), ensure_ascii=False, default=str)
+    return (
+        not own.issuperset(declared_tokens(revised))
+        or first.named_tokens != revised.named_tokens
+        or any(json.dumps(name, ensure_ascii=False) not in framing for name in first.asked_around.values())
+    )
+
+
+def _added_token(token: Declared) -> "tokenizers.AddedToken":
+    from tokenizers import AddedToken
+
+    return AddedToken(token["content"], **{flag: token[flag] for flag in FLAGS if flag in token})

@@ -2,19 +2,25 @@
 
 import io
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import TokenloupeError
+from ..errors import Message, TokenloupeError
 from .base import Tokenizer, refusing
-from .blueprint import Blueprint
+from .blueprint import Blueprint, Settings
 from .gguf_header import MAGIC, metadata
-from .gguf_patterns import PRE_TOKENIZERS, Splitting
+from .gguf_patterns import FIRST_EDITION, PRE_TOKENIZERS, Splitting
 from .sentence_piece import SentencePieceTokenizer
 from .tokenizer_json import JsonTokenizer
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # As in SentencePiece.
+SIMPLIFIED = (
+    "llama.cpp simplifies this model's split pattern, and these ids follow it. The original tokenizer can "
+    "give others for combining marks, as in Hindi or Thai, and for capitals inside a word."
+)
 Fields = dict[str, Any]
+Part = tuple[str, int | None]  # A stretch of text, and its id where it is one token.
 
 
 def recognises(data: bytes) -> bool:
@@ -22,8 +28,7 @@ def recognises(data: bytes) -> bool:
 
 
 def build(blueprint: Blueprint) -> Tokenizer:
-    header = metadata(io.BytesIO(blueprint.data), blueprint.file_name)
-    fields = {key.removeprefix("tokenizer.ggml."): value for key, value in header.items()}
+    fields = _fields(blueprint)
     if not fields.get("tokens"):
         raise TokenloupeError(
             f"{blueprint.file_name} holds no tokenizer. Of a split model, give the first file."
@@ -31,13 +36,16 @@ def build(blueprint: Blueprint) -> Tokenizer:
     fields["tokens"] = [token.decode() for token in fields["tokens"]]
     fields.setdefault("token_type", [NORMAL] * len(fields["tokens"]))
     match model := fields["model"].decode():
-        case "gpt2":
+        case "gpt2" | "gemma4":
             splitting = _splitting(fields, blueprint)
-            tokenizer: Tokenizer = JsonTokenizer(blueprint, _byte_level(fields, splitting))
+            tokenizer: Tokenizer = JsonTokenizer(blueprint, _merging(fields, splitting))
+            if splitting.simplified:
+                tokenizer.notes.append(SIMPLIFIED)
             adds_bos = splitting.adds_bos
         case "llama":
             fields = {"bos_token_id": 1, "eos_token_id": 2} | fields
-            tokenizer, adds_bos = LlamaTokenizer(blueprint, _sentence_piece(fields)), True
+            is_phi3 = re.search(rb"(?i)phi-?3", fields.get("general.name", b"")) is not None
+            tokenizer, adds_bos = LlamaTokenizer(blueprint, _sentence_piece(fields), strips=is_phi3), True
         case _:
             raise TokenloupeError(
                 f"{blueprint.file_name} has a {model!r} tokenizer, which Tokenloupe can't rebuild exactly. "
@@ -67,32 +75,59 @@ def companions(data: bytes, file_name: str) -> dict[str, bytes]:
     return {"tokenizer_config.json": json.dumps(config).encode()}
 
 
-def _splitting(fields: Fields, blueprint: Blueprint) -> Splitting:
-    settings = blueprint.settings
-    name = settings.pre_tokenizer or fields.get("pre", b"").decode()
-    if name in PRE_TOKENIZERS:
-        return PRE_TOKENIZERS[name]
-    if settings.pattern and not settings.pre_tokenizer:
+def is_revised(blueprint: Blueprint) -> bool:
+    """Whether the first edition of the loader read this model too, and split its text in another way."""
+    fields = _fields(blueprint)
+    first, today = (_known_splitting(fields, each.settings) for each in (blueprint, blueprint.revised()))
+    return fields.get("model") == b"gpt2" and first != today
+
+
+def _fields(blueprint: Blueprint) -> Fields:
+    header = metadata(io.BytesIO(blueprint.data), blueprint.file_name)
+    fields = {key.removeprefix("tokenizer.ggml."): value for key, value in header.items()}
+    if fields.get("model") == b"gemma4":  # llama.cpp overrules the file.
+        fields |= {"pre": b"gemma4", "add_bos_token": True}
+    return fields
+
+
+def _known_splitting(fields: Fields, settings: Settings) -> Splitting | None:
+    name = settings.pre_tokenizer or fields.get("pre", b"").decode(errors="replace")
+    known = PRE_TOKENIZERS if settings.edition else FIRST_EDITION
+    if settings.pattern and not settings.pre_tokenizer and (name not in known or name == "default"):
         return Splitting((settings.pattern,))
+    return known.get(name) or PRE_TOKENIZERS.get(name)
+
+
+def _splitting(fields: Fields, blueprint: Blueprint) -> Splitting:
+    if splitting := _known_splitting(fields, blueprint.settings):
+        return splitting
+    name = blueprint.settings.pre_tokenizer or fields.get("pre", b"").decode()
     fault = f"Tokenloupe doesn't know the pre-tokenizer {name!r}" if name else "It names no pre-tokenizer"
-    raise TokenloupeError(
-        f"{blueprint.file_name}: {fault}, and a wrong one changes the ids. Give its regular expression "
-        f"with --pattern, or give --pre-tokenizer one of: {', '.join(PRE_TOKENIZERS)}."
-    )
+    fact = f"{blueprint.file_name}: {fault}, and a wrong one changes the ids."
+    advice = "Give its regular expression with --pattern, or give --pre-tokenizer one of: {}."
+    raise TokenloupeError(Message(fact, advice.format(", ".join(PRE_TOKENIZERS)), "--pre-tokenizer"))
 
 
-def _byte_level(fields: Fields, splitting: Splitting) -> str:
-    from tokenizers import AddedToken, Regex, decoders, models, pre_tokenizers
+def _merging(fields: Fields, splitting: Splitting) -> str:
+    from tokenizers import AddedToken, Regex, decoders, models, normalizers, pre_tokenizers
     from tokenizers import Tokenizer as Backend
 
     tokens = fields["tokens"]
     merges = [(m[: (at := m.index(" ", 1))], m[at + 1 :]) for m in map(bytes.decode, fields["merges"])]
     vocabulary = {token: token_id for token_id, token in enumerate(tokens)}
-    backend = Backend(models.BPE(vocabulary, merges, ignore_merges=splitting.whole_words))
+    options = {"ignore_merges": splitting.whole_words, "byte_fallback": not splitting.byte_level}
+    backend = Backend(models.BPE(vocabulary, merges, **options))
     splits = [pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in splitting.patterns]
-    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
-    backend.pre_tokenizer = pre_tokenizers.Sequence([*splits, as_bytes])
-    backend.decoder = decoders.ByteLevel()
+    if splitting.byte_level:
+        as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+        backend.pre_tokenizer = pre_tokenizers.Sequence([*splits, as_bytes])
+        backend.decoder = decoders.ByteLevel()
+    else:
+        backend.normalizer = normalizers.Replace(" ", "▁")
+        backend.pre_tokenizer = pre_tokenizers.Sequence(splits)
+        backend.decoder = decoders.Sequence(
+            [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+        )
     backend.add_tokens(
         [
             AddedToken(token, special=kind != USER_DEFINED, normalized=False)
@@ -108,8 +143,10 @@ def _sentence_piece(fields: Fields) -> bytes:
 
     model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
     tokens, kinds = fields["tokens"], list(fields["token_type"])
-    if UNKNOWN not in kinds:  # Converters often mark it as a control token.
-        kinds[fields.get("unknown_token_id", 0)] = UNKNOWN
+    # The library wants exactly one. Converters mark it as a control token, or mark padding as unknown.
+    unknown = kinds.index(UNKNOWN) if UNKNOWN in kinds else fields.get("unknown_token_id", 0)
+    kinds = [CONTROL if kind == UNKNOWN else kind for kind in kinds]
+    kinds[unknown] = UNKNOWN
     for token, score, kind in zip(tokens, fields.get("scores", [0.0] * len(tokens)), kinds, strict=True):
         model.pieces.add(piece=token, score=score, type=kind)
     model.trainer_spec.model_type = model.trainer_spec.BPE
@@ -120,50 +157,52 @@ def _sentence_piece(fields: Fields) -> bytes:
 
 
 class LlamaTokenizer(SentencePieceTokenizer):
-    """llama.cpp cuts the text at user-defined tokens, longest first, and gives each part its dummy space."""
+    """llama.cpp cuts the text at user-defined tokens, longest first, and gives each part its dummy space.
 
-    def __init__(self, blueprint: Blueprint, serialized: bytes) -> None:
+    With `strips`, as for Phi-3, most such tokens take the whitespace that follows them.
+    """
+
+    def __init__(self, blueprint: Blueprint, serialized: bytes, *, strips: bool) -> None:
         super().__init__(blueprint, serialized)
-        defined = [(p.piece, i) for i, p in enumerate(self.model.pieces) if p.type == USER_DEFINED]
-        self._defined = dict(sorted(defined, key=lambda pair: -len(pair[0].encode())))
+        defined = {p.piece: i for i, p in enumerate(self.model.pieces) if p.type == USER_DEFINED}
+        self._cuts = {
+            special: sorted(tokens.items(), key=lambda pair: -len(pair[0].encode()))
+            for special, tokens in ((False, defined), (True, defined | self.special_tokens))
+        }
+        self._strips = strips
 
-    def _parts(self, text: str) -> list[str | int]:
-        parts: list[str | int] = [text]
-        for piece, token_id in self._defined.items():
+    def _parts(self, text: str, special: bool) -> list[Part]:
+        parts: list[Part] = [(text, None)]
+        for piece, token_id in self._cuts[special]:
             if piece in text:
-                cuts = (
-                    [part] if isinstance(part, int) else _between(part.split(piece), token_id)
-                    for part in parts
+                strips = self._strips and piece not in ("<unk>", "<s>", "<|endoftext|>")
+                pattern = re.compile(
+                    rf"({re.escape(piece)}\s*)" if strips else f"({re.escape(piece)})", re.ASCII
                 )
-                parts = [part for cut in cuts for part in cut]
+                parts = [
+                    (cut, token_id if index % 2 else found)
+                    for part, found in parts
+                    for index, cut in enumerate(pattern.split(part) if found is None else [part])
+                ]
         return parts
 
     def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
-        if special or not self._defined:
-            return super()._encode(texts, special)
-        cut = [self._parts(text) for text in texts]
-        encoded = iter(
-            super()._encode([part for parts in cut for part in parts if isinstance(part, str)], False)
+        if not self._cuts[special]:
+            return super()._encode(texts, False)
+        cut = [self._parts(text, special) for text in texts]
+        plain = iter(
+            super()._encode([part for parts in cut for part, found in parts if found is None], False)
         )
         return [
-            [i for part in parts for i in (next(encoded) if isinstance(part, str) else [part])]
-            for parts in cut
+            [i for _, found in parts for i in (next(plain) if found is None else [found])] for parts in cut
         ]
 
     def _ends(self, text: str, ids: list[int], special: bool) -> list[int]:
-        if special or len(parts := self._parts(text)) == 1:
-            return super()._ends(text, ids, special)
+        if len(parts := self._parts(text, special)) == 1:
+            return super()._ends(text, ids, False)
         ends, offset = [], 0
-        for part in parts:
-            size = len((part if isinstance(part, str) else self.model.pieces[part].piece).encode())
-            own = self.ids_and_edges(part)[1][1:] if isinstance(part, str) else [size]
-            ends += [offset + end for end in own]
+        for part, found in parts:
+            size = len(part.encode())
+            ends += [offset + end for end in (self.ids_and_edges(part)[1][1:] if found is None else [size])]
             offset += size
         return ends
-
-
-def _between(texts: list[str], token_id: int) -> list[str | int]:
-    parts: list[str | int] = []
-    for text in texts:
-        parts += [text, token_id]
-    return parts[:-1]

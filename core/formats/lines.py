@@ -1,14 +1,13 @@
 """Vocabulary files with one entry a line."""
 
-import codecs
-
 from ..errors import TokenloupeError
+from ..text.decoding import detect_encoding, is_guess
 
 
-def decoded(data: bytes) -> str:
-    return data.decode(
-        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    )
+def decoded(data: bytes, errors: str = "strict") -> str:
+    """The text in UTF-8, or as its byte order mark says. A guess at a code page could change every id."""
+    found = detect_encoding(data[:4096], whole=False)
+    return data.decode(found if found and not is_guess(found) else "utf-8", errors).removeprefix("\ufeff")
 
 
 def vocabulary_lines(data: bytes, file_name: str) -> list[str]:
@@ -28,10 +27,7 @@ def vocabulary_lines(data: bytes, file_name: str) -> list[str]:
 
 def sniffed_lines(data: bytes) -> list[str]:
     """The lines, for recognising a format. An encoding fault is left for the format to report."""
-    try:
-        text = decoded(data)
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
+    text = decoded(data, "replace")
     return [] if "\0\0" in text else _split(text)
 
 

@@ -2,6 +2,7 @@
 
 import binascii
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -13,6 +14,8 @@ from .base import Kind, Token, Tokenizer, refusing
 from .blueprint import Blueprint
 from .lines import vocabulary_lines
 from .offsets import ends_before_rewriting
+from .packed_ranks import PackedRanks
+from .prepared import prepared
 
 if TYPE_CHECKING:
     import tiktoken
@@ -40,6 +43,16 @@ def build(blueprint: Blueprint) -> Tokenizer:
             "whose pattern it shares, such as cl100k."
         )
     return RankTokenizer(blueprint, ranks, blueprint.settings.pattern, blueprint.settings.special_tokens)
+
+
+def build_published(blueprint: Blueprint, pattern: str) -> Tokenizer:
+    """Build a catalog's rank file, which is parsed once and then read from the cache."""
+
+    def pack() -> bytes:
+        return bytes(PackedRanks.of(parse(blueprint.data, blueprint.file_name)))
+
+    packed = PackedRanks.from_bytes(prepared(f"ranks-1-{sys.byteorder}-{blueprint.sha256}", pack))
+    return RankTokenizer(blueprint, packed, pattern, blueprint.settings.special_tokens)
 
 
 def parse(data: bytes, file_name: str) -> dict[bytes, int]:
@@ -75,10 +88,14 @@ class RankTokenizer(Tokenizer):
     library = "tiktoken"
 
     def __init__(
-        self, blueprint: Blueprint, ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[str, int]
+        self,
+        blueprint: Blueprint,
+        ranks: dict[bytes, int] | PackedRanks,
+        pattern: str,
+        special_tokens: Mapping[str, int],
     ) -> None:
         super().__init__(blueprint)
-        self.ranks = ranks  # A token's rank is its id.
+        self._given = ranks
         self.pattern = pattern
         self.special_tokens = dict(special_tokens)
         self.base_size = len(ranks)
@@ -88,6 +105,20 @@ class RankTokenizer(Tokenizer):
                 f"The special token {self._special_names[min(clash)]!r} has the id {min(clash)}, "
                 f"which {blueprint.file_name} already uses. Give it a free id."
             )
+
+    @cached_property
+    def ranks(self) -> dict[bytes, int]:
+        """A token's rank is its id."""
+        return self._given.unpacked() if isinstance(self._given, PackedRanks) else self._given
+
+    @cached_property
+    def packed(self) -> PackedRanks:
+        return self._given if isinstance(self._given, PackedRanks) else PackedRanks.of(self._given)
+
+    @property
+    def is_set_up(self) -> bool:
+        """Whether tiktoken has been given the vocabulary."""
+        return "backend" in vars(self)
 
     @cached_property
     def backend(self) -> "tiktoken.Encoding":
@@ -117,7 +148,10 @@ class RankTokenizer(Tokenizer):
         return Token(token_id, data.decode(errors="backslashreplace"), data, kind)
 
     def bytes_of(self, ids: Iterable[int]) -> list[bytes]:
-        return list(map(self.ids.__getitem__, ids))
+        if "ids" in vars(self):
+            return list(map(self.ids.__getitem__, ids))
+        special = self._special_names
+        return [special[i].encode() if i in special else self.packed.token(i) for i in ids]
 
     def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
         if special:

@@ -70,6 +70,10 @@ class SentencePieceTokenizer(Tokenizer):
         self._special_names = {token_id: name for name, token_id in self.special_tokens.items()}
         if self.backend.eos_id() >= 0:
             self.unmarked_eot_id = self.backend.eos_id()
+        if blueprint.settings.edition:
+            roles = {"bos": self.backend.bos_id(), "eos": self.backend.eos_id(), "unk": self.unk_id}
+            named = {f"{role}_token": self.model.pieces[i].piece for role, i in roles.items() if i >= 0}
+            self.named_tokens = named | blueprint.named_tokens
 
     @cached_property
     def ids(self) -> range | dict[int, None]:  # type: ignore[override]
@@ -124,7 +128,8 @@ class SentencePieceTokenizer(Tokenizer):
         if special:
             return self._ends_around_special(text)
         rewritten = self.rewrite(text)
-        offsets = self.backend.encode_as_offset_mapping(rewritten)["offsets"]
+        backend = self.backend if self.backend.encode(rewritten) == ids else self._bare
+        offsets = backend.encode_as_offset_mapping(rewritten)["offsets"]
         ends = byte_ends(rewritten, offsets, map(self.token_bytes, ids))
         if rewritten == text:
             return ends
@@ -138,12 +143,22 @@ class SentencePieceTokenizer(Tokenizer):
             [eos] if eos >= 0 and config.get("add_eos_token", bos < 0) else [],
         )
 
+    def _encode_after_special(self, texts: Sequence[str]) -> list[list[int]]:
+        """transformers gives such text no dummy space, unless the config says `legacy`."""
+        if self.blueprint.settings.edition and not self.blueprint.config.get("legacy"):
+            return self.encode_bare(texts)
+        return self._encode(texts, False)
+
     def encode_bare(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._bare.encode([self.rewrite(text) for text in texts], num_threads=_threads(texts))
+
+    @cached_property
+    def _bare(self) -> Any:
         model = type(self.model)()
         model.CopyFrom(self.model)
         model.normalizer_spec.add_dummy_prefix = False
         model.normalizer_spec.remove_extra_whitespaces = False  # It would strip a real leading space.
-        return processor(model).encode([self.rewrite(text) for text in texts])
+        return processor(model)
 
 
 def _threads(batch: Sequence[object]) -> int:

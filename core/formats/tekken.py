@@ -40,10 +40,16 @@ class TekkenTokenizer(RankTokenizer):
     library = "mistral-common"
 
     def __init__(self, blueprint: Blueprint, tekken: "Tekkenizer") -> None:
+        import ijson
+        from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
+
         shift = tekken.num_special_tokens
-        ranks = {token: rank + shift for token, rank in tekken._model._mergeable_ranks.items()}
+        ranks = {
+            tekken.id_to_byte_piece(i, SpecialTokenPolicy.RAISE): i for i in range(shift, tekken.n_words)
+        }
+        pattern = next(ijson.items(blueprint.data.removeprefix(b"\xef\xbb\xbf"), "config.pattern"))
         special = {str.__str__(tekken.id_to_piece(token_id)): token_id for token_id in range(shift)}
-        super().__init__(blueprint, ranks, tekken._model._pat_str, special)
+        super().__init__(blueprint, ranks, pattern, special)
         self._bos_id = tekken.bos_id
 
     def _around(self) -> tuple[list[int], list[int]]:

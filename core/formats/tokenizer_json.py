@@ -1,14 +1,16 @@
 """tokenizer.json, run by `tokenizers` as the file says, but without truncation, padding or dropout."""
 
+import codecs
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..errors import TokenloupeError
 from .base import Kind, Token, Tokenizer
 from .blueprint import Blueprint
+from .configured import add_declared_tokens
 from .offsets import byte_ends
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ CHARACTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
     byte: chr(256 + index) for index, byte in enumerate(_SHIFTED)
 }
 BYTE_OF_CHARACTER = {character: byte for byte, character in CHARACTER_OF_BYTE.items()}
+_BYTE_OF_CODE = {ord(character): byte for byte, character in CHARACTER_OF_BYTE.items()}
 
 
 def recognises(data: bytes) -> bool:
@@ -31,7 +34,14 @@ def recognises(data: bytes) -> bool:
 
 
 def build(blueprint: Blueprint) -> Tokenizer:
-    return JsonTokenizer(blueprint, blueprint.data.decode("utf-8-sig"))
+    tokenizer = JsonTokenizer(blueprint, blueprint.data.decode("utf-8-sig"))
+    for role, name in blueprint.asked_around.items() if blueprint.settings.edition else ():
+        if not tokenizer.around[role == "eos"]:
+            tokenizer.notes.append(
+                f"The config has add_{role}_token, but {blueprint.file_name} adds no {name}. "
+                "The file rules, as in transformers 5; some classes of transformers 4 added it."
+            )
+    return tokenizer
 
 
 def steps(stage: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
@@ -49,6 +59,8 @@ class JsonTokenizer(Tokenizer):
     def __init__(self, blueprint: Blueprint, source: str) -> None:
         super().__init__(blueprint)
         self.backend = _backend(source)
+        if blueprint.format == "tokenizer.json" and blueprint.settings.edition:
+            self.notes += add_declared_tokens(self.backend, blueprint)
         self.post_processor = self.backend.post_processor
         self.backend.post_processor = None  # It would trim spaces off the offsets.
         self.backend.encode_special_tokens = True  # The library's name for reading them as text.
@@ -80,9 +92,9 @@ class JsonTokenizer(Tokenizer):
 
     @cached_property
     def ids(self) -> dict[int, None]:  # type: ignore[override]
-        return dict.fromkeys(
-            sorted({*self.backend.get_vocab(with_added_tokens=False).values(), *self._added})
-        )
+        # A Unigram model can list a piece twice, and get_vocab then has only one of its ids.
+        own = range(len(self._scores)) or self.backend.get_vocab(with_added_tokens=False).values()
+        return dict.fromkeys(sorted({*own, *self._added}))
 
     def _token(self, token_id: int) -> Token:
         score = self._scores[token_id] if token_id < len(self._scores) else None
@@ -100,12 +112,26 @@ class JsonTokenizer(Tokenizer):
         ends_word = bool(self.suffix and text.endswith(self.suffix))
         text = text.removeprefix(self.prefix) if continues else text
         text = text.removesuffix(self.suffix) if ends_word else text
-        if self.byte_level and BYTE_OF_CHARACTER.keys() >= set(text):
-            data = bytes(map(BYTE_OF_CHARACTER.__getitem__, text))
-        else:
-            data = self._spaced(text).encode()
+        data = self._unspelled(text)
         starts_word = bool(self.prefix) and not continues
         return Token(token_id, piece, data + b" " * ends_word, Kind.ORDINARY, score, starts_word)
+
+    def bytes_of(self, ids: Iterable[int]) -> list[bytes]:
+        if self.prefix or self.suffix:
+            return super().bytes_of(ids)
+        piece_of, marked = self.backend.model.id_to_token, {*self._added, self.unk_id}
+        return [
+            self._token(i).data if i in marked or "<0x" in (piece := piece_of(i)) else self._unspelled(piece)
+            for i in ids
+        ]
+
+    def _unspelled(self, text: str) -> bytes:
+        if self.byte_level:
+            try:
+                return codecs.charmap_encode(text, "strict", _BYTE_OF_CODE)[0]
+            except UnicodeEncodeError:  # DeepSeek's vocabulary holds a few tokens as plain text.
+                pass
+        return self._spaced(text).encode()
 
     def _spaced(self, piece: str) -> str:
         return piece.replace(self.space_mark, " ") if self.space_mark else piece
@@ -149,8 +175,8 @@ class JsonTokenizer(Tokenizer):
             ids = self.post_processor.process(probe).ids
             before, after = ids[: ids.index(2**31)], ids[ids.index(2**31) + 1 :]
         for role, side in (("bos", before), ("eos", after)):
-            name = self.blueprint.configured_token(role)
-            if self.blueprint.config.get(f"add_{role}_token") and not side and name in self.special_tokens:
+            name = self.blueprint.asked_around.get(role)
+            if name in self.special_tokens and not side and not self.blueprint.settings.edition:
                 side.append(self.special_tokens[name])
         return before, after
 

@@ -1,15 +1,21 @@
-"""A folder with no file of another format, run by transformers' own classes and never the folder's code."""
+"""A folder run by transformers' own classes, and never by the folder's code."""
 
 import os
 import tempfile
-from collections.abc import Sequence
+import threading
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from cachetools import LRUCache, cached
+
 from ..errors import TokenloupeError
-from .base import Kind, Token, Tokenizer
+from .base import Kind, Token, Tokenizer, refusing
 from .blueprint import Blueprint
 from .offsets import ends_before_rewriting
 from .tokenizer_json import JsonTokenizer
@@ -17,22 +23,18 @@ from .tokenizer_json import JsonTokenizer
 ALIGNED_BYTES = 4000  # Aligning is quadratic; past this, token lengths alone place the spans.
 
 
-def build(blueprint: Blueprint) -> Tokenizer:
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # It warns that torch is absent.
-    import transformers
+class PackageNeeded(TokenloupeError):
+    """The class runs only with a package that is not installed."""
 
+
+def build(blueprint: Blueprint) -> Tokenizer:
     named = blueprint.config.get("tokenizer_class")
-    if blueprint.config.get("auto_map") and not hasattr(transformers, str(named)):
+    if blueprint.config.get("auto_map") and not hasattr(_library(), str(named)):
         raise TokenloupeError(
             f"This tokenizer ({named}) is code in its own repository, and Tokenloupe runs none. "
             "Export it as tokenizer.json, a SentencePiece model or a rank file, and load that."
         )
-    with tempfile.TemporaryDirectory() as folder:
-        for name, data in {**blueprint.companions, blueprint.file_name: blueprint.data}.items():
-            Path(folder, Path(name).name).write_bytes(data)
-        backend = transformers.AutoTokenizer.from_pretrained(
-            folder, trust_remote_code=False, local_files_only=True
-        )
+    backend = _auto_tokenizer(blueprint)
     if hasattr(backend, "backend_tokenizer"):
         tokenizer: Tokenizer = JsonTokenizer(blueprint, backend.backend_tokenizer.to_str())
         if tokenizer.vocab_size <= len(tokenizer.special_tokens) + 1:  # It builds an empty one silently.
@@ -41,8 +43,62 @@ def build(blueprint: Blueprint) -> Tokenizer:
             )
     else:
         tokenizer = PythonTokenizer(blueprint, backend)
+    if blueprint.settings.edition:  # A class has defaults that its config need not repeat.
+        tokenizer.named_tokens = {k: v for k, v in backend.special_tokens_map.items() if isinstance(v, str)}
     tokenizer.notes.append(f"Loaded through transformers, as {type(backend).__name__}.")
     return tokenizer
+
+
+def vocabulary_files(config: Mapping[str, Any], model_config: Mapping[str, Any]) -> list[str] | None:
+    """Name the files that the configs' class reads. None where transformers doesn't ship that class."""
+    _library()
+    from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES, tokenizer_class_from_name
+
+    named = config.get("tokenizer_class") or model_config.get("tokenizer_class")
+    usual = TOKENIZER_MAPPING_NAMES.get(str(model_config.get("model_type")))
+    found = [tokenizer_class_from_name(str(name)) for name in (named, usual) if name]
+    if not found or found[0] is None:
+        return None
+    with _needing_packages(found[0].__name__):
+        files = [name for each in found for name in getattr(each, "vocab_files_names", {}).values()]
+    return [
+        name for name in dict.fromkeys(files) if not name.startswith(("tokenizer.json", "tokenizer_config"))
+    ]
+
+
+def _library() -> ModuleType:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # It warns that torch is absent.
+    import transformers
+
+    return transformers
+
+
+@cached(LRUCache(1), lambda blueprint: blueprint.fingerprint, lock=threading.Lock())
+def _auto_tokenizer(blueprint: Blueprint) -> Any:
+    """Load the files. The last result is kept, since choosing a loader has just asked for it."""
+    lowercase = blueprint.settings.lowercase if blueprint.settings.edition else None
+    options = {} if lowercase is None else {"do_lower_case": lowercase}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        refusing(f"transformers can't load {blueprint.file_name}", "Check the class that its config names."),
+        _needing_packages(blueprint.file_name),
+    ):
+        for name, data in {**blueprint.companions, blueprint.file_name: blueprint.data}.items():
+            Path(folder, Path(name).name).write_bytes(data)
+        return _library().AutoTokenizer.from_pretrained(
+            folder, trust_remote_code=False, local_files_only=True, **options
+        )
+
+
+@contextmanager
+def _needing_packages(what: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Advice on packages that leave the ids alone.
+            yield
+    except ImportError as error:
+        raise PackageNeeded(
+            f"transformers needs another package to run {what}. {' '.join(str(error).split())[:300]}"
+        ) from error
 
 
 class PythonTokenizer(Tokenizer):
@@ -84,8 +140,18 @@ class PythonTokenizer(Tokenizer):
         return Token(token_id, piece, (text or piece).encode(errors="surrogatepass"))
 
     def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
-        encode = self.backend.encode
-        return [encode(text, add_special_tokens=False, split_special_tokens=not special) for text in texts]
+        return [
+            self.backend.encode(
+                text, add_special_tokens=False, split_special_tokens=self._splits(text, special)
+            )
+            for text in texts
+        ]
+
+    def _splits(self, text: str, special: bool) -> bool:
+        """Use the library's switch only where needed, since it also leaves added words unmatched."""
+        if special or not self.blueprint.settings.edition:
+            return not special
+        return any(name in text for name in self.special_tokens)
 
     def _decode(self, batch: Sequence[Sequence[int]]) -> list[str]:
         plain = {"group_tokens": False} if self._delimiter else {}  # Else "LL" would decode as "L".

@@ -1,6 +1,6 @@
 """BERT's vocab.txt."""
 
-from ..errors import TokenloupeError
+from ..errors import Message, TokenloupeError
 from .base import Tokenizer
 from .blueprint import Blueprint
 from .configured import add_configured_tokens
@@ -34,11 +34,9 @@ def build(blueprint: Blueprint) -> Tokenizer:
         lowercase = config.get("do_lower_case")
     if lowercase is None:
         lowercase = not any(piece != piece.lower() for piece in lines if piece.removeprefix("##").isalpha())
-        notes.append(
-            f"No config says whether {blueprint.file_name} is cased. It has "
-            + ("no capitals, so text is lower-cased." if lowercase else "capitals, so case is kept.")
-            + " --lowercase or --no-lowercase overrides this."
-        )
+        found = "no capitals, so text is lower-cased" if lowercase else "capitals, so case is kept"
+        fact = f"No config says whether {blueprint.file_name} is cased. It has {found}."
+        notes.append(Message(fact, "--lowercase or --no-lowercase overrides this.", "--lowercase"))
     backend = Backend(models.WordPiece(vocabulary, unk_token=unknown))
     backend.normalizer = normalizers.BertNormalizer(
         handle_chinese_chars=config.get("tokenize_chinese_chars", True),

@@ -1,38 +1,51 @@
 """Measuring on a Dask cluster. A task is one part of a source, and gives that part's tally."""
 
+import logging
 import os
 import threading
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any, Self, TypeVar
 
-from .. import formats
+import numpy as np
+import pyarrow as pa
+
+from .. import formats, readers
 from ..errors import TokenloupeError
 from ..formats import Blueprint, Tokenizer
-from .local import POLL_SECONDS, Advance, Engine, Local
-from .sources import Held, Part
+from ..progress import Progress, silent
+from .documents import text_rows
+from .local import POLL_SECONDS, EngineChoice, Local
+from .sources import Part
 from .tally import Tally
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 60  # How long a cluster may be without any worker.
 TASKS_PER_THREAD = 3
 SAME_INSTALL = "Install the same Tokenloupe, with its dask extra, for the scheduler and every worker."
+RUNNING_ADVICE = "Check that `dask scheduler` is running, and give the address that it prints."
+TLS_ADVICE = (
+    "An encrypted connection needs certificates: set DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and "
+    "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and __KEY, or the same in Dask's config."
+)
 
-Job = tuple[list[tuple[str, Blueprint]], Engine]
+T = TypeVar("T")
+Setup = tuple[list[tuple[str, Blueprint]], EngineChoice, bool]
+FileSize = tuple[str, str, int | None]  # Name, path and size.
 
 _built: dict[tuple[str, str], Tokenizer] = {}  # On a worker: the tokenizers of the latest job.
 _building = threading.Lock()
 
 
-class Cluster:
-    """A `Runner` for the cluster at an address."""
+class Connection:
+    """Runs tasks on the cluster at an address, and turns each of its failures into one message."""
 
-    def __init__(self, address: str, tokenizers: Sequence[Tokenizer], engine: Engine) -> None:
+    def __init__(self, address: str) -> None:
         try:
-            from dask import delayed
             from distributed import Client
         except ImportError:
             raise TokenloupeError(
@@ -40,41 +53,68 @@ class Cluster:
                 "`pip install 'dask[distributed]'`."
             ) from None
         self._address = address
-        try:
-            if not address.strip():
-                raise ValueError("the address is empty")  # Dask would start a cluster of its own.
-            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise TokenloupeError(
-                f"No Dask scheduler answers at {address!r} ({error}). Check that `dask scheduler` is "
-                "running, and give the address that it prints."
-            ) from None
-        job: Job = ([(tokenizer.name, tokenizer.blueprint) for tokenizer in tokenizers], engine)
-        # As a task, and not scattered data, the job stays with the scheduler and outlives any worker.
-        self._job = self._quietly(self._client.compute, delayed(_Sealed.open)(_Sealed(job)))
+        with ExitStack() as opened:
+            opened.enter_context(_without_dask_logs())
+            try:
+                if not address.strip():
+                    raise ValueError("the address is empty")  # Dask would start a cluster of its own.
+                self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            except Exception as error:  # Dask raises TypeError, RuntimeError and more for an address.
+                raise self._unreachable(error) from None
+            self._opened = opened.pop_all()
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        with suppress(OSError):  # The scheduler may be gone.
+        with self._opened, suppress(OSError):  # The scheduler may be gone.
             self._client.close(timeout=CONNECT_SECONDS)
 
-    def __call__(self, parts: Iterable[Part], size: int, advance: Advance) -> Generator[Tally, None, None]:
-        ahead: deque[tuple[Any, int]] = deque()
-        threads = self._threads(advance)
-        for part in parts:
-            task = self._quietly(
-                self._client.submit, _tally, self._job, _Sealed(part), _sizes(part), size, pure=False
-            )
-            ahead.append((task, part.size))
-            while len(ahead) > TASKS_PER_THREAD * threads:
-                yield self._result(*ahead.popleft(), advance)
-                threads = self._threads(advance)  # Workers come and go.
-        while ahead:
-            yield self._result(*ahead.popleft(), advance)
+    def share(self, value: Any) -> Any:
+        """Send a value once, to be an argument of many tasks."""
+        from dask import delayed
 
-    def _threads(self, advance: Advance) -> int:
+        # As a task, and not scattered data, it stays with the scheduler and outlives any worker.
+        return self._quietly(self._client.compute, delayed(_Sealed.open)(_Sealed(value)))
+
+    def map(
+        self, function: Callable[..., T], items: Iterable[Any], report: Callable[[], object], *shared: Any
+    ) -> Generator[T, None, None]:
+        """Give `function(item, *shared)` for each item in order, with only a few tasks ahead.
+
+        `report` is called while waiting, and may raise to cancel.
+        """
+        ahead: deque[Any] = deque()
+        threads = self._threads(report)
+        for item in items:
+            call = _Sealed(partial(function, item))
+            ahead.append(self._quietly(self._client.submit, _Sealed.call, call, *shared, pure=False))
+            while len(ahead) > TASKS_PER_THREAD * threads:
+                yield self._result(ahead.popleft(), report)
+                threads = self._threads(report)  # Workers come and go.
+        while ahead:
+            yield self._result(ahead.popleft(), report)
+
+    def map_parts(
+        self, function: Callable[..., T], parts: Iterable[Part], size: int, progress: Progress, *shared: Any
+    ) -> Generator[T, None, None]:
+        """`map` over the parts of a source, which every worker must see as this machine does."""
+        sizes: deque[int] = deque()
+        done = 0
+
+        def report() -> None:
+            progress("Counting", min(done, size), size)
+
+        def with_files(part: Part) -> tuple[Part, list[FileSize]]:
+            sizes.append(part.size)
+            return part, _file_sizes(part)
+
+        for result in self.map(partial(_on_same_files, function), map(with_files, parts), report, *shared):
+            done += sizes.popleft()
+            report()
+            yield result
+
+    def _threads(self, report: Callable[[], object]) -> int:
         for _ in range(int(WORKER_SECONDS / POLL_SECONDS)):
             try:
                 threads = sum(self._client.nthreads().values())
@@ -82,20 +122,19 @@ class Cluster:
                 raise self._lost() from error
             if threads:
                 return threads
-            advance(0)
+            report()
             threading.Event().wait(POLL_SECONDS)
         raise TokenloupeError(
             f"The scheduler at {self._address} has had no worker for {WORKER_SECONDS} seconds. "
             f"Start some with `dask worker {self._address}`."
         )
 
-    def _result(self, task: Any, size: int, advance: Advance) -> Tally:
+    def _result(self, task: Any, report: Callable[[], object]) -> Any:
         from distributed import KilledWorker
 
         while True:
             try:
-                tally = task.result(timeout=5 * POLL_SECONDS)
-                break
+                return task.result(timeout=5 * POLL_SECONDS)
             except TimeoutError:
                 pass
             except TokenloupeError:
@@ -111,10 +150,8 @@ class Cluster:
                 raise TokenloupeError(
                     f"The cluster could not run the measurement ({str(cause)[:300]}). {SAME_INSTALL}"
                 ) from error
-            self._threads(advance)
-            advance(0)
-        advance(size)
-        return tally
+            self._threads(report)
+            report()
 
     def _quietly(self, submit: Any, *arguments: Any, **options: Any) -> Any:
         if self._client.status != "running":
@@ -128,6 +165,35 @@ class Cluster:
             f"The scheduler at {self._address} went away or dropped the work. See its log and try again."
         )
 
+    def _unreachable(self, error: Exception) -> TokenloupeError:
+        advice = TLS_ADVICE if self._address.lower().startswith(("tls:", "wss:")) else RUNNING_ADVICE
+        cause = str(error).partition("\n")[0][:200]
+        return TokenloupeError(f"No Dask scheduler answers at {self._address!r} ({cause}). {advice}")
+
+
+class Cluster(Connection):
+    """A `Runner` for the cluster at an address. `each` gets every document's counts, in order."""
+
+    def __init__(
+        self,
+        address: str,
+        tokenizers: Sequence[Tokenizer],
+        engine: EngineChoice,
+        each: Callable[[pa.Table], None] | None = None,
+    ) -> None:
+        super().__init__(address)
+        self._each = each
+        self._setup = ([(t.name, t.blueprint) for t in tokenizers], engine, each is not None)
+        self._job: Any = None
+
+    def __call__(self, parts: Iterable[Part], size: int, progress: Progress) -> Generator[Tally, None, None]:
+        self._job = self._job or self.share(self._setup)
+        for tally, tables in self.map_parts(_tally, parts, size, progress, self._job, size):
+            if self._each:
+                for table in tables:
+                    self._each(table)
+            yield tally
+
 
 class _Sealed:
     """Keeps Dask from walking through a value in search of tasks."""
@@ -138,11 +204,30 @@ class _Sealed:
     def open(self) -> Any:
         return self.value
 
+    def call(self, *arguments: Any) -> Any:
+        return self.value(*arguments)
 
-def _sizes(part: Part) -> _Sealed:
+
+@contextmanager
+def _without_dask_logs() -> Iterator[None]:
+    """Dask logs a traceback for each failure that it also raises, and the user needs only our message."""
+    loggers = [
+        logging.getLogger(name) for name in ("distributed", "distributed.client", "tornado", "asyncio")
+    ]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
+
+
+def _file_sizes(part: Part) -> list[FileSize]:
     """The size of each file that a part reads, by which a worker knows that it sees the same one."""
-    files = [] if isinstance(part, Held) else part.members or [part]
-    return _Sealed([(file.name, file.path, _size(file.path)) for file in files])
+    files = (part.members or [part]) if isinstance(part, readers.Part) else []
+    return [(file.name, file.path, _size(file.path)) for file in files]
 
 
 def _size(path: str) -> int | None:
@@ -152,21 +237,32 @@ def _size(path: str) -> int | None:
         return None
 
 
-def _tally(job: Job, part: _Sealed, files: _Sealed, source_bytes: int) -> Tally:
-    for name, path, size in files.open():
+def _on_same_files(function: Callable[..., T], item: tuple[Part, list[FileSize]], *shared: Any) -> T:
+    part, files = item
+    for name, path, size in files:
         if (found := _size(path)) != size:
             fault = "can't see" if found is None else "has a different file in place of"
             raise TokenloupeError(
                 f"A worker {fault} {name} at {path}. Put the data where every worker has it at that "
                 "path, such as on a shared disk, or leave out --scheduler."
             )
-    named, engine = job
-    with Local(_tokenizers(named), engine) as runner:
-        [tally] = runner([part.open()], source_bytes, lambda consumed: None)
-    return tally
+    return function(part, *shared)
 
 
-def _tokenizers(named: list[tuple[str, Blueprint]]) -> list[Tokenizer]:
+def _tally(part: Part, job: Setup, source_bytes: int) -> tuple[Tally, list[pa.Table]]:
+    named, engine, by_document = job
+    tables: list[pa.Table] = []
+
+    def collect(batch: readers.Batch, lengths: list[np.ndarray]) -> None:
+        tables.append(text_rows([name for name, _ in named], batch, lengths))
+
+    with Local(on_worker(named), engine, each=collect if by_document else None) as runner:
+        [tally] = runner([part], source_bytes, silent)
+    return tally, tables
+
+
+def on_worker(named: Sequence[tuple[str, Blueprint]]) -> list[Tokenizer]:
+    """Build a job's tokenizers, once for all of its tasks on this worker."""
     wanted = {(name, blueprint.fingerprint): blueprint for name, blueprint in named}
     with _building:
         for key in _built.keys() - wanted.keys():

@@ -1,29 +1,64 @@
 """A source's totals from a sample of it, with an interval.
 
-In each stratum, the sample's totals are scaled by size (a ratio estimate), and the variance comes
-from how far each chunk is from that ratio.
+Each stretch of the source is taken to be as dense in tokens as the chunk drawn from it. The variance
+comes from the differences between neighbouring chunks.
 """
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 
-from .. import fidelity
 from ..formats import Tokenizer
 from ..progress import Progress
 from . import sampling
 from .local import Runner
 from .results import Measurement, Row, summarise
+from .sampling import Stratum
 from .sources import Source
 from .tally import Tally
 
-CRITICAL = 2.0  # Student's t for 95%, at the fewest chunks that a stratum is sampled with.
-# A chunk's figures: these, then each tokenizer's tokens, then each one's exact documents.
+CRITICAL = 2.0  # Student's t for 95%, at the fewest draws that get an interval.
+FEWEST_DRAWS = 50
+# A chunk's figures: these, then for each tokenizer its tokens, exact documents and garbled documents.
 TEXT_FIGURES = ("documents", "bytes", "chars", "words")
+INTERVAL = ("tokens_low", "tokens_high", "bytes_per_token_low", "bytes_per_token_high")
+
+
+class _Weighted:
+    """The counts of characters and of ids over several tallies, each of which stands for more text."""
+
+    def __init__(self, tokenizers: int) -> None:
+        self.counters = [Counter[str]() for _ in range(1 + tokenizers)]
+        self.histograms = [np.zeros(0) for _ in range(tokenizers)]
+
+    def add(self, tally: Tally, weight: float) -> None:
+        counters = [tally.text.characters, *(tokens.shortfall for tokens in tally.tokens)]
+        for pooled, counts in zip(self.counters, counters, strict=True):
+            pooled.update({character: round(1000 * weight * n) for character, n in counts.items()})
+        for index, tokens in enumerate(tally.tokens):
+            if (missing := len(tokens.histogram) - len(self.histograms[index])) > 0:
+                self.histograms[index] = np.pad(self.histograms[index], (0, missing))
+            seen = np.flatnonzero(tokens.histogram)
+            self.histograms[index][seen] += 1000 * weight * tokens.histogram[seen]
+
+    def append(self, following: "_Weighted") -> None:
+        for pooled, counts in zip(self.counters, following.counters, strict=True):
+            pooled.update(counts)
+        for index, pair in enumerate(zip(self.histograms, following.histograms, strict=True)):
+            shorter, longer = sorted(pair, key=len)
+            self.histograms[index] = longer + np.pad(shorter, (0, len(longer) - len(shorter)))
+
+    def put_into(self, tally: Tally) -> None:
+        """Replace the tally's counts by these, which are in thousandths and so give only shares."""
+        tally.text.characters = self.counters[0]
+        for tokens, shortfall, histogram in zip(
+            tally.tokens, self.counters[1:], self.histograms, strict=True
+        ):
+            tokens.shortfall, tokens.histogram = shortfall, np.rint(histogram).astype(np.int64)
 
 
 def estimate(
@@ -34,109 +69,109 @@ def estimate(
     seed: int,
     progress: Progress,
 ) -> Measurement:
-    done = 0
+    def report(label: str, done: float, total: float) -> None:
+        progress(source.name, before + (stratum.read if stratum.streamed else done), work)
 
-    def advance(consumed: int) -> None:
-        nonlocal done
-        done += consumed
-        progress(done, sum(stratum.work for stratum in strata))
-
-    strata = sampling.strata(source.parts, share, seed, advance)
-    sample, count = Tally(len(tokenizers)), len(tokenizers)
-    totals = np.zeros(len(TEXT_FIGURES) + 2 * count)
+    seed = sampling.as_seed(seed)
+    strata = sampling.strata(source.parts, share, seed, report)
+    before, work = 0, sum(stratum.work for stratum in strata)
+    sample, weighted = Tally(len(tokenizers)), _Weighted(len(tokenizers))
+    totals = np.zeros(len(TEXT_FIGURES) + 3 * len(tokenizers))
     deviations = [np.zeros((0, len(totals)))]
-    # Strata are sampled at different rates, so their characters are weighted before they are pooled.
-    characters, shortfalls = Counter[str](), [Counter[str]() for _ in tokenizers]
     for stratum in strata:
-        own, figures = Tally(count), []
-        watch = (lambda consumed: advance(0)) if stratum.streamed else advance
         size = int(stratum.work * share) if stratum.streamed else stratum.work
-        with closing(runner(stratum.chosen, size, watch)) as tallies:
-            for tally in tallies:
-                figures.append(_figures(tally))
-                own.append(tally)
-        if not figures:
-            continue
-        scale = stratum.size / sum(stratum.sizes) if sum(stratum.sizes) else stratum.chunks / len(figures)
-        totals += scale * np.sum(figures, axis=0)
-        deviations.append(_deviations(np.array(figures, float), stratum))
-        pairs = zip(
-            [characters, *shortfalls], [own.text.characters, *(t.shortfall for t in own.tokens)], strict=True
-        )
-        for pooled, counts in pairs:
-            pooled.update({character: n * round(1000 * scale) for character, n in counts.items()})
-        sample.append(own)
+        with closing(runner(stratum.chosen, size, report)) as tallies:
+            figures = _gather(stratum, tallies, sample, weighted)
+        before += stratum.work
+        total, deviation = extrapolate(stratum, figures.reshape(-1, len(totals)))
+        totals += total
+        deviations.append(deviation)
+    counted, spread = _figures(sample), np.vstack(deviations)
+    # What was seen is a floor: a chunk at either end stands for no stretch, but its text is there.
+    whole = [max(round(total), seen) for total, seen in zip(totals.tolist(), counted, strict=True)]
+    weighted.put_into(sample)
     measured = summarise(source, tokenizers, sample)
-    lost = [fidelity.lost_share(shortfall, characters) for shortfall in shortfalls]
-    corpus = measured.corpus | dict(zip(TEXT_FIGURES, map(round, totals.tolist()), strict=False))
+    corpus = measured.corpus | dict(zip(TEXT_FIGURES, whole, strict=False))
     corpus["words"] = None if measured.corpus["words"] is None else corpus["words"]
-    rows, estimates, spread = [], [], np.vstack(deviations)
+    is_thin = any(not _is_whole(s) and sum(s.hits) < FEWEST_DRAWS for s in strata)
+    rows, estimates = [], []
     for index, row in enumerate(measured.rows):
-        column = len(TEXT_FIGURES) + index
-        tokens = round(totals[column])
-        exact = round(totals[column + count])
-        if row["exact_documents"] < sample.text.documents:
-            exact = min(exact, corpus["documents"] - 1)
-        fragments = round(row["fragments"] * tokens / (row["tokens"] or 1))
-        # Rényi efficiency depends on how much text is seen, so a sample's says little of the whole's.
+        column = len(TEXT_FIGURES) + 3 * index
+        tokens, exact, garbled = whole[column : column + 3]
+        inexact = sample.text.documents - row["exact_documents"]
         rows.append(
             row
-            | {"tokens": tokens, "exact_documents": exact, "lost_share": lost[index], "fragments": fragments}
-            | {"renyi_efficiency": None}
+            | {
+                "tokens": tokens,
+                "exact_documents": min(exact, corpus["documents"] - inexact),
+                "garbled_documents": garbled,
+                "fragments": round(row["fragments"] * tokens / (row["tokens"] or 1)),
+                "renyi_efficiency": None,  # It depends on how much text is seen.
+            }
         )
-        estimates.append(
-            {"estimate": True, "sampled_bytes": sample.text.bytes, "seed": seed}
-            | _intervals(totals, spread, column, row["tokens"])
-        )
-    return replace(
-        measured,
-        corpus=corpus,
-        rows=rows,
-        estimates=estimates,
-        notes=[_note(sample, corpus, seed), *source.notes],
-    )
+        interval = dict.fromkeys(INTERVAL) if is_thin else _intervals(whole, spread, column, counted[column])
+        estimates.append({"estimate": True, "sampled_bytes": sample.text.bytes, "seed": seed} | interval)
+    notes = [_note(sample, corpus, seed, is_thin), *source.notes, *sample.text.left_out.notes()]
+    return replace(measured, corpus=corpus, rows=rows, estimates=estimates, notes=notes)
+
+
+def extrapolate(stratum: Stratum, figures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The totals from a row of figures for each chunk, and rows whose squares add up to their variance."""
+    if _is_whole(stratum) or not sum(stratum.hits):
+        return figures.sum(axis=0), figures[:0]
+    stretches = figures / np.array(stratum.sizes)[:, None] * stratum.size / sum(stratum.hits)
+    return np.array(stratum.hits) @ stretches, np.diff(stretches, axis=0) / math.sqrt(2)
+
+
+def _is_whole(stratum: Stratum) -> bool:
+    return sum(stratum.sizes) == stratum.size
+
+
+def _gather(stratum: Stratum, tallies: Iterable[Tally], sample: Tally, weighted: _Weighted) -> np.ndarray:
+    """The figures of each chunk. Adds the chunks to the `sample`, and what they stand for to `weighted`."""
+    own, drawn, figures = Tally(len(sample.tokens)), _Weighted(len(sample.tokens)), []
+    for index, tally in enumerate(tallies):
+        figures.append(_figures(tally))
+        drawn.add(tally, stratum.hits[index] * stratum.stretch / (stratum.sizes[index] or 1))
+        own.append(tally)
+    if _is_whole(stratum):
+        weighted.add(own, 1)
+    else:
+        weighted.append(drawn)
+    sample.append(own)
+    return np.array(figures, float)
 
 
 def _figures(tally: Tally) -> list[int]:
     text = tally.text
-    return [
-        *(text.documents, text.bytes, text.characters.total(), text.words),
-        *(int(tokens.histogram.sum()) for tokens in tally.tokens),
-        *(tokens.exact for tokens in tally.tokens),
-    ]
+    counts = (n for t in tally.tokens for n in (int(t.histogram.sum()), t.exact, t.garbled))
+    return [text.documents, text.bytes, text.characters.total(), text.words, *counts]
 
 
-def _deviations(figures: np.ndarray, stratum: sampling.Stratum) -> np.ndarray:
-    """A row for each chunk, scaled so that a column's sum of squares is the variance of its total."""
-    taken, sizes = len(figures), np.array(stratum.sizes, float)
-    residuals = figures - np.outer(sizes, figures.sum(axis=0) / (sizes.sum() or 1))
-    expansion = stratum.size / sizes.sum() if sizes.sum() else 0
-    return residuals * expansion * math.sqrt((1 - taken / stratum.chunks) * taken / max(taken - 1, 1))
-
-
-def _intervals(totals: np.ndarray, deviations: np.ndarray, column: int, counted: int) -> Row:
-    size, tokens = float(totals[1]), float(totals[column])
+def _intervals(totals: list[int], deviations: np.ndarray, column: int, counted: int) -> Row:
+    size, tokens = totals[1], totals[column]
     margin = CRITICAL * float(np.linalg.norm(deviations[:, column]))
     low = high = None
     if tokens:
         ratio = size / tokens
-        ratio_margin = (
-            CRITICAL * float(np.linalg.norm(deviations[:, 1] - ratio * deviations[:, column])) / tokens
-        )
+        residuals = deviations[:, 1] - ratio * deviations[:, column]
+        ratio_margin = CRITICAL * float(np.linalg.norm(residuals)) / tokens
         low, high = max(ratio - ratio_margin, 0), ratio + ratio_margin
-    return {
-        "tokens_low": max(round(tokens - margin), counted),
-        "tokens_high": round(tokens + margin),
-        "bytes_per_token_low": low,
-        "bytes_per_token_high": high,
-    }
+    bounds = max(round(tokens - margin), counted), round(tokens + margin), low, high
+    return dict(zip(INTERVAL, bounds, strict=True))
 
 
-def _note(sample: Tally, corpus: Row, seed: int) -> str:
+def _note(sample: Tally, corpus: Row, seed: int, is_thin: bool) -> str:
     if not sample.text.documents:
         return "The sample holds no document, so this estimate says nothing. Raise --sample, or leave it out."
+    interval = (
+        "There is no interval: the source held far less text than its start suggested, so too few places "
+        "were drawn. Raise --sample, or leave it out."
+        if is_thin
+        else "tokens_low to tokens_high is a 95% interval."
+    )
     return (
         f"Every figure is an estimate, from {sample.text.documents:,} documents "
         f"({100 * sample.text.bytes / (corpus['bytes'] or 1):.3g}% of the text, seed {seed}). "
-        "tokens_low to tokens_high is a 95% interval. Fidelity speaks for the sample only."
+        f"{interval} Fidelity speaks for the sample only."
     )

@@ -1,34 +1,42 @@
-"""Measuring on this machine. The calling thread reads, and each tokenizer counts in a thread of its own."""
+"""Measuring on this machine. The calling thread reads, and each tokenizer counts in threads of its own."""
 
 import hashlib
+import math
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from typing import Literal, NamedTuple
 
-from .. import engines
+import numpy as np
+
+from ..errors import Cancelled
 from ..formats import Tokenizer
-from ..progress import Progress, silent
+from ..progress import Progress, silent, step
+from ..readers import Batch
+from . import engines
 from .counting import CORES, Counting
+from .reference import Counted
 from .results import Measurement, summarise
 from .sources import Part, Source, batches
-from .tally import Tally, TokenTally
+from .tally import Tally
 from .text import Text
 
-Engine = Literal["auto", "reference"]
-# Called with the bytes done since the last call, also now and then with none. It may raise to stop the work.
-Advance = Callable[[int], None]
-# Gives each part's tally in order, from the parts, their size in all and an `Advance`.
-Runner = Callable[[Iterable[Part], int, Advance], Generator[Tally, None, None]]
+EngineChoice = Literal["auto", "reference"]
+# Gives each part's tally in order, from the parts and their size in all. It reports that many bytes as done.
+Runner = Callable[[Iterable[Part], int, Progress], Generator[Tally, None, None]]
 
-BATCHES_AHEAD = 3
+WIDEST_LANE = 8
 POLL_SECONDS = 0.2
 
 
 def measure_source(
-    source: Source, tokenizers: Sequence[Tokenizer], *, engine: Engine = "auto", progress: Progress = silent
+    source: Source,
+    tokenizers: Sequence[Tokenizer],
+    *,
+    engine: EngineChoice = "auto",
+    progress: Progress = silent,
 ) -> Measurement:
     """Read the source once for all tokenizers. `progress` counts the source's bytes."""
     with Local(tokenizers, engine) as runner:
@@ -39,37 +47,42 @@ def measure_with(
     runner: Runner, source: Source, tokenizers: Sequence[Tokenizer], progress: Progress
 ) -> Measurement:
     total = Tally(len(tokenizers))
-    with closing(runner(source.parts, source.size, advancing(progress, source.size))) as tallies:
+    watch = step(progress, source.name, 0, source.size, source.size)
+    with closing(runner(source.parts, source.size, watch)) as tallies:
         for tally in tallies:
             total.append(tally)
     return summarise(source, tokenizers, total)
 
 
-def advancing(progress: Progress, size: int) -> Advance:
-    done = 0
-
-    def advance(consumed: int) -> None:
-        nonlocal done
-        done += consumed
-        progress(min(done, size), size)
-
-    return advance
-
-
 class _Step(NamedTuple):
-    counts: list[Future[None]]
-    consumed: int
-    finishes: Tally | None = None
+    """A batch that is being counted, or with none, the end of a part."""
+
+    tally: Tally
+    start: int  # In bytes of the source.
+    end: int
+    batch: Batch | None = None
+    counts: Sequence[Future[Counted]] = ()
 
 
 class Local:
-    """A `Runner` for this machine. `expected_bytes` is the text to come, if it is more than one call's."""
+    """A `Runner` for this machine. `expected_bytes` is the text to come, if it is more than one call's.
 
-    def __init__(self, tokenizers: Sequence[Tokenizer], engine: Engine, expected_bytes: int = 0) -> None:
-        self._stop, self._expected_bytes = threading.Event(), expected_bytes
+    `each` gets every batch in order, with each tokenizer's count of tokens in each of its documents.
+    """
+
+    def __init__(
+        self,
+        tokenizers: Sequence[Tokenizer],
+        engine: EngineChoice,
+        expected_bytes: int = 0,
+        *,
+        each: Callable[[Batch, list[np.ndarray]], None] | None = None,
+    ) -> None:
+        self._stop, self._expected_bytes, self._each = threading.Event(), expected_bytes, each
         turns = threading.Semaphore(CORES + 1)  # Memory follows the number of cores, and not of tokenizers.
-        spare_cores = len(tokenizers) < CORES
-        self._lanes = [_Lane(t, engine == "auto", turns, self._stop, spare_cores) for t in tokenizers]
+        width = min(math.ceil(CORES / max(len(tokenizers), 1)), WIDEST_LANE)
+        self._batches_ahead = width + 2
+        self._lanes = [_Lane(t, engine == "auto", width, turns, self._stop) for t in tokenizers]
 
     def __enter__(self) -> "Local":
         return self
@@ -77,11 +90,13 @@ class Local:
     def __exit__(self, *error: object) -> None:
         self._stop.set()
         for lane in self._lanes:
-            lane.thread.shutdown(wait=False, cancel_futures=True)
+            lane.close()
 
-    def __call__(self, parts: Iterable[Part], size: int, advance: Advance) -> Generator[Tally, None, None]:
-        size, self._expected_bytes = max(size, self._expected_bytes), 0
-        ahead = deque([_Step([lane.thread.submit(lane.prepare, size) for lane in self._lanes], 0)])
+    def __call__(self, parts: Iterable[Part], size: int, progress: Progress) -> Generator[Tally, None, None]:
+        expected, self._expected_bytes, done = max(size, self._expected_bytes), 0, 0
+        for lane in self._lanes:
+            lane.prepare(expected)
+        ahead: deque[_Step] = deque()
         for part in parts:
             tally = Tally(len(self._lanes))
             content, sizes = hashlib.sha256(), hashlib.sha256()
@@ -90,47 +105,67 @@ class Local:
                 tally.text.add(batch, text)
                 content.update(text.data)
                 sizes.update(text.sizes.astype("<i8").tobytes())
-                lanes = zip(self._lanes, tally.tokens, strict=True)
-                counts = [lane.thread.submit(lane.add, text, tokens) for lane, tokens in lanes if len(text)]
-                ahead.append(_Step(counts, batch.consumed))
-                yield from _collect(ahead, BATCHES_AHEAD, advance)
+                counts = [lane.count(text) for lane in self._lanes if len(text)]
+                ahead.append(_Step(tally, done, done := done + batch.consumed, batch, counts))
+                yield from self._catch_up(ahead, progress, size)
             tally.text.digest = content.digest() + sizes.digest()
-            ahead.append(_Step([], 0, tally))
-        yield from _collect(ahead, 0, advance)
+            ahead.append(_Step(tally, done, done))
+            yield from self._catch_up(ahead, progress, size)
+        while ahead:
+            yield from self._collect(ahead.popleft(), progress, size)
 
+    def _catch_up(self, ahead: deque[_Step], progress: Progress, size: int) -> Generator[Tally, None, None]:
+        """Wait until only a few batches, and only a few parts, are in hand."""
+        while max(Counter(step.batch is None for step in ahead).values()) > self._batches_ahead:
+            yield from self._collect(ahead.popleft(), progress, size)
 
-def _collect(ahead: deque[_Step], leave: int, advance: Advance) -> Generator[Tally, None, None]:
-    while len(ahead) > leave:
-        step = ahead.popleft()
+    def _collect(self, step: _Step, progress: Progress, size: int) -> Generator[Tally, None, None]:
         while wait(step.counts, POLL_SECONDS).not_done:
-            advance(0)
-        for count in step.counts:
-            count.result()
-        if step.consumed:
-            advance(step.consumed)
-        if step.finishes:
-            yield step.finishes
+            progress("Counting", step.start, size)  # A chance to cancel.
+        counts = [count.result() for count in step.counts]
+        for tokens, counted in zip(step.tally.tokens, counts, strict=False):
+            tokens.add(counted)
+        if step.end > step.start:
+            progress("Counting", min(step.end, size), size)
+        if step.batch is None:
+            yield step.tally
+        elif counts and self._each:
+            self._each(step.batch, [counted.lengths for counted in counts])
 
 
 class _Lane:
-    """One tokenizer's thread, which takes batches in order."""
+    """One tokenizer's threads, `width` of them, each of which counts a batch at a time."""
 
     def __init__(
-        self, tokenizer: Tokenizer, fast: bool, turns: threading.Semaphore, stop: threading.Event, spare: bool
+        self, tokenizer: Tokenizer, fast: bool, width: int, turns: threading.Semaphore, stop: threading.Event
     ) -> None:
-        self.thread = ThreadPoolExecutor(1, "tokenloupe-count")
-        self._tokenizer, self._turns, self._stop, self._spare = tokenizer, turns, stop, spare
+        self._threads = ThreadPoolExecutor(width, "tokenloupe-count")
+        self._tokenizer, self._turns, self._stop, self._spare = tokenizer, turns, stop, width > 1
         self._wants_engine = fast
-        self._counting = Counting(tokenizer, None, stop, spare_cores=spare)
+        self._counting = Counting(tokenizer, None, stop, spare_cores=self._spare)
 
     def prepare(self, size: int) -> None:
-        with self._turns:
-            wanted = self._wants_engine and not self._stop.is_set()
-            if wanted and (engine := engines.engine_for(self._tokenizer, size)):
-                self._counting = Counting(self._tokenizer, engine, self._stop, spare_cores=self._spare)
-                self._wants_engine = False
+        """Get an engine for the batches that follow, if that much text repays one."""
+        self._prepared = self._threads.submit(self._prepare, size)
 
-    def add(self, text: Text, tokens: TokenTally) -> None:
+    def count(self, text: Text) -> Future[Counted]:
+        return self._threads.submit(self._count, text, self._prepared)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _prepare(self, size: int) -> None:
         with self._turns:
-            if not self._stop.is_set():
-                tokens.add(self._counting.count(text))
+            if not self._wants_engine or self._stop.is_set():
+                return
+            engine = engines.engine_for(self._tokenizer, size)
+            self._wants_engine = engine is None
+            if engine := engine or engines.for_small_text(self._tokenizer):
+                self._counting = Counting(self._tokenizer, engine, self._stop, spare_cores=self._spare)
+
+    def _count(self, text: Text, prepared: Future[None]) -> Counted:
+        prepared.result()
+        with self._turns:
+            if self._stop.is_set():
+                raise Cancelled
+            return self._counting.count(text)

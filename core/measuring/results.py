@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import regex
 
-from .. import fidelity
+from ..errors import TokenloupeError
 from ..formats import Tokenizer
+from ..formats.prepared import prepared
+from ..text import fidelity
+from ..text.lengths import DISTRIBUTION, PERCENTILES, Lengths
 from .sources import Source
 from .tally import Tally, TextTally, TokenTally
 
 RENYI_ALPHA = 2.5
+MANY_IDS = 20_000  # Looking at more takes long enough to be worth a file in the cache.
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 
 Row = dict[str, Any]
@@ -30,8 +33,16 @@ class Measurement:
     notes: list[str]
     # For an estimate, the columns that each row gains. The store has no place for them.
     estimates: list[Row] = field(default_factory=list)
+    tokenizer_notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.corpus["corpus"]
 
     def report(self) -> list[Row]:
+        return [reported(row) for row in self.figures()]
+
+    def figures(self) -> list[Row]:
         """The rows with the columns of the `compression` view."""
         corpus = self.corpus
         return [
@@ -49,10 +60,55 @@ class Measurement:
                 "fertility": _ratio(row["tokens"], corpus["words"]),
                 "fragment_share": _ratio(row["fragments"], row["tokens"]),
                 "renyi_efficiency": row["renyi_efficiency"],
+                "garbled_documents": row["garbled_documents"],
+                "garbled_example": row["garbled_example"],
             }
+            # A sample is drawn by size and may miss the longest, so its lengths are not the source's.
+            | {name: None if estimate else row[name] for name in (*PERCENTILES, *DISTRIBUTION)}
             | estimate
             for row, estimate in zip(self.rows, self.estimates or [{}] * len(self.rows), strict=True)
         ]
+
+    def garbling(self) -> list[str]:
+        """A sentence on each tokenizer whose decoder garbles some of the text."""
+        about = "about " if self.estimates else ""
+        return [
+            f"{row['tokenizer']} garbles {about}{row['garbled_documents']:,} of {self.corpus['documents']:,} "
+            f"documents: the ids keep the text, but decoding writes \ufffd for "
+            f"{', '.join(row['garbled_example'] or ['some of it'])}."
+            for row in self.rows
+            if row["garbled_documents"]
+        ]
+
+
+def reported(row: Mapping[str, Any], **terms: Any) -> Row:
+    """A row of figures as users get it.
+
+    A `window` in tokens adds what it would cut off, and a `price` for a million tokens adds the cost.
+    With None for either, the columns are there and empty.
+    """
+    shown = {name: value for name, value in row.items() if name not in (*DISTRIBUTION, "sha256", "left_out")}
+    if "window" in terms:
+        window, unknown = terms["window"], dict.fromkeys(("over_window", "tokens_over"))
+        shown |= {"window": window} | (unknown if window is None else Lengths.from_row(row).overflow(window))
+    if "price" in terms:
+        price = terms["price"]
+        is_priced = price is not None and (row["documents"] or not row.get("refused"))
+        shown |= {"price": price, "cost": row["tokens"] * price / 1e6 if is_priced else None}
+    return shown
+
+
+def joined(turns: Sequence[Measurement]) -> Measurement:
+    """One measurement from those of the same source with different tokenizers."""
+    first = turns[0]
+    if any(turn.corpus != first.corpus for turn in turns):
+        raise TokenloupeError(f"{first.name} changed while it was being measured. Measure it again.")
+    return replace(
+        first,
+        rows=[row for turn in turns for row in turn.rows],
+        estimates=[row for turn in turns for row in turn.estimates],
+        tokenizer_notes=[note for turn in turns for note in turn.tokenizer_notes],
+    )
 
 
 def summarise(source: Source, tokenizers: Sequence[Tokenizer], tally: Tally) -> Measurement:
@@ -69,13 +125,14 @@ def summarise(source: Source, tokenizers: Sequence[Tokenizer], tally: Tally) -> 
         "words": text.words if has_spaces(text.characters) else None,
         "block_bytes": text.blocks.totals(),
     }
-    notes = source.notes + text.overlong.notes()
+    notes = source.notes + text.left_out.notes()
     if text.skipped:
         notes.append(f"Skipped {text.skipped:,} blank lines or empty cells.")
     if text.repaired:
         notes.append(f"Replaced lone surrogates with U+FFFD in {text.repaired:,} of the documents.")
     rows = [_row(source.name, t, text, tokens) for t, tokens in zip(tokenizers, tally.tokens, strict=True)]
-    return Measurement(corpus, rows, notes)
+    remarks = [f"{tokenizer.name}: {note}" for tokenizer in tokenizers for note in tokenizer.notes]
+    return Measurement(corpus, rows, notes, tokenizer_notes=remarks)
 
 
 def has_spaces(characters: Mapping[str, int]) -> bool:
@@ -94,19 +151,34 @@ def renyi_efficiency(counts: np.ndarray) -> float | None:
 
 
 def _row(corpus: str, tokenizer: Tokenizer, text: TextTally, tokens: TokenTally) -> Row:
-    seen = np.flatnonzero(tokens.histogram).tolist()
-    fragments = [i for i, data in zip(seen, tokenizer.bytes_of(seen), strict=True) if not _is_whole(data)]
     return {
         "tokenizer": tokenizer.name,
         "corpus": corpus,
         "tokens": int(tokens.histogram.sum()),
         "exact_documents": tokens.exact,
         "lost_share": fidelity.lost_share(tokens.shortfall, text.characters),
-        "fragments": int(tokens.histogram[fragments].sum()),
+        "fragments": _count_fragments(tokenizer, tokens.histogram),
         "renyi_efficiency": renyi_efficiency(tokens.histogram),
         "block_tokens": tokens.blocks.totals(),
         "versions": _versions(tokenizer.library),
-    }
+        "garbled_documents": tokens.garbled,
+        "garbled_example": fidelity.garbled_example(tokens.garbled_characters) or None,
+    } | tokens.lengths.columns()
+
+
+def _count_fragments(tokenizer: Tokenizer, histogram: np.ndarray) -> int:
+    """Count the uses of tokens that are not whole characters."""
+
+    def among(ids: list[int]) -> bytes:
+        found = [i for i, data in zip(ids, tokenizer.bytes_of(ids), strict=True) if not _is_whole(data)]
+        return np.array(found, "<i8").tobytes()
+
+    seen = np.flatnonzero(histogram)
+    if tokenizer.is_published and len(seen) > MANY_IDS:
+        listed = prepared(f"fragments-{tokenizer.blueprint.fingerprint}", lambda: among(list(tokenizer.ids)))
+    else:
+        listed = among(seen.tolist())
+    return int(histogram[np.intersect1d(seen, np.frombuffer(listed, "<i8"), assume_unique=True)].sum())
 
 
 def _is_whole(data: bytes) -> bool:
@@ -115,6 +187,8 @@ def _is_whole(data: bytes) -> bool:
 
 @cache
 def _versions(library: str) -> str:
+    from importlib.metadata import version
+
     return "built in" if library == "tokenloupe" else f"{library} {version(library)}"
 
 

@@ -1,46 +1,59 @@
-"""Choosing a seeded random part of a source, in chunks of whole documents.
+"""Choosing a seeded sample of a source, spread over all of it and by size.
+
+The source's bytes are cut into equal stretches, one byte of each is drawn at random, and the chunk of
+whole documents around that byte stands for the stretch. So no long run of other text is passed over,
+and a document is as likely to be taken as it is long.
 
 Parts fall into three strata by how little of them can be read alone: byte ranges of files of lines;
-whole files and row groups, where there are many; and the rest, which is read through and cut into
-chunks of which only the chosen ones are tokenized.
+whole files and row groups, where there are many; and the rest, which is read through.
 """
 
-import heapq
 import math
+import mmap
+import operator
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, chain, count
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from .. import readers
 from ..errors import TokenloupeError
-from ..readers.decoding import splits_at_newline
-from ..readers.streams import HEAD_BYTES, located
-from .local import Advance
-from .sources import Held, Part, batches
-from .text import Text
+from ..progress import Progress
+from ..readers import Batch
+from ..readers.planning import has_ranges
+from ..readers.streams import located, opened
+from .sources import InMemory, Part, batches, in_memory
+from .text import Text, taken
 
-FEWEST_CHUNKS = 60  # With fewer, the interval is too narrow on text whose chunks differ much.
-AIMED_CHUNKS = 400
-LINES_PER_RANGE = 4
+FEWEST_STRETCHES = 200  # So that any run of 1% of the source holds a whole one.
+AIMED_STRETCHES = 400
+FEWEST_WHOLE_UNITS = 300  # With fewer files or row groups, a sound sample would read most of them.
 OUTSIZED = 10  # Times the mean size of a file or row group.
-SMALLEST_CHUNK_BYTES = 2 << 10
+SMALLEST_CHUNK_BYTES = 256
 LARGEST_CHUNK_BYTES = 8 << 20
+_LOOK_AHEAD_BYTES = 8 << 20
 
 
 @dataclass
 class Stratum:
-    """Chunks that were equally likely to be chosen. The totals are complete once `chosen` has ended."""
+    """The chunks of some parts. The lists grow as `chosen` goes on, and `size` is final when it ends."""
 
     work: int  # The bytes to get through.
-    chosen: Iterator[Part] = field(default_factory=lambda: iter(()))
-    sizes: list[int] = field(default_factory=list)  # Of those chosen so far.
-    chunks: int = 0
+    chosen: Iterable[Part] = ()
+    sizes: list[int] = field(default_factory=list)  # Of each chunk.
+    hits: list[int] = field(default_factory=list)  # How many stretches each stands for.
     size: int = 0
+    stretch: float = 0  # Its bytes. With 0, the chunks are the whole.
+    read: int = 0
     streamed: bool = False  # Whether choosing reads everything, and so reports the progress.
+
+    def add(self, size: int, hits: int) -> None:
+        self.sizes.append(size)
+        self.hits.append(hits)
 
 
 def as_share(given: float | str) -> float:
@@ -56,100 +69,144 @@ def as_share(given: float | str) -> float:
     return share
 
 
-def strata(parts: Sequence[Part], share: float, seed: int, advance: Advance) -> list[Stratum]:
-    """`advance` hears of the bytes that streamed strata read."""
-    random = Random(seed)
-    held: list[Part] = [part for part in parts if isinstance(part, Held)]
-    files = [file for part in parts if not isinstance(part, Held) for file in part.members or [part]]
-    ranged = [file for file in files if _has_ranges(file) and file.size]
-    coarse = [file for file in files if not _has_ranges(file)]
-    whole = [unit for file in coarse for unit in _row_groups(file)]
-    # A sample would mostly miss the few that are far larger, and then know nothing of their text.
-    largest = OUTSIZED * sum(unit.size for unit in whole) / max(len(whole), 1)
-    outsized = [unit for unit in whole if unit.size > largest]
-    whole = [unit for unit in whole if unit.size <= largest]
+def as_seed(given: Any) -> int:
+    try:
+        return operator.index(given)
+    except TypeError:
+        raise TokenloupeError(f"The seed must be a whole number, not {given!r}.") from None
+
+
+def strata(parts: Sequence[Part], share: float, seed: int, progress: Progress) -> list[Stratum]:
+    """Divide the parts into strata. `progress` hears of the bytes that the streamed one, the last, reads."""
+    size = sum(part.size for part in parts)
+    is_packed = any(file.is_packed or file.row_groups for file in _files(parts))
+    if share == 1 or (size <= FEWEST_STRETCHES * SMALLEST_CHUNK_BYTES and not is_packed):
+        return [Stratum(size, parts, [part.size for part in parts], [1] * len(parts), size)]
+    random, files = Random(seed), _files(parts)
+    # A line can cross from one part into the next, so each file is taken whole.
+    ranged = [
+        replace(f, size=f.stamp.size) for f in files if has_ranges(f) and f.stamp and f.size and not f.start
+    ]
+    coarse = [file for file in files if not has_ranges(file)]
+    units = [unit for file in coarse for unit in _row_groups(file) if unit.size]
+    # One that is far larger would surely be drawn, and then be tokenized whole.
+    largest = OUTSIZED * sum(unit.size for unit in units) / max(len(units), 1)
+    outsized, units = [u for u in units if u.size > largest], [u for u in units if u.size <= largest]
+    streamed: list[Part] = [part for part in parts if isinstance(part, InMemory)]
     found = [_ranges(ranged, share, random)] if ranged else []
-    if len(whole) >= 2 * FEWEST_CHUNKS:
-        picks = [whole[index] for index in _picked(len(whole), share, random)]
-        found.append(_listed(picks, len(whole), sum(unit.size for unit in whole)))
-        held += outsized
+    if len(units) >= FEWEST_WHOLE_UNITS:
+        stretches = max(math.ceil(len(units) * share), min(FEWEST_STRETCHES, len(units) // 5))
+        found.append(_drawn(units, stretches, random, lambda unit, _: unit))
+        streamed += outsized
     else:
-        held += coarse
-    if held:
-        stratum = Stratum(sum(part.size for part in held), streamed=True)
-        stratum.chosen = _streamed(stratum, held, share, random, advance)
+        streamed += coarse
+    if streamed:
+        stratum = Stratum(sum(part.size for part in streamed), streamed=True)
+        stratum.chosen = _streamed(stratum, streamed, share, random, progress)
         found.append(stratum)
     return found
 
 
-def _has_ranges(file: readers.Part) -> bool:
-    by_line = file.format == "jsonl" or file.unit == "line"
-    return by_line and not file.compression and not file.cr_lines and splits_at_newline(str(file.encoding))
-
-
-def _chunk_bytes(size: int, share: float) -> int:
-    return min(max(int(size * share / AIMED_CHUNKS), SMALLEST_CHUNK_BYTES), LARGEST_CHUNK_BYTES)
-
-
-def _picked(count: int, share: float, random: Random) -> list[int]:
-    return sorted(random.sample(range(count), min(count, max(FEWEST_CHUNKS, math.ceil(count * share)))))
-
-
-def _listed(picks: Sequence[Part], chunks: int, size: int) -> Stratum:
-    sizes = [pick.size for pick in picks]
-    return Stratum(sum(sizes), iter(picks), sizes, chunks, size)
-
-
-def _ranges(files: list[readers.Part], share: float, random: Random) -> Stratum:
-    size = sum(file.size for file in files)
-    step = max(_chunk_bytes(size, share), LINES_PER_RANGE * _line_bytes(max(files, key=lambda f: f.size)))
-    firsts = list(accumulate((math.ceil(file.size / step) for file in files), initial=0))
-    picks = []
-    for index in _picked(firsts[-1], share, random):
-        at = bisect_right(firsts, index) - 1
-        file, skipped = files[at], (index - firsts[at]) * step
-        picks.append(replace(file, start=file.start + skipped, size=min(step, file.size - skipped)))
-    return _listed(picks, firsts[-1], size)
-
-
-def _line_bytes(file: readers.Part) -> int:
-    """The mean length of the first lines. Ranges much shorter than a line would mostly hold none."""
-    with located(file), open(file.path, "rb") as opened:
-        head = opened.read(HEAD_BYTES)
-    return len(head) // (head.count(b"\n") + 1)
+def _files(parts: Sequence[Part]) -> list[readers.Part]:
+    return [file for part in parts if not isinstance(part, InMemory) for file in part.members or [part]]
 
 
 def _row_groups(file: readers.Part) -> list[readers.Part]:
-    if len(file.row_groups) < 2 or file.compression:
+    """Each sized by its uncompressed bytes, which say better how much text it holds."""
+    if len(file.row_groups) < 2 or file.is_packed:
         return [file]
-    size = max(1, file.size // len(file.row_groups))
-    return [replace(file, size=size, row_groups=(group,)) for group in file.row_groups]
+    total = sum(group.expanded for group in file.row_groups)
+    return [
+        replace(file, size=max(1, file.size * g.expanded // total), row_groups=(g,)) for g in file.row_groups
+    ]
+
+
+def _layout(size: float, share: float) -> tuple[int, int]:
+    """The bytes of a chunk, and the number of stretches."""
+    step = int(min(max(size * share / AIMED_STRETCHES, SMALLEST_CHUNK_BYTES), LARGEST_CHUNK_BYTES))
+    return step, max(FEWEST_STRETCHES, round(size * share / step))
+
+
+def _ranges(files: list[readers.Part], share: float, random: Random) -> Stratum:
+    step, stretches = _layout(sum(file.size for file in files), share)
+
+    def lines_around(file: readers.Part, at: int) -> readers.Part:
+        """The line that holds the byte, with all that begin in the same `step` bytes."""
+        with (
+            located(file),
+            opened(file) as handle,
+            mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            cell = (data.rfind(b"\n", 0, at) + 1) // step * step
+            start = data.find(b"\n", cell - 1) + 1 if cell else 0
+            end = data.find(b"\n", cell + step - 1, file.size) + 1 or file.size
+        return replace(file, start=start, size=end - start)
+
+    return _drawn(files, stretches, random, lines_around)
+
+
+def _drawn(
+    files: list[readers.Part],
+    stretches: int,
+    random: Random,
+    around: Callable[[readers.Part, int], readers.Part],
+) -> Stratum:
+    """The chunks around a random byte of each stretch.
+
+    Those at the two ends come too, standing for nothing: a sorted source has its extremes there, which
+    the interval should know of.
+    """
+    starts = list(accumulate((file.size for file in files), initial=0))
+    chosen = list[readers.Part]()
+    stratum = Stratum(0, chosen, size=starts[-1], stretch=starts[-1] / stretches)
+    points = [(int((index + random.random()) * stratum.stretch), 1) for index in range(stretches)]
+    end = 0
+    for point, hits in [(0, 0), *points, (stratum.size - 1, 0)]:
+        if point >= end:
+            index = bisect_right(starts, point) - 1
+            chosen.append(chunk := around(files[index], point - starts[index]))
+            end = starts[index] + chunk.start + chunk.size
+            stratum.add(chunk.size, 0)
+        stratum.hits[-1] += hits
+    stratum.work = sum(stratum.sizes)
+    return stratum
 
 
 def _streamed(
-    stratum: Stratum, parts: list[Part], share: float, random: Random, advance: Advance
+    stratum: Stratum, parts: list[Part], share: float, random: Random, progress: Progress
 ) -> Iterator[Part]:
-    """Each chunk draws a number. Those under `share` are chosen, and then the next lowest if they are few."""
-    step = min(_chunk_bytes(stratum.work, share), 256 << 10)
-    reserve: list[tuple[float, int, Held]] = []
-    for batch in (batch for part in parts for batch in batches(part)):
-        for text in Text(batch.documents).slices(step):
-            stratum.chunks += 1
-            stratum.size += len(text.data)
-            draw = random.random()
-            if draw < share:
-                stratum.sizes.append(len(text.data))
-                yield _copied(text)
-            elif len(reserve) < FEWEST_CHUNKS:
-                heapq.heappush(reserve, (-draw, stratum.chunks, _copied(text)))
-            elif -draw > reserve[0][0]:
-                heapq.heapreplace(reserve, (-draw, stratum.chunks, _copied(text)))
-        advance(batch.consumed)
-    for _, _, chunk in heapq.nlargest(FEWEST_CHUNKS - len(stratum.sizes), reserve):
-        stratum.sizes.append(chunk.size)
-        yield chunk
+    """Read everything once. The first batches tell how much text to expect, and so how long a stretch is."""
+    stream, head, held = (batch for part in parts for batch in batches(part)), list[Batch](), 0
+    for batch in stream:
+        head.append(batch)
+        if (held := held + int(_ends(Text(batch.documents))[-1])) > _LOOK_AHEAD_BYTES:
+            break
+    expected = held * max(1, stratum.work / (sum(batch.consumed for batch in head) or stratum.work or 1))
+    step, stretches = _layout(expected, share)
+    stratum.stretch = max(1, expected / stretches)
+    points = (int((index + random.random()) * stratum.stretch) for index in count())
+    point = next(points)
+    for batch in chain(head, stream):
+        text = Text(batch.documents)
+        ends = _ends(text)
+        firsts = np.append(np.flatnonzero(np.diff(ends[:-1] // step, prepend=-1)), len(text))
+        bounds = ends[firsts] + stratum.size
+        while point < bounds[-1]:
+            index, hits = int(np.searchsorted(bounds, point, "right")) - 1, 0
+            while point < bounds[index + 1]:
+                point, hits = next(points), hits + 1
+            stratum.add(int(bounds[index + 1] - bounds[index]), hits)
+            yield _copied(text, firsts[index], firsts[index + 1])
+        stratum.size = int(bounds[-1])
+        stratum.read += batch.consumed
+        progress("Sampling", stratum.read, stratum.work)
 
 
-def _copied(text: Text) -> Held:
+def _ends(text: Text) -> np.ndarray:
+    """Where each document begins, and the last ends. Each takes one more byte, so that empty ones count."""
+    return text.offsets + np.arange(len(text) + 1)
+
+
+def _copied(text: Text, start: int, stop: int) -> InMemory:
     """A slice would keep its whole batch in memory, and send it all to a worker."""
-    return Held(text.where(np.ones(len(text), bool)).documents, len(text.data))
+    return in_memory(Batch(taken(text.documents, np.arange(start, stop)), 0))

@@ -5,7 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from ..readers import Batch, Overlong
+from ..readers import Batch, LeftOut
+from ..text.lengths import Lengths
 from .blocks import Blocks
 from .reference import Counted
 from .text import Text
@@ -14,7 +15,7 @@ from .text import Text
 class TextTally:
     def __init__(self) -> None:
         self.documents = self.bytes = self.words = self.skipped = self.repaired = 0
-        self.overlong = Overlong()
+        self.left_out = LeftOut()
         self.characters: Counter[str] = Counter()
         self.blocks = Blocks()
         self.digest = b""  # Of the documents, to know a corpus again.
@@ -25,7 +26,7 @@ class TextTally:
         self.words += text.words
         self.skipped += batch.skipped
         self.repaired += batch.repaired
-        self.overlong += batch.overlong
+        self.left_out += batch.left_out
         self.characters.update(text.characters)
         self.blocks.add(text.sizes)
 
@@ -35,7 +36,7 @@ class TextTally:
         self.words += following.words
         self.skipped += following.skipped
         self.repaired += following.repaired
-        self.overlong += following.overlong
+        self.left_out += following.left_out
         self.characters.update(following.characters)
         self.blocks.append(following.blocks)
         self.digest = hashlib.sha256(self.digest + following.digest).digest()
@@ -43,7 +44,9 @@ class TextTally:
 
 class TokenTally:
     def __init__(self) -> None:
-        self.exact = self.fast = 0
+        self.exact = self.fast = self.garbled = 0
+        self.garbled_characters: Counter[str] = Counter()
+        self.lengths = Lengths()
         self.histogram = np.zeros(0, np.int64)
         self.shortfall: Counter[str] = Counter()
         self.blocks = Blocks()
@@ -51,14 +54,18 @@ class TokenTally:
     def add(self, counted: Counted) -> None:
         self._sum(counted)
         self.blocks.add(counted.lengths)
+        self.lengths.add(counted.lengths)
 
     def append(self, following: "TokenTally") -> None:
         self._sum(following)
+        self.lengths.append(following.lengths)
         self.blocks.append(following.blocks)
 
     def _sum(self, other: "Counted | TokenTally") -> None:
         self.exact += other.exact
         self.fast += other.fast
+        self.garbled += other.garbled
+        self.garbled_characters.update(other.garbled_characters)
         self.shortfall.update(other.shortfall)
         if (missing := len(other.histogram) - len(self.histogram)) > 0:
             self.histogram = np.pad(self.histogram, (0, missing))

@@ -3,16 +3,18 @@
 Arrays are built from buffers, because Arrow's own conversions import pandas.
 """
 
-import codecs
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
+from ..text.fidelity import count_characters
+
 # What `str.split` cuts at, beyond ASCII.
 WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_STEP_BYTES = 1 << 16  # Small enough that the widened code points stay in the processor's cache.
 
 
 class Text:
@@ -22,9 +24,11 @@ class Text:
         self.offsets = offsets - offsets[0]
         self.sizes = np.diff(offsets)
         self.data = memoryview(documents.buffers()[2] or b"").cast("B")[offsets[0] : offsets[-1]]
+        self.array = np.frombuffer(self.data, np.uint8)
         # Not `cached_property`, whose lock in Python 3.11 is shared by all instances.
         self._strings: list[str] | None = None
         self._characters: Counter[str] | None = None
+        self._not_in_form: dict[str, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -53,13 +57,33 @@ class Text:
 
     def spaces(self) -> np.ndarray:
         """Whether each byte is part of a whitespace character."""
-        data = np.frombuffer(self.data, np.uint8)
+        data = self.array
         spaces = (data - np.uint8(9) < 5) | (data - np.uint8(28) < 5)
         for wide in (space.encode() for space in WIDE_SPACES if space in self.characters):
             at = np.flatnonzero((data[:-1] == wide[0]) & (data[1:] == wide[1]))
             at = at[data[at + len(wide) - 1] == wide[-1]]
             spaces[at[:, None] + np.arange(len(wide))] = True
         return spaces
+
+    def codes(self) -> np.ndarray:
+        """The code point of each character."""
+        return np.frombuffer(str(self.data, "utf-8").encode("utf-32-le"), np.uint32)
+
+    def character_offsets(self) -> np.ndarray:
+        return np.flatnonzero(self.array & 0xC0 != 0x80)
+
+    def document_starts(self) -> np.ndarray:
+        """Whether each byte is the first of a document."""
+        starts = np.zeros(len(self.data), bool)
+        starts[self.offsets[:-1][self.sizes > 0]] = True
+        return starts
+
+    def not_in_form(self, form: str) -> np.ndarray:
+        """Whether a Unicode normal form would change each document."""
+        if form not in self._not_in_form:
+            normal = map(partial(unicodedata.is_normalized, form), self.strings)  # type: ignore[arg-type]
+            self._not_in_form[form] = ~np.fromiter(normal, bool, len(self))
+        return self._not_in_form[form]
 
     def where(self, chosen: np.ndarray) -> "Text":
         return Text(taken(self.documents, np.flatnonzero(chosen)))
@@ -72,19 +96,6 @@ class Text:
             yield self if len(starts) == 1 else Text(self.documents.slice(start, stop - start))
 
 
-def count_characters(data: bytes | memoryview) -> Counter[str]:
-    """Bytes that make no whole character count as none."""
-    counts, decoder = np.zeros(0x10000, np.int64), codecs.getincrementaldecoder("utf-8")("ignore")
-    for start in range(0, len(data), _STEP_BYTES):
-        step = decoder.decode(data[start : start + _STEP_BYTES])
-        found = np.bincount(np.frombuffer(step.encode("utf-32-le"), np.uint32))
-        if len(found) > len(counts):
-            counts = np.pad(counts, (0, len(found) - len(counts)))
-        counts[: len(found)] += found
-    seen = np.flatnonzero(counts)
-    return Counter(dict(zip(map(chr, seen.tolist()), counts[seen].tolist(), strict=True)))
-
-
 def binary_array(offsets: np.ndarray, data: bytes | memoryview) -> pa.LargeBinaryArray:
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
@@ -94,10 +105,14 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
 
 
+def text_of(pieces: Sequence[bytes | memoryview]) -> Text:
+    offsets = offsets_of(np.fromiter(map(len, pieces), np.int64, len(pieces)))
+    return Text(binary_array(offsets, b"".join(pieces)))
+
+
 def joined(pieces: Sequence[bytes], order: np.ndarray) -> Text:
     """The pieces at those indexes, one after another."""
-    offsets = offsets_of(np.fromiter(map(len, pieces), np.int64, len(pieces)))
-    return Text(taken(binary_array(offsets, b"".join(pieces)), order))
+    return Text(taken(text_of(pieces).documents, order))
 
 
 def taken(array: pa.Array, indexes: np.ndarray) -> pa.Array:

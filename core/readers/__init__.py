@@ -1,27 +1,28 @@
 """Users' files as streams of documents.
 
-`open_source` makes every decision once and records it in parts. `read` then turns any one part
+`plan_source` makes every decision once and records it in parts. `read` then turns any one part
 into batches, in any process and in any order.
 """
 
 from .batches import to_array
 from .limits import MAX_DOCUMENT_BYTES
-from .model import Batch, ColumnNeeded, Overlong, Part, Preview, ReadOptions, Source
+from .model import Batch, ColumnNeeded, LeftOut, Part, Plan, Preview, ReadOptions
 from .reading import read
-from .sources import open_source, preview
+from .sources import plan_each, plan_source, preview
 from .text import paragraphs
 
 __all__ = [
     "MAX_DOCUMENT_BYTES",
     "Batch",
     "ColumnNeeded",
-    "Overlong",
+    "LeftOut",
     "Part",
+    "Plan",
     "Preview",
     "ReadOptions",
-    "Source",
-    "open_source",
     "paragraphs",
+    "plan_each",
+    "plan_source",
     "preview",
     "read",
     "to_array",

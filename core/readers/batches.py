@@ -2,18 +2,26 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ..errors import TokenloupeError
 from .limits import BATCH_BYTES, MAX_DOCUMENT_BYTES, too_long
+from .model import BadRecord
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Each document is charged this much, so that a run of empty ones also ends a batch.
 _OVERHEAD_BYTES = 16
+_OPENS_SPACE = np.isin(np.arange(256), [*range(9, 14), *range(28, 33), 0xC2, 0xE1, 0xE2, 0xE3])
+_CHECKED_IN_PYTHON = 1000  # Importing Arrow's functions takes longer than checking this many.
 
-Packed = tuple[pa.LargeStringArray, int]  # Documents, and how many of them were repaired.
+
+class Packed(NamedTuple):
+    documents: pa.LargeStringArray
+    lines: np.ndarray  # Where each begins.
+    file: str
+    repaired: int = 0
 
 
 def to_array(documents: list[str]) -> pa.LargeStringArray:
@@ -21,46 +29,73 @@ def to_array(documents: list[str]) -> pa.LargeStringArray:
     return _from_encoded([_encode(document)[0] for document in documents])
 
 
-def from_offsets(offsets: np.ndarray, data: bytes | pa.Buffer) -> pa.LargeStringArray:
+def from_offsets(offsets: np.ndarray, data: bytes | pa.Buffer | np.ndarray) -> pa.LargeStringArray:
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
 
 
-def pack(name: str, documents: Iterable[str]) -> Iterator[Packed]:
-    held, size, repaired, count = list[bytes](), 0, 0, 0
-    for count, document in enumerate(documents, 1):
+def pack(name: str, documents: Iterable[tuple[int, str]]) -> Iterator[Packed]:
+    """Batches of documents, each of which comes with its line."""
+    held, lines, size, repaired = list[bytes](), list[int](), 0, 0
+    for line, document in documents:
         data, was_repaired = _encode(document)
         if len(data) > MAX_DOCUMENT_BYTES:
-            raise TokenloupeError(f"{name}: {too_long(f'record {count}')}")
+            raise BadRecord(line, too_long("the record"))
         held.append(data)
+        lines.append(line)
         size += len(data) + _OVERHEAD_BYTES
         repaired += was_repaired
         if size >= BATCH_BYTES:
-            yield _from_encoded(held), repaired
-            held, size, repaired = [], 0, 0
+            yield Packed(_from_encoded(held), np.array(lines, np.int64), name, repaired)
+            held, lines, size, repaired = [], [], 0, 0
     if held:
-        yield _from_encoded(held), repaired
+        yield Packed(_from_encoded(held), np.array(lines, np.int64), name, repaired)
 
 
 def gathered(pieces: Iterable[Packed]) -> Iterator[Packed]:
     """Small arrays joined into batches of a useful size."""
-    held, size, repaired = list[pa.Array](), 0, 0
-    for cells, count in pieces:
-        held.append(cells)
-        size += cells.nbytes + len(cells)
-        repaired += count
+    held, size = list[Packed](), 0
+    for piece in pieces:
+        held.append(piece)
+        size += piece.documents.nbytes + len(piece.documents)
         if size >= BATCH_BYTES:
-            yield pa.concat_arrays(held), repaired
-            held, size, repaired = [], 0, 0
+            yield _joined(held)
+            held, size = [], 0
     if held:
-        yield pa.concat_arrays(held), repaired
+        yield _joined(held)
 
 
-def without_blanks(documents: pa.LargeStringArray) -> pa.LargeStringArray:
-    """Drop what is empty or only whitespace."""
-    import pyarrow.compute as pc
+def without_blanks(packed: Packed) -> Packed:
+    if (filled := is_filled(packed.documents)).all():
+        return packed
+    return packed._replace(documents=where(packed.documents, filled), lines=packed.lines[filled])
 
-    filled = pc.and_not(pc.binary_length(documents).cast(pa.bool_()), pc.utf8_is_space(documents))
-    return documents.filter(filled) if filled.false_count else documents
+
+def is_filled(documents: pa.LargeStringArray) -> np.ndarray:
+    """Whether each document holds more than whitespace."""
+    offsets = np.frombuffer(documents.buffers()[1], np.int64)[documents.offset :][: len(documents) + 1]
+    filled = np.diff(offsets) > 0
+    # Only a document that opens with one of a few bytes can be whitespace.
+    data = np.frombuffer(documents.buffers()[2] or b"", np.uint8)
+    doubtful = np.flatnonzero(filled)[_OPENS_SPACE[data[offsets[:-1][filled]]]]
+    if len(doubtful) > _CHECKED_IN_PYTHON:
+        import pyarrow.compute as pc
+
+        spaces = np.frombuffer(pc.utf8_is_space(from_offsets(offsets, data)).buffers()[1], np.uint8)
+        filled &= ~np.unpackbits(spaces, count=len(filled), bitorder="little").view(bool)
+    else:
+        filled[[index for index in doubtful.tolist() if documents[index].as_py().isspace()]] = False
+    return filled
+
+
+def where(documents: pa.LargeStringArray, chosen: np.ndarray) -> pa.LargeStringArray:
+    bits = pa.py_buffer(np.packbits(chosen, bitorder="little"))
+    mask = pa.Array.from_buffers(pa.bool_(), len(chosen), [None, bits])
+    return documents.filter(mask)
+
+
+def _joined(pieces: list[Packed]) -> Packed:
+    documents, lines, files, repaired = zip(*pieces, strict=True)
+    return Packed(pa.concat_arrays(documents), np.concatenate(lines), files[0], sum(repaired))
 
 
 def _encode(document: str) -> tuple[bytes, bool]:

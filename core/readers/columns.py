@@ -1,114 +1,110 @@
-"""Which column holds the text, and what text a cell holds."""
+"""Which fields hold the text: those that the user names, or else the likeliest."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from .model import ColumnNeeded
+from ..errors import Message
+from .cells import CHAT_NAMES, folded
+from .fields import Column, Field, survey
+from .model import ColumnNeeded, ReadOptions, Selection, Step
 from .notes import Notes, listed
 
-SAMPLE_ROWS = 200
-_CHAT_NAMES = ("messages", "conversations", "conversation")
-_CONTENT_KEYS = ("content", "value", "text", "parts")
-_LETTER = re.compile(r"[^\W\d_]")
-# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han put no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_IDS_NAME = re.compile(r"(?i)(input|token)_?ids|^(ids|tokens)$")
 
 
-def folded(name: str) -> str:
-    return name.strip().casefold()
+def choose(
+    file: str, columns: Sequence[Column], options: ReadOptions, notes: Notes
+) -> tuple[Selection, list[str]]:
+    """What to take from each record, and the names that the user can choose from."""
+    fields = [field for field in survey(columns) if options.records or not field.is_object]
+    offered = [field.name for field in fields if options.records or field.texts or not field.is_chat]
 
+    def refusal(problem: str) -> ColumnNeeded:
+        choices = listed([repr(name[:80]) for name in offered], 40)
+        advice = f"Choose one with --column: {choices}. Repeat it to join several."
+        return ColumnNeeded(Message(f"{file} {problem}.", advice, "column"), offered)
 
-def choose_column(
-    file: str, names: list[str], values: Sequence[Sequence[Any]], wanted: str | None, notes: Notes
-) -> int:
-    """The index of the text column, given a sample of the `values` of each."""
-    index = _find(file, names, values, wanted)
-    if any(_is_chat(value) for value in values[index]):
-        notes.add(
-            "Read each conversation in",
-            file,
-            f" (column {names[index]!r}) as one document: the text of its messages, joined by line "
-            "breaks, without roles, images or tool calls.",
-        )
-    elif wanted is None and len(names) > 1:
-        notes.add(f"Read the column {names[index]!r} of", file, "; --column chooses another.")
-    return index
-
-
-def cell_text(value: Any) -> str:
-    """A cell as a document. Raises ValueError, with the reason, for one that isn't text."""
-    if isinstance(value, str):
-        return value
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, list):
-        return "\n".join(filter(None, map(_message_text, value)))
-    if isinstance(value, dict):
-        raise ValueError("holds an object, not text")
-    if isinstance(value, bytes):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            raise ValueError("holds bytes that are not UTF-8 text") from None
-    return str(value)
-
-
-def _message_text(message: Any) -> str:
-    """The text of a chat message, or of one part of its content."""
-    if not isinstance(message, dict):
-        return cell_text(message)
-    for key in _CONTENT_KEYS:
-        if message.get(key) is not None:
-            return cell_text(message[key])
-    if message.keys() & {"type", "tool_calls", "function_call", *_CONTENT_KEYS}:
-        return ""
-    raise ValueError("holds a message with no 'content'")
-
-
-def _is_chat(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
-
-
-def _find(file: str, names: list[str], values: Sequence[Sequence[Any]], wanted: str | None) -> int:
-    def called(*targets: str) -> list[int]:
-        return [index for index, name in enumerate(names) if folded(name) in targets]
-
-    if wanted is not None:
-        found = [index for index, name in enumerate(names) if name == wanted] or called(folded(wanted))
-        problem = f"has {'several columns' if found else 'no column'} called {wanted!r}"
-    else:
-        found = (
-            [index for index, name in enumerate(names) if name == "text"]
-            or called("text")
-            or [index for index in called(*_CHAT_NAMES) if any(map(_is_chat, values[index]))]
-            or _free_text(values)
-        )
-        problem = f"has {'several columns' if found else 'no column'} that could be the text"
-    if len(found) == 1:
+    def only(found: list[Field], kind: str) -> Field:
+        if len(found) != 1:
+            raise refusal(f"has {'several columns' if found else 'no column'} {kind}")
+        if found[0].is_integers and not options.records:
+            problem = f"has token ids or other numbers in {found[0].name!r}, not text"
+            if not any(field.has_letters and not field.is_integers for field in fields):
+                raise ColumnNeeded(
+                    f"{file} {problem}. Decode them first, or give the original text.", offered
+                )
+            raise refusal(problem)
         return found[0]
-    choices = listed([repr(name[:60]) for name in names], 40)
-    raise ColumnNeeded(f"{file} {problem}. Choose one with --column: {choices}.", names)
+
+    chosen = [only(_named(fields, name), f"called {name!r}") for name in options.columns]
+    chosen = list({field.path: field for field in chosen}.values())
+    surveyed = None
+    if options.records:
+        chosen = [only(chosen, "chosen, where a record must be in one")] if chosen else []
+        for field in chosen:
+            _note_rest_of_request(file, fields, field, notes)
+    else:
+        if not chosen:
+            chosen = [only(_likeliest(fields), "that could be the text")]
+            surveyed = frozenset(key for key, _, values in columns if any(values))
+        _note_choice(file, fields, chosen, surveyed is not None, notes)
+    names, paths = tuple(field.name for field in chosen), tuple(field.path for field in chosen)
+    return Selection(names, paths, options.records, surveyed), offered
 
 
-def _free_text(values: Sequence[Sequence[Any]]) -> list[int]:
-    """The columns of phrases, or failing those, the columns with any letters."""
-    if len(values) == 1:
-        return [0]
-    samples = [[text for text in map(_sample_text, column) if text.strip()] for column in values]
-    phrases = [i for i, texts in enumerate(samples) if 4 * sum(map(_is_phrase, texts)) >= max(1, len(texts))]
-    return phrases or [i for i, texts in enumerate(samples) if any(map(_LETTER.search, texts))]
+def _named(fields: list[Field], name: str) -> list[Field]:
+    return (
+        [field for field in fields if field.name == name]
+        or [field for field in fields if folded(field.name) == folded(name).removeprefix("[].")]
+        or [field for field in fields if str(field.position) == name.strip()]
+    )
 
 
-def _sample_text(value: Any) -> str:
-    try:
-        return cell_text(value)[:500] if isinstance(value, str | list | bytes) else ""
-    except (ValueError, RecursionError):
-        return ""
+def _likeliest(fields: list[Field]) -> list[Field]:
+    own = [field for field in fields if not field.repeats]
+    outer = [field for field in own if Step.EACH not in field.path]
+    chats = [f for f in outer if f.is_chat and folded(f.name).rpartition(".")[2] in CHAT_NAMES]
+    if named := _named(outer, "text") or [field for field in chats if field.position] or chats:
+        return named
+    if len(own) == 1:
+        return own
+    if phrases := [field for field in own if field.is_mostly_phrases and not field.is_integers]:
+        # A title is not the text where the lists under it hold more.
+        likely = [field for field in phrases if Step.EACH not in field.path]
+        return likely if 2 * sum(f.size for f in likely) >= sum(f.size for f in phrases) else phrases
+    ids = [field for field in own if field.is_integers and _IDS_NAME.search(field.name)]
+    lettered = [field for field in own if field.has_letters]
+    likely = [field for field in lettered if Step.EACH not in field.path]
+    return ids[:1] or likely or lettered or [field for field in own if field.is_integers][:1]
 
 
-def _is_phrase(text: str) -> bool:
-    words = sum(1 for word in text.split() if _LETTER.search(word))
-    return words >= 3 or len(_UNSPACED.findall(text)) >= 5
+def _note_rest_of_request(file: str, fields: list[Field], chosen: Field, notes: Notes) -> None:
+    """A request's tools and system prompt stand beside its messages."""
+    parent = chosen.name[: chosen.name.rfind(".") + 1]
+    beside = re.compile(rf"{re.escape(parent)}(tools|functions|system|system_prompt)\b")
+    found = (beside.match(field.name) for field in fields if field.size)
+    if names := [repr(name) for name in dict.fromkeys(match[0] for match in found if match)]:
+        after = f", which the model receives too but {chosen.name!r} doesn't hold"
+        advice = "give --column the whole request, or leave it out."
+        notes.add(f"Left out {listed(names)} of", file, after, advice, "column")
+
+
+def _note_choice(file: str, fields: list[Field], chosen: list[Field], is_ours: bool, notes: Notes) -> None:
+    for field in chosen:
+        if field.is_chat:
+            notes.add(
+                "Read each conversation in",
+                file,
+                f" (column {field.name!r}) as one document: the text of its messages, joined by line "
+                "breaks, without roles, images or tool calls",
+                "measure --chat counts it as a model receives it.",
+                "chat",
+            )
+    if not is_ours:
+        return
+    [text] = chosen
+    others = [field for field in fields if field is not text and not field.repeats]
+    if others and not text.is_chat:
+        notes.add(f"Read the column {text.name!r} of", file, "", "--column chooses another.", "column")
+    if left_out := {field.name: field.size for field in others if field.has_phrases}:
+        notes.add_left_out(file, text.size, left_out)

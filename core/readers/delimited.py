@@ -6,71 +6,75 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from .columns import SAMPLE_ROWS
-from .decoding import line_blocks
-from .headers import filled, find_header, named_header, plan_table
-from .limits import MAX_DOCUMENT_BYTES, too_long
-from .model import BadRecord, Overlong, Part
-from .notes import Notes, printable
+from ..errors import Message
+from . import records
+from .headers import filled, find_header, named_header, plan_table, table_width
+from .limits import MAX_DOCUMENT_BYTES, SAMPLE_ROWS, too_long
+from .lines import line_blocks
+from .model import BadRecord, LeftOut, Part, ReadOptions
+from .notes import Notes
+from .quoting import encloses_cells
+from .records import Numbered
 from .streams import Meter
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_CHARS = 1 << 20
-_NO_DELIMITER = "\ud800"  # Valid text never holds it.
+NO_DELIMITER = "\ud800"  # Valid text never holds it.
+_OPEN_QUOTE = Message(
+    "a quoted cell doesn't end where it should. Close its quotation mark, and double any inside it.",
+    "If the file has no quoting, add --quoting none.",
+    "quoting",
+)
 
 
 def has_text_header(head: str) -> bool:
     """Whether text with no file name to go by opens with a header of several columns, one called text."""
     first = head.lstrip()[:4096].partition("\n")[0]
     rows = (_sample([first], delimiter, quoted=True) for delimiter in _DELIMITERS)
-    return any(row and len(row[0]) > 1 and named_header(row, None) == 0 for row in rows)
+    return any(row and len(row[0]) > 1 and named_header(row, ReadOptions()) == 0 for row in rows)
 
 
-def plan(part: Part, wanted: str | None, notes: Notes) -> tuple[Part, list[str]]:
-    lines, is_whole = _sample_lines(part)
-    delimiters = sorted(_DELIMITERS, key=lambda each: each != ("\t" if part.format == "tsv" else ","))
-    delimiter = max(delimiters, key=lambda each: _fit(_sample(lines, each, quoted=True), wanted))
-    quoted = delimiter != "\t" or _quotes_pair_up(lines, is_whole)
+def plan(part: Part, options: ReadOptions, notes: Notes) -> tuple[Part, list[str]]:
+    lines = _sample_lines(part)
+    delimiter = options.delimiter or _likeliest_delimiter(part, lines, options)
+    quoted = options.quoting != "none"
+    if delimiter == "\t" and options.quoting is None:
+        quoted = _is_quoted_tsv(part, lines, options, notes)
     rows = _sample(lines, delimiter, quoted)
-    header = find_header(rows, wanted)
+    header = find_header(rows, options)
     if header is None:
         return part, []
-    if len(rows[header]) == 1:  # With one column, a comma is part of the text.
-        delimiter = _NO_DELIMITER
-    spaced = len(rows[header]) > 1 and all(name.startswith(" ") for name in rows[header][1:])
-    rows = _sample(lines, delimiter, quoted, spaced)
+    width = table_width(rows, header, options)
+    if width == 1 and not options.delimiter:  # With one column, a comma is part of the text.
+        delimiter = NO_DELIMITER
+    spaced = options.header and width > 1 and all(name.startswith(" ") for name in rows[header][1:])
     if spaced:
         notes.add("Left out the spaces after each separator of", part.name, ", as its header has them too.")
-    if not quoted:
-        notes.add("Read the quotation marks in", part.name, " as text, since they don't enclose cells.")
-    table, column, names = plan_table(part.name, rows, header, wanted, notes)
-    part = replace(part, delimiter=delimiter, quoted=quoted, spaced=spaced, column=column, tables=(table,))
-    return part, names
+    table, offered = plan_table(part.name, _sample(lines, delimiter, quoted, spaced), header, options, notes)
+    part = replace(part, delimiter=delimiter, quoted=quoted, spaced=spaced)
+    return replace(part, selection=table.selection, tables=(table,)), offered
 
 
-def documents(part: Part, meter: Meter) -> Iterator[str]:
-    if not part.tables:
-        return
-    header, index = part.tables[0].header_row, part.tables[0].column_index
-    lines = _lines(part, meter)
-    line = 0
+def documents(part: Part, meter: Meter) -> Iterator[Numbered]:
+    return records.documents(part.selection, _rows(part, meter), meter) if part.tables else iter(())
+
+
+def _rows(part: Part, meter: Meter) -> Iterator[Numbered]:
+    lines, width, line = _lines(part, meter), len(part.selection.header), 0
     try:
         titles = _reader(lines, part.delimiter, part.quoted, strict=False, spaced=part.spaced)
-        width = len([[], *islice(titles, header + 1)][-1])
+        list(islice(titles, part.tables[0].first_row))
         line = above = titles.line_num
         rows = _reader(lines, part.delimiter, part.quoted, strict=True, spaced=part.spaced)
         for row in rows:
             if len(row) > width and filled(row[width:]):
-                meter.overlong += Overlong(1, f"{printable(part.name)}, line {line + 1}")
-            yield row[index] if index < len(row) else ""
+                meter.left_out += LeftOut(1, f"{part.name}, line {line + 1}")
+            yield line + 1, row
             line = above + rows.line_num
     except csv.Error as error:
         if "field limit" in str(error):
             raise BadRecord(line + 1, too_long("the cell", "Look for a quotation mark left open.")) from None
-        raise BadRecord(
-            line + 1,
-            "a quoted cell doesn't end where it should. Close its quotation mark, and double any inside it.",
-        ) from None
+        raise BadRecord(line + 1, _OPEN_QUOTE) from None
 
 
 def _lines(part: Part, meter: Meter) -> Iterator[str]:
@@ -79,15 +83,13 @@ def _lines(part: Part, meter: Meter) -> Iterator[str]:
     return chain.from_iterable(map(bytes.decode, block.splitlines(keepends=True)) for _, block in blocks)
 
 
-def _sample_lines(part: Part) -> tuple[list[str], bool]:
-    """The first lines, and whether they are all of the file."""
+def _sample_lines(part: Part) -> list[str]:
     lines, room = list[str](), _SAMPLE_CHARS
-    for line in _lines(part, Meter()):
+    for line in islice(_lines(part, Meter()), 20 * SAMPLE_ROWS):
         lines.append(line[:room])
-        room -= len(line)
-        if room <= 0 or len(lines) == 20 * SAMPLE_ROWS:
-            return lines, False
-    return lines, True
+        if (room := room - len(line)) <= 0:
+            break
+    return lines
 
 
 def _reader(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool, spaced: bool = False) -> Any:
@@ -103,23 +105,40 @@ def _sample(lines: list[str], delimiter: str, quoted: bool, spaced: bool = False
         return []
 
 
-def _fit(rows: list[list[str]], wanted: str | None) -> tuple[bool, bool, float]:
+def _likeliest_delimiter(part: Part, lines: list[str], options: ReadOptions) -> str:
+    def fit(delimiter: str) -> tuple[bool, bool, float]:
+        quotings = {None: [True, delimiter != "\t"], "minimal": [True], "none": [False]}[options.quoting]
+        return max(_fit(_sample(lines, delimiter, quoted), options) for quoted in set(quotings))
+
+    stated = "\t" if part.format == "tsv" else ","
+    # With no header to go by, the commas of a few sentences could pass for separators.
+    if part.format == "tsv" and not options.header:
+        return stated if fit(stated)[2] == 1 else max(_DELIMITERS, key=fit)
+    return max(sorted(_DELIMITERS, key=lambda each: each != stated), key=fit)
+
+
+def _fit(rows: list[list[str]], options: ReadOptions) -> tuple[bool, bool, float]:
     """How well a delimiter fits: it shows the column's name, gives several columns, and gives even rows."""
-    header = find_header(rows, wanted)
+    header = find_header(rows, options)
     if header is None:
         return False, False, 0
-    widths = [len(row) for row in rows[header:] if filled(row)]
-    even = widths.count(widths[0]) / sum(1 for row in rows if filled(row))
-    named = named_header(rows, wanted) is not None
-    return named, widths[0] > 1 and (named or even >= 0.5), even
+    width = table_width(rows, header, options)
+    widths = [len(row) for row in rows[header if options.header else 0 :] if filled(row)]
+    even = widths.count(width) / sum(1 for row in rows if filled(row))
+    named = named_header(rows, options) is not None
+    return named, width > 1 and (named or even >= 0.5), even
 
 
-def _quotes_pair_up(lines: list[str], is_whole: bool) -> bool:
-    """Many TSV files use no quoting, so a quotation mark that opens a cell is part of its text."""
-    rows = _reader(lines, "\t", quoted=True, strict=True)
-    try:
-        for _ in rows:
-            pass
-    except csv.Error as error:
-        return "end of data" in str(error) and not is_whole
-    return True
+def _is_quoted_tsv(part: Part, lines: list[str], options: ReadOptions, notes: Notes) -> bool:
+    rows = _sample(lines, "\t", quoted=False)
+    if (header := find_header(rows, options)) is None:
+        return False
+    body = islice(_lines(part, Meter()), header if options.header else 0, None)
+    quoted = encloses_cells(body, table_width(rows, header, options))
+    if quoted:
+        fact, advice = " as enclosing cells", "--quoting none reads them as text."
+    else:
+        fact, advice = " as text, since they don't enclose cells", "--quoting minimal says that they do."
+    if quoted is not None:
+        notes.add("Read the quotation marks in", part.name, fact, advice, "quoting")
+    return bool(quoted)

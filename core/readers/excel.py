@@ -11,10 +11,11 @@ from itertools import islice
 from typing import IO, Any
 
 from ..errors import TokenloupeError
-from .columns import SAMPLE_ROWS
+from . import records
+from .batches import Packed, pack
 from .headers import find_header, named_header, plan_table
-from .limits import BATCH_BYTES, MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, check_expansion
-from .model import Part
+from .limits import BATCH_BYTES, MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, SAMPLE_ROWS, check_expansion
+from .model import Part, ReadOptions
 from .notes import Notes, listed
 from .streams import Meter, seekable
 
@@ -22,39 +23,41 @@ _FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
 _AS_CSV = "Save the text as CSV, which is streamed."
 
 
-def plan(part: Part, wanted: str | None, notes: Notes) -> tuple[Part, list[str]]:
+def plan(part: Part, options: ReadOptions, notes: Notes) -> tuple[Part, list[str]]:
     """Read every sheet that names the text column, else the first that holds anything."""
     with _workbook(part, check=True) as book:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == type(sheet.typ).WorkSheet]
-        samples = {
-            sheet.name: [list(map(_text, row)) for row in islice(_rows(book, sheet.name), SAMPLE_ROWS)]
-            for sheet in sheets
-        }
+        samples = {sheet.name: [*islice(_rows(book, sheet.name), SAMPLE_ROWS)] for sheet in sheets}
         visible = {sheet.name for sheet in sheets if sheet.visible == type(sheet.visible).Visible}
-    headers = {name: row for name, rows in samples.items() if (row := find_header(rows, wanted)) is not None}
+    headers = {name: row for name, rows in samples.items() if (row := find_header(rows, options)) is not None}
     shown = [name for name in headers if name in visible]
-    chosen = [name for name in shown if named_header(samples[name], wanted) is not None] or shown[:1]
+    chosen = [name for name in shown if named_header(samples[name], options) is not None] or shown[:1]
     if others := [repr(name) for name in headers if name not in chosen]:
         notes.add(
             f"Left out the sheet {listed(others)} of", part.name, ": hidden, or without the text column."
         )
-    plans = [plan_table(part.name, samples[name], headers[name], wanted, notes, name) for name in chosen]
+    plans = [plan_table(part.name, samples[name], headers[name], options, notes, name) for name in chosen]
     if not plans:
         return part, []
-    return replace(part, column=plans[0][1], tables=tuple(table for table, _, _ in plans)), plans[0][2]
+    tables = tuple(table for table, _ in plans)
+    return replace(part, selection=tables[0].selection, tables=tables), plans[0][1]
 
 
-def documents(part: Part, meter: Meter) -> Iterator[str]:
+def arrays(part: Part, meter: Meter) -> Iterator[Packed]:
     with _workbook(part, check=False) as book:
-        for done, table in enumerate(part.tables):
+        for done, (first_row, selection, sheet) in enumerate(part.tables):
             meter.on_disk = part.size * done // len(part.tables)
-            for row in islice(_rows(book, table.sheet), table.header_row + 1, None):
-                yield _text(row[table.column_index]) if table.column_index < len(row) else ""
+            rows = islice(enumerate(_rows(book, sheet), 1), first_row, None)
+            name = f"{part.name} [{sheet}]" if len(part.tables) > 1 else part.name
+            yield from pack(name, records.documents(selection, rows, meter))
 
 
-def _rows(book: Any, name: str) -> Iterator[list[Any]]:
+def _rows(book: Any, name: str) -> Iterator[list[str]]:
+    """The rows from A1 on, so that a position counts from column A."""
     sheet = book.get_sheet_by_name(name)
-    return sheet.iter_rows() if sheet.height else iter(())
+    if sheet.height:
+        margin = [""] * sheet.start[1]
+        yield from ([*margin, *map(_text, row)] for row in sheet.iter_rows())
 
 
 def _text(cell: Any) -> str:

@@ -1,19 +1,65 @@
-"""The files that a folder, a glob or a pipe stands for."""
+"""The files that a folder, a glob, an archive or a pipe stands for."""
 
 import atexit
 import glob
+import json
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import IO
 
 from ..errors import TokenloupeError
 from .limits import BATCH_BYTES, MAX_DOCUMENT_BYTES, too_long
-from .notes import Notes
+from .model import Part
+from .notes import Notes, printable
+from .streams import located
+
+_NOT_FOLLOWED = "Left out as a link to a folder, a broken link or a special file:"
+_DATASET_FILES = ("state.json", "dataset_info.json", "dataset_dict.json")
 
 
-def folder_files(folder: str, notes: Notes) -> Iterator[str]:
+def list_files(spec: str, notes: Notes) -> tuple[list[Part], bool]:
+    """The files as parts that are yet to be planned, and whether they are read as a folder's."""
+    path = spec if os.path.exists(spec) else os.path.expanduser(spec)
+    if spec == "-" or (os.path.exists(path) and not os.path.isdir(path)):
+        name = printable("stdin" if spec == "-" else spec)
+        files = _unzipped(Part(_regular_file(path, name), 0, name), notes)
+        return files, len(files) != 1
+    names = list(_folder_files(path, notes) if os.path.isdir(path) else _glob_files(path, notes))
+    files = []
+    for name in _without_dataset_extras(_once_each(names, notes), notes):
+        file = Part(os.path.abspath(name), 0, printable(name))
+        files += _unzipped(file, notes) if name.lower().endswith(".zip") else [file]
+    return files, True
+
+
+def _unzipped(file: Part, notes: Notes) -> list[Part]:
+    with located(file):
+        with open(file.path, "rb") as opened:
+            is_zip = opened.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+        if not is_zip or file.name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")):
+            return [file]
+        from .archives import entries
+
+        return [file] if (found := entries(file, notes)) is None else found
+
+
+def _regular_file(path: str, name: str) -> str:
+    if path == "-":
+        return _spooled(sys.stdin.buffer, name)
+    if os.path.isfile(path):
+        return os.path.realpath(path)
+    try:
+        with open(path, "rb") as pipe:
+            return _spooled(pipe, name)
+    except OSError as error:
+        raise TokenloupeError(f"Can't read {name}: {error.strerror}.") from error
+
+
+def _folder_files(folder: str, notes: Notes) -> Iterator[str]:
     """In order of name, so that every system gives the same documents in the same order."""
     try:
         with os.scandir(folder) as found:
@@ -24,31 +70,82 @@ def folder_files(folder: str, notes: Notes) -> Iterator[str]:
         if entry.name.startswith((".", "~$")):  # "~$" marks Excel's lock files.
             notes.add("Left out as hidden:", entry.path, ".")
         elif entry.is_dir(follow_symlinks=False):
-            yield from folder_files(entry.path, notes)
+            yield from _folder_files(entry.path, notes)
         elif os.path.isfile(entry.path) if entry.is_symlink() else entry.is_file():
             yield entry.path
         else:
-            notes.add("Left out as a link to a folder, a broken link or a special file:", entry.path, ".")
+            notes.add(_NOT_FOLLOWED, entry.path, ".")
 
 
-def glob_files(pattern: str, notes: Notes) -> list[str]:
-    matches = [] if "\0" in pattern else sorted(glob.glob(pattern, recursive=True))
+def _glob_files(pattern: str, notes: Notes) -> Iterator[str]:
+    matches = [] if "\0" in pattern else sorted(set(_matches(pattern, notes)))
     if not matches:
-        raise TokenloupeError(
-            f"There is no file or folder at {pattern}, and none matches it. Check the path."
-        )
-    files = []
+        problem = f"There is no file or folder at {pattern}, and none matches it. Check the path."
+        raise TokenloupeError(" ".join([problem, *notes.sentences()]))
     for match in matches:
         if os.path.isfile(match):
-            files.append(match)
+            yield match
         elif not os.path.isdir(match):
-            notes.add("Left out as a link to a folder, a broken link or a special file:", match, ".")
+            notes.add(_NOT_FOLLOWED, match, ".")
         elif "**" not in pattern:  # A recursive pattern has already gone into it.
-            files.extend(folder_files(match, notes))
-    return list(dict.fromkeys(files))
+            yield from _folder_files(match, notes)
 
 
-def spooled(stream: IO[bytes], name: str) -> str:
+def _matches(pattern: str, notes: Notes) -> Iterator[str]:
+    """As `glob.glob`, except that "**" follows no link, since one can lead in a circle."""
+    steps = pattern.replace(os.sep, "/").split("/")
+    if "**" not in steps:
+        yield from glob.glob(pattern)
+        return
+    at = steps.index("**")
+    start, rest = "".join(f"{step}/" for step in steps[:at]), "/".join(steps[at + 1 :]) or "*"
+    for top in glob.glob(start) if start else [""]:
+        for folder, inside, _ in os.walk(top or "."):
+            folder = folder if top else folder[2:]
+            inside[:] = sorted(name for name in inside if not name.startswith("."))
+            for link in filter(os.path.islink, (os.path.join(folder, name) for name in inside)):
+                notes.add(_NOT_FOLLOWED, link, ".")
+            yield from _matches(os.path.join(glob.escape(folder), rest), notes)
+
+
+def _once_each(names: list[str], notes: Notes) -> list[str]:
+    """Links can give one file several names, of which its own is kept."""
+    real_folder = cache(os.path.realpath)
+
+    def real_path(name: str) -> str:
+        folder, base = os.path.split(name)
+        return os.path.realpath(name) if os.path.islink(name) else os.path.join(real_folder(folder), base)
+
+    paths = {name: real_path(name) for name in names}
+    first: dict[str, str] = {}
+    for name in sorted(paths, key=lambda name: paths[name] != os.path.abspath(name)):
+        if first.setdefault(paths[name], name) != name:
+            notes.add("Left out as a link to a file that is counted already:", name, ".")
+    return [name for name, path in paths.items() if first[path] == name]
+
+
+def _without_dataset_extras(names: list[str], notes: Notes) -> Iterator[str]:
+    """`save_to_disk` writes files about the data beside it, and `map` leaves copies of the data there."""
+    folders = {os.path.dirname(name) for name in names if name.endswith(".arrow")}
+    listed = {folder: _dataset_files(folder) for folder in folders}
+    for name in names:
+        folder, base = os.path.split(name)
+        is_about = base in _DATASET_FILES and (folder in folders or base == "dataset_dict.json")
+        if is_about or (base.endswith(".arrow") and listed[folder] and base not in listed[folder]):
+            notes.add("Left out as a data set's description or cache:", name, ".")
+        else:
+            yield name
+
+
+def _dataset_files(folder: str) -> list[str]:
+    try:
+        with open(os.path.join(folder, "state.json"), "rb") as state:
+            return [file["filename"] for file in json.load(state)["_data_files"]]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
+
+
+def _spooled(stream: IO[bytes], name: str) -> str:
     """Copy a pipe to a file that lasts as long as the process, so that it splits and rereads like any."""
     try:
         handle, path = tempfile.mkstemp(prefix="tokenloupe-")

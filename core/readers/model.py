@@ -1,23 +1,106 @@
 """What the readers take and give."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
+import numpy as np
 import pyarrow as pa
 
-from ..errors import TokenloupeError
+from ..errors import Message, TokenloupeError
+
+if TYPE_CHECKING:
+    from zipfile import ZipInfo
 
 Unit = Literal["line", "paragraph", "document"]
-Format = Literal["text", "jsonl", "json", "csv", "tsv", "excel", "parquet", "files"]
+Quoting = Literal["none", "minimal"]
+Format = Literal["text", "jsonl", "json", "notebook", "csv", "tsv", "excel", "parquet", "arrow", "files"]
+
+_DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The user's choices. None leaves a choice to the reader."""
+    """The user's choices, where None leaves one to the reader, and then what the caller needs."""
 
     unit: Unit | None = None
-    column: str | None = None
+    column: str | int | Sequence[str | int] | None = None  # Names, paths, or positions from 1.
     encoding: str | None = None
+    header: bool = True
+    delimiter: str | None = None
+    quoting: Quoting | None = None
+    records: bool = False  # Each document is a whole record, or the value at `column`, as JSON.
+    places: bool = False  # Each batch comes from one file, and its `lines` count from the file's start.
+    blanks: bool = False  # Blank documents are kept.
+
+    def __post_init__(self) -> None:
+        if self.unit not in (None, *get_args(Unit)):
+            raise TokenloupeError(f"Unknown unit {self.unit!r}. Choose line, paragraph or document.")
+        if self.quoting not in (None, *get_args(Quoting)):
+            raise TokenloupeError(f"Unknown quoting {self.quoting!r}. Choose none or minimal.")
+        if isinstance(self.column, Iterable) and not isinstance(self.column, str):
+            object.__setattr__(self, "column", tuple(self.column) or None)
+        if self.delimiter is not None:
+            delimiter = _DELIMITER_NAMES.get(str(self.delimiter).lower(), str(self.delimiter))
+            if len(delimiter) != 1 or delimiter in '"\r\n\0':
+                advice = "Give --delimiter one character, such as ';', or the word tab."
+                raise TokenloupeError(Message(f"{delimiter!r} can't separate cells.", advice, "delimiter"))
+            object.__setattr__(self, "delimiter", delimiter)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        given: Any = self.column if isinstance(self.column, tuple) else [self.column]
+        return tuple(str(name) for name in given if name is not None)
+
+    @property
+    def describes_a_table(self) -> bool:
+        return bool(self.columns or self.delimiter or self.quoting) or not self.header
+
+
+class Step(Enum):
+    EACH = "[]"  # Into each item of a list.
+    PARSE = "parse"  # Into the JSON that a cell holds as text.
+
+
+Path = tuple[str | int | Step, ...]  # From a record to a field, by keys, column indexes and steps.
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """What to take from each record: the text of these fields, or with `records` its JSON."""
+
+    names: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()
+    records: bool = False
+    surveyed: frozenset[str | int] | None = None  # Where the choice was ours, the columns that it weighed.
+    header: tuple[str, ...] = ()  # A table's columns.
+    asked: tuple[str, ...] = ()  # The names as the user gave them.
+
+
+class Table(NamedTuple):
+    """Where the text is in a CSV file or a sheet."""
+
+    first_row: int  # The index of the first below the header.
+    selection: Selection
+    sheet: str = ""
+
+
+class RowGroup(NamedTuple):
+    number: int
+    first_row: int
+    rows: int
+    size: int  # Its share of the file.
+    expanded: int
+
+
+class Stamp(NamedTuple):
+    """What a file was like when it was planned."""
+
+    size: int
+    ends: int  # A checksum of its first and last bytes.
+    host: str
+    modified: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,28 +118,29 @@ class Part:
     compression: str | None = None
     encoding: str | None = None
     unit: Unit | None = None
-    column: str | None = None
+    selection: Selection = Selection()
+    stamp: Stamp | None = None
+    entry: "ZipInfo | None" = None  # Where `path` is a zip archive, the file inside it.
     start: int = 0
     cr_lines: bool = False
     delimiter: str = ","
     quoted: bool = True
     spaced: bool = False  # Whether spaces follow each delimiter.
-    tables: tuple["Table", ...] = ()
-    row_groups: tuple[int, ...] = ()
+    tables: tuple[Table, ...] = ()
+    row_groups: tuple[RowGroup, ...] = ()
     members: tuple["Part", ...] = ()
+    places: bool = False
+    lines_before: int = 0  # Counted only for `places`.
+    blanks: bool = False
 
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    """Where the text is in a CSV file or a sheet. Both indexes count from 0."""
-
-    header_row: int
-    column_index: int
-    sheet: str = ""
+    @property
+    def is_packed(self) -> bool:
+        """Whether it can be read only from its start."""
+        return self.compression is not None or self.entry is not None
 
 
 @dataclass(frozen=True)
-class Source:
+class Plan:
     """A file, folder, glob or standard input, with a sentence on each decision made about it."""
 
     name: str
@@ -67,18 +151,25 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Overlong:
-    """Rows with cells beyond the header's last, which often means a separator in unquoted text."""
+class LeftOut:
+    """Text that reading passed over, and that the plan could not foresee."""
 
-    rows: int = 0
+    rows: int = 0  # With cells beyond the header's last, which often means a separator in unquoted text.
     first: str = ""  # Its file and line.
+    fields: tuple[str, ...] = ()  # Of free text that comes after the first records, or beside their list.
 
-    def __add__(self, following: "Overlong") -> "Overlong":
-        return Overlong(self.rows + following.rows, self.first or following.first)
+    def __add__(self, following: "LeftOut") -> "LeftOut":
+        fields = tuple(dict.fromkeys(self.fields + following.fields))[:20]
+        return LeftOut(self.rows + following.rows, self.first or following.first, fields)
 
     def notes(self) -> list[str]:
         where = self.first if self.rows == 1 else f"{self.rows:,} rows, first in {self.first}"
-        return [f"Left out cells beyond the header's last in {where}."] if self.rows else []
+        found = [f"Left out cells beyond the header's last in {where}."] if self.rows else []
+        if self.fields:
+            names = ", ".join(map(repr, self.fields))
+            fact = f"Left out the free text in {names}, which the first records don't hold."
+            found.append(Message(fact, "Repeat --column to count it too.", "column"))
+        return found
 
 
 @dataclass(frozen=True)
@@ -89,20 +180,30 @@ class Batch:
     consumed: int
     skipped: int = 0
     repaired: int = 0
-    overlong: Overlong = Overlong()
+    left_out: LeftOut = LeftOut()
+    # With `ReadOptions.places`: the documents' file, and the line or row where each begins.
+    file: str = ""
+    lines: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True)
 class Preview:
-    """The first documents of a source, and the choices that gave them."""
+    """The first documents of a source, and the choices that gave them. None where one doesn't apply."""
 
     documents: list[str]
-    columns: list[str]
-    column: str | None
+    columns: list[str]  # The names and paths to choose from.
+    chosen: list[str]
     unit: Unit | None
     encoding: str | None
     format: Format
     notes: list[str]
+    header: bool | None = None
+    delimiter: str | None = None
+    quoting: Quoting | None = None
+
+    @property
+    def column(self) -> str | None:
+        return self.chosen[0] if self.chosen else None
 
 
 class ColumnNeeded(TokenloupeError):
@@ -112,16 +213,29 @@ class ColumnNeeded(TokenloupeError):
         super().__init__(message)
         self.columns = columns
 
+    def with_advice(self, more: str) -> "ColumnNeeded":
+        said = self.message
+        advice = f"{said.removeprefix(said.fact).strip()} {more}"
+        return ColumnNeeded(Message(said.fact, advice, said.option), self.columns)
+
     def __reduce__(self) -> tuple[type, tuple[str, list[str]]]:
-        return type(self), (str(self), self.columns)
+        return type(self), (self.message, self.columns)
 
 
 class NotText(TokenloupeError):
     """A binary file: a refusal by itself, and a note in a folder."""
 
+    kind = "binary"
 
-class BadRecord(Exception):
-    """A fault at a line that counts from its part's start. `located` makes it a user's error."""
+
+class NoRecords(NotText):
+    """Plain text, where records are needed."""
+
+    kind = "plain text, which has no records"
+
+
+class BadRecord(TokenloupeError):
+    """A fault at a line that counts from its part's start. `located` adds the file and the true line."""
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(problem)

@@ -4,28 +4,40 @@ import os
 import re
 from dataclasses import replace
 
-from ..errors import TokenloupeError
-from . import delimited, excel, json_records, parquet
-from .decoding import detect_encoding, is_guess, splits_at_newline
+from ..errors import Message, TokenloupeError
+from ..text.decoding import detect_encoding, is_guess
+from . import columnar, delimited, excel, json_records
 from .limits import MAX_DOCUMENT_BYTES, too_long
-from .model import Format, NotText, Part, ReadOptions
-from .notes import Notes, printable
-from .streams import HEAD_BYTES, compression_of, expanded_head, located
+from .lines import canonical_encoding, splits_at_newline
+from .model import Format, NoRecords, NotText, Part, ReadOptions
+from .notes import Notes
+from .stamps import stamp_of
+from .streams import HEAD_BYTES, compression_of, expanded_head, lines_before, located
 
-_COMPRESSED = (".gz", ".gzip", ".zst", ".zstd")
+_COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2")
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys((".txt", ".text", ".log"), "text"),
     **dict.fromkeys((".jsonl", ".ndjson", ".jsonlines"), "jsonl"),
     **dict.fromkeys((".tsv", ".tab"), "tsv"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".arrow", ".arrows", ".feather"), "arrow"),
+    ".ipynb": "notebook",
     ".json": "json",
     ".csv": "csv",
 }
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET_MAGIC = re.compile(rb"PAR1[\x00-\x1f]")
+_ARROW_MAGIC = re.compile(rb"ARROW1\0\0|\xff{4}..\0\0\x10\0\0\0", re.DOTALL)
 _JSON_OPENING = re.compile(r'\s*(\[\s*(\{\s*"|"[^\n]*"\s*[,\]])|\{\s*"[^\n]*"\s*:)')
+_READABLE = "Give text, JSONL, JSON, CSV, TSV, Excel, Parquet or Arrow, plain or compressed."
 _GIT_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_PLANNERS = {
+    **dict.fromkeys(("jsonl", "json"), json_records.plan),
+    **dict.fromkeys(("csv", "tsv"), delimited.plan),
+    **dict.fromkeys(("parquet", "arrow"), columnar.plan),
+    "excel": excel.plan,
+}
 
 
 def extension(name: str) -> str:
@@ -34,47 +46,71 @@ def extension(name: str) -> str:
     return os.path.splitext(stem)[1] if suffix in _COMPRESSED else suffix
 
 
+def without_extension(name: str) -> str:
+    """Without the format's and the compression's. Any other, as in news.en, is part of the name."""
+    for known in (_COMPRESSED, _FORMATS):
+        stem, suffix = os.path.splitext(name)
+        name = stem if suffix.lower() in known else name
+    return name
+
+
 def is_source_file(name: str) -> bool:
     return extension(name) not in _FORMATS and not name.lower().endswith(_COMPRESSED)
 
 
+def has_ranges(part: Part) -> bool:
+    """Whether any range of its bytes can be read alone."""
+    by_line = part.format == "jsonl" or part.unit == "line"
+    return by_line and not part.is_packed and not part.cr_lines and splits_at_newline(str(part.encoding))
+
+
 def plan_file(
-    path: str,
-    name: str,
+    part: Part,
     options: ReadOptions,
     notes: Notes,
     part_bytes: int,
-    *,
     in_folder: bool = False,
     as_source: bool = False,
 ) -> tuple[list[Part], list[str]]:
     """A file's parts and its columns. A source file is text whatever it holds, by default one document."""
-    name = printable(name)
-    with located(Part(path, 0, name)), open(path, "rb") as file:
-        size = os.fstat(file.fileno()).st_size
-        head = file.read(min(size, HEAD_BYTES))
-    part = Part(path, size, name, compression=compression_of(head))
     with located(part):
-        if part.compression:
-            head = expanded_head(part)
-        stated = "text" if as_source else _FORMATS.get(extension(name))
-        if not as_source and (binary := _binary_format(name, head, stated)):
+        part, head = _with_head(part, options)
+        stated = "text" if as_source else _FORMATS.get(extension(part.name))
+        if not as_source and (binary := _binary_format(part.name, head, stated)):
             part = replace(part, format=binary)
         else:
             part = _text_part(part, head, stated, options, notes, in_folder)
-        if as_source and "\0" in head.decode(str(part.encoding), "replace"):
-            raise NotText(f"{name} is a binary file.")
+    if as_source and "\0" in head.decode(str(part.encoding), "replace"):
+        raise NotText(f"{part.name} is a binary file.")
+    if options.records and part.format in ("text", "notebook"):
+        raise NoRecords(f"{part.name} is plain text, with no records. Give JSONL, JSON or a table.")
+    with located(part):
         if part.format == "text":
             return _split(_with_unit(part, options, notes, as_source), part_bytes), []
         if options.unit in ("line", "paragraph"):
-            notes.add("Read each record of", name, " as one document; --unit applies to plain text only.")
-        if part.format == "parquet":
-            return parquet.plan(part, options.column, notes, part_bytes)
-        reader = {"excel": excel.plan, "csv": delimited.plan, "tsv": delimited.plan}.get(
-            part.format, json_records.plan
-        )
-        part, columns = reader(part, options.column, notes)
+            advice = "--unit applies to plain text only."
+            notes.add("Read each record of", part.name, " as one document", advice, "unit")
+        if part.format == "notebook":
+            notes.add("Read each cell of", part.name, " as one document, without outputs or images.")
+            return [part], []
+        part, columns = _PLANNERS[part.format](part, options, notes)
         return _split(part, part_bytes), columns
+
+
+def _with_head(part: Part, options: ReadOptions) -> tuple[Part, bytes]:
+    """The file as it is on disk, and the start of what it holds."""
+    with open(part.path, "rb") as file:
+        stamp = stamp_of(file)
+        head = expanded_head(part) if part.entry else file.read(min(stamp.size, HEAD_BYTES))
+    part = replace(
+        part,
+        size=part.size if part.entry else stamp.size,
+        compression=compression_of(head),
+        stamp=stamp,
+        places=options.places,
+        blanks=options.blanks,
+    )
+    return part, expanded_head(part) if part.compression else head
 
 
 def _binary_format(name: str, head: bytes, stated: Format | None) -> Format | None:
@@ -82,6 +118,8 @@ def _binary_format(name: str, head: bytes, stated: Format | None) -> Format | No
         raise TokenloupeError(f"{name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
     if stated == "parquet" or _PARQUET_MAGIC.match(head):
         return "parquet"
+    if stated == "arrow" or _ARROW_MAGIC.match(head):
+        return "arrow"
     unnamed_workbook = head.startswith(_WORKBOOK_MAGIC) and b"xl/work" in head
     return "excel" if stated == "excel" or unnamed_workbook else None
 
@@ -92,29 +130,36 @@ def _text_part(
     encoding = options.encoding
     if encoding is None or in_folder:
         detected = detect_encoding(head, whole=len(head) < HEAD_BYTES)
-        if detected is None:
+        if detected is None or (is_guess(detected) and "\0" in head.decode(detected, "replace")):
+            fact = f"{part.name} is a binary file. {_READABLE}"
             raise NotText(
-                f"{part.name} is a binary file. Give text, JSONL, JSON, CSV, TSV, Excel or Parquet, plain or "
-                "compressed with gzip or zstd. If it is text after all, name its encoding with --encoding."
+                Message(fact, "If it is text after all, name its encoding with --encoding.", "encoding")
             )
-        if encoding is None and is_guess(detected, head):
-            notes.add("Read", part.name, f" as {detected}, which is a guess; --encoding overrides it.")
-        encoding = encoding or detected
+        if encoding is None and is_guess(detected):
+            notes.add(
+                "Read", part.name, f" as {detected}, which is a guess", "--encoding overrides it.", "encoding"
+            )
+        encoding = encoding or canonical_encoding(detected)
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
     cr_lines = "\n" not in text and "\r" in text[: -1 if len(head) == HEAD_BYTES else None]
     found = _text_format(text.replace("\r", "\n") if cr_lines else text, stated, options, in_folder)
     if stated is None and found != "text":
-        notes.add("Read", part.name, f" as {found.upper()}; --unit line reads it as plain text.")
-    return Part(part.path, part.size, part.name, found, part.compression, encoding, cr_lines=cr_lines)
+        notes.add("Read", part.name, f" as {found.upper()}", "--unit line reads it as plain text.", "unit")
+    return replace(part, format=found, encoding=encoding, cr_lines=cr_lines)
 
 
 def _text_format(head: str, stated: Format | None, options: ReadOptions, in_folder: bool) -> Format:
     if stated in ("csv", "tsv"):
         return stated
+    if stated == "notebook":
+        return "json" if options.columns and not in_folder else stated
     if stated in ("json", "jsonl"):
         return _json_format(head, stated)
-    if options.column is not None and not (in_folder and stated == "text"):
-        return _json_format(head, "json") if _JSON_OPENING.match(head) else "csv"
+    if not (in_folder and stated == "text"):
+        if (options.describes_a_table or options.records) and _JSON_OPENING.match(head):
+            return _json_format(head, "json")
+        if options.describes_a_table:
+            return "csv"
     if stated == "text" or options.unit is not None:
         return "text"
     if _JSON_OPENING.match(head):
@@ -133,22 +178,23 @@ def _json_format(head: str, stated: Format) -> Format:
 def _with_unit(part: Part, options: ReadOptions, notes: Notes, as_source: bool) -> Part:
     unit = options.unit or ("document" if as_source else "line")
     if as_source and options.unit is None:
-        notes.add("Read", part.name, " as one document each; --unit line cuts them into lines.")
-    if options.column is not None:
-        notes.add("Read", part.name, " as plain text, to which --column doesn't apply.")
+        notes.add("Read", part.name, " as one document each", "--unit line cuts them into lines.", "unit")
+    if options.columns:
+        notes.add("Read", part.name, " as plain text", "--column doesn't apply to it.", "column")
     # CRLF can halve on the way in, and other encodings can shrink, so only a certain excess is refused here.
     if unit == "document" and part.encoding == "utf-8" and part.size > 2 * MAX_DOCUMENT_BYTES + 3:
-        raise TokenloupeError(too_long(part.name, "Use --unit line to measure its lines."))
+        raise TokenloupeError(too_long(part.name, "Use --unit line to measure its lines.", "unit"))
     return replace(part, unit=unit)
 
 
 def _split(part: Part, part_bytes: int) -> list[Part]:
-    by_line = part.format == "jsonl" or part.unit == "line"
-    if part.size <= part_bytes or not by_line or part.compression or part.cr_lines:
+    if part.row_groups and not part.is_packed:
+        return columnar.split(part, part_bytes)
+    if part.size <= part_bytes or not has_ranges(part):
         return [part]
-    if not splits_at_newline(str(part.encoding)):
-        return [part]
-    return [
-        replace(part, start=start, size=min(part_bytes, part.size - start))
-        for start in range(0, part.size, part_bytes)
-    ]
+    parts = list[Part]()
+    for start in range(0, part.size, part_bytes):
+        piece = replace(part, start=start, size=min(part_bytes, part.size - start))
+        is_counted = part.places and parts
+        parts.append(replace(piece, lines_before=lines_before(piece, parts[-1])) if is_counted else piece)
+    return parts

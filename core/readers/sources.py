@@ -2,107 +2,114 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import get_args
 
 from ..errors import TokenloupeError
-from .decoding import canonical_encoding
-from .listing import folder_files, glob_files, spooled
-from .model import ColumnNeeded, NotText, Overlong, Part, Preview, ReadOptions, Source, Unit
+from .cells import folded
+from .delimited import NO_DELIMITER
+from .lines import canonical_encoding
+from .listing import list_files
+from .model import ColumnNeeded, LeftOut, NotText, Part, Plan, Preview, ReadOptions
 from .notes import Notes, printable
 from .planning import extension, is_source_file, plan_file
 from .reading import read
 
+PART_BYTES = 32 << 20
 _DEFAULTS = ReadOptions()
 _SMALL_FILE_BYTES = 1 << 20
 _ABOUT_FILES = ("readme", "licen", "copying", "citation", "changelog")  # Data sets have these too.
 _CONFIG_EXTENSIONS = (".json", ".csv", ".tsv")
 
+_Planned = tuple[list[Part], list[str], Notes]  # A file's parts, its columns, and where its notes went.
 
-def open_source(spec: str, options: ReadOptions = _DEFAULTS, *, part_bytes: int = 32 << 20) -> Source:
+
+def plan_source(spec: str, options: ReadOptions = _DEFAULTS, *, part_bytes: int = PART_BYTES) -> Plan:
     """Plan the reading of a file, a folder, a glob or "-" (standard input), in parts of about that size."""
-    if options.unit not in (None, *get_args(Unit)):
-        raise TokenloupeError(f"Unknown unit {options.unit!r}. Choose line, paragraph or document.")
-    if options.encoding is not None:
-        options = replace(options, encoding=canonical_encoding(options.encoding))
     notes = Notes()
-    name = "stdin" if spec == "-" else spec
-    path = spec if os.path.exists(spec) else os.path.expanduser(spec)
-    if spec == "-" or (os.path.exists(path) and not os.path.isdir(path)):
-        parts, columns = plan_file(_regular_file(path, name), name, options, notes, part_bytes)
-    else:
-        files = list(folder_files(path, notes)) if os.path.isdir(path) else glob_files(path, notes)
-        parts, columns = _plan_folder(files, options, notes, part_bytes)
-        if not parts:
-            raise TokenloupeError(" ".join([f"{spec} holds no file with text.", *notes.sentences()]))
-    return Source(printable(name), parts, sum(part.size for part in parts), notes.sentences(), columns)
+    files = _plan_files(spec, options, part_bytes, notes, lambda: notes)
+    parts = [part for own, _, _ in files for part in own]
+    columns = next((columns for _, columns, _ in files if columns), [])
+    name = printable("stdin" if spec == "-" else spec)
+    parts = list(_bundled(parts, part_bytes)) if len(files) > 1 else parts
+    return Plan(name, parts, sum(part.size for part in parts), notes.sentences(), columns)
+
+
+def plan_each(spec: str, options: ReadOptions = _DEFAULTS) -> list[Plan]:
+    """A plan for each file, read as `plan_source` would. The first says which files were left out."""
+    listing = Notes()
+    plans = [
+        Plan(parts[0].name, parts, sum(part.size for part in parts), notes.sentences(), columns)
+        for parts, columns, notes in _plan_files(spec, options, PART_BYTES, listing, Notes)
+    ]
+    plans[0].notes.extend(listing.sentences())
+    return plans
 
 
 def preview(spec: str, options: ReadOptions = _DEFAULTS, limit: int = 20) -> Preview:
-    """The first documents, and the choices made for the first file."""
-    source = open_source(spec, options)
-    documents, overlong = list[str](), Overlong()
+    """The first documents, and the choices made for the first table, or else for the first file."""
+    source = plan_source(spec, options)
+    documents, left_out = list[str](), LeftOut()
     for batch in (batch for part in source.parts for batch in read(part)):
         documents += batch.documents[: limit - len(documents)].to_pylist()
-        overlong += batch.overlong
+        left_out += batch.left_out
         if len(documents) == limit:
             break
     files = [file for part in source.parts for file in part.members or [part]]
-    first = next((file for file in files if file.column is not None), files[0])
-    notes = source.notes + overlong.notes()
-    return Preview(documents, source.columns, first.column, first.unit, first.encoding, first.format, notes)
+    first = next((file for file in files if file.selection.names), files[0])
+    notes, chosen = source.notes + left_out.notes(), list(first.selection.names)
+    found = Preview(documents, source.columns, chosen, first.unit, first.encoding, first.format, notes)
+    if first.format in ("csv", "tsv"):
+        delimiter = None if first.delimiter == NO_DELIMITER else first.delimiter
+        found = replace(found, delimiter=delimiter, quoting="minimal" if first.quoted else "none")
+    return replace(found, header=options.header) if first.tables else found
 
 
-def _regular_file(path: str, name: str) -> str:
-    if path == "-":
-        return spooled(sys.stdin.buffer, name)
-    if os.path.isfile(path):
-        return os.path.realpath(path)
-    try:
-        with open(path, "rb") as pipe:
-            return spooled(pipe, name)
-    except OSError as error:
-        raise TokenloupeError(f"Can't read {name}: {error.strerror}.") from error
+def is_about_file(name: str) -> bool:
+    return os.path.basename(name).lower().startswith(_ABOUT_FILES)
 
 
-def _plan_folder(
-    files: list[str], options: ReadOptions, notes: Notes, part_bytes: int
-) -> tuple[list[Part], list[str]]:
-    sources = set(filter(is_source_file, files))
-    code = [name for name in sources if not os.path.basename(name).lower().startswith(_ABOUT_FILES)]
-    is_project = options.column is None and len(code) > len(files) - len(sources)
-    parts, columns = list[Part](), list[str]()
-    for name in files:
-        path = os.path.abspath(name)
+def _plan_files(
+    spec: str, options: ReadOptions, part_bytes: int, listing: Notes, notes_for_file: Callable[[], Notes]
+) -> list[_Planned]:
+    if options.encoding is not None:
+        options = replace(options, encoding=canonical_encoding(options.encoding))
+    files, is_folder = list_files(spec, listing)
+    if not is_folder:
+        return [(*plan_file(files[0], options, notes := notes_for_file(), part_bytes), notes)]
+    sources = {file.name for file in files if is_source_file(file.name)}
+    notebooks = sum(extension(file.name) == ".ipynb" for file in files)
+    code = notebooks + sum(not is_about_file(name) for name in sources)
+    is_project = (
+        not (options.describes_a_table or options.records) and code > len(files) - len(sources) - notebooks
+    )
+    planned = []
+    for file in files:
+        notes = notes_for_file()
         try:
-            as_source = name in sources or (is_project and _is_config(path, name, options))
-            planned, names = plan_file(
-                path, name, options, notes, part_bytes, in_folder=True, as_source=as_source
-            )
-            parts += planned
-            columns = columns or names
-        except NotText:
-            notes.add("Left out as binary:", name, ".")
+            as_source = file.name in sources or (is_project and _is_config(file, options))
+            planned.append((*plan_file(file, options, notes, part_bytes, True, as_source), notes))
+        except NotText as error:
+            listing.add(f"Left out as {error.kind}:", file.name, ".")
         except ColumnNeeded as error:
             if not is_project:
                 raise
-            raise ColumnNeeded(
-                f"{error} For code alone, give a glob such as '**/*.py'.", error.columns
-            ) from None
-    return list(_bundled(parts, part_bytes)), columns
+            raise error.with_advice("For code alone, give a glob such as '**/*.py'.") from None
+    if not planned:
+        raise TokenloupeError(" ".join([f"{spec} holds no file with text.", *listing.sentences()]))
+    return planned
 
 
-def _is_config(path: str, name: str, options: ReadOptions) -> bool:
+def _is_config(file: Part, options: ReadOptions) -> bool:
     """Among source code, a package.json is code too, unless it has a column that says otherwise."""
-    if extension(name) not in _CONFIG_EXTENSIONS:
+    if extension(file.name) not in _CONFIG_EXTENSIONS:
         return False
     try:
-        parts, _ = plan_file(path, name, options, Notes(), sys.maxsize, in_folder=True)
+        parts, _ = plan_file(file, options, Notes(), sys.maxsize, in_folder=True)
     except TokenloupeError:
         return True
-    return str(parts[0].column).strip().casefold() not in ("text", "messages")
+    return not {"text", "messages"} & set(map(folded, parts[0].selection.names))
 
 
 def _bundled(parts: list[Part], bundle_bytes: int) -> Iterator[Part]:
@@ -123,4 +130,7 @@ def _bundled(parts: list[Part], bundle_bytes: int) -> Iterator[Part]:
 
 def _bundle(members: list[Part], size: int) -> Part:
     first = members[0]
-    return first if len(members) == 1 else Part(first.path, size, first.name, "files", members=tuple(members))
+    if len(members) == 1:
+        return first
+    own = Part(first.path, size, first.name, "files", members=tuple(members))
+    return replace(own, places=first.places, blanks=first.blanks)

@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 
 from .batches import Packed, from_offsets
-from .decoding import line_blocks, split_lines
 from .limits import MAX_DOCUMENT_BYTES, too_long
+from .lines import line_blocks, split_lines
 from .model import BadRecord, Part
 from .streams import Meter
 
@@ -16,20 +16,21 @@ _SMALLER_UNIT = "Use --unit line to measure its lines."
 
 def paragraphs(text: str) -> list[str]:
     """Cut at lines that are empty or only whitespace: "a\\nb\\n \\nc\\n" gives ["a\\nb", "c"]."""
-    return [found for found in _paragraphs(text.replace("\r\n", "\n").split("\n")) if found]
+    return [found for _, found in _paragraphs(text.replace("\r\n", "\n").split("\n")) if found]
 
 
 def line_arrays(part: Part, meter: Meter) -> Iterator[Packed]:
     """The fast path: a block's lines become an array with no Python work for each."""
-    for _, block in line_blocks(part, meter):
+    for line, block in line_blocks(part, meter):
         ends = np.flatnonzero(np.frombuffer(block, np.uint8) == 10)
         offsets = np.zeros(len(ends) + 1 + (not block.endswith(b"\n")), np.int64)
         offsets[-1] = len(block) - len(ends)
         np.subtract(ends, np.arange(len(ends)), out=offsets[1 : len(ends) + 1])
-        yield from_offsets(offsets, block.replace(b"\n", b"")), 0
+        lines = np.arange(line, line + len(offsets) - 1)
+        yield Packed(from_offsets(offsets, block.replace(b"\n", b"")), lines, part.name)
 
 
-def documents(part: Part, meter: Meter) -> Iterator[str]:
+def documents(part: Part, meter: Meter) -> Iterator[tuple[int, str]]:
     """Whole files or paragraphs."""
     blocks = (block for _, block in line_blocks(part, meter))
     if part.unit == "document":
@@ -37,28 +38,27 @@ def documents(part: Part, meter: Meter) -> Iterator[str]:
     return _paragraphs(chain.from_iterable(map(split_lines, blocks)), MAX_DOCUMENT_BYTES)
 
 
-def _whole(blocks: Iterable[bytes]) -> Iterator[str]:
+def _whole(blocks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
     data = bytearray()
     for block in blocks:
         data += block
         if len(data) > MAX_DOCUMENT_BYTES:
-            raise BadRecord(1, too_long("the file", _SMALLER_UNIT))
-    yield data.decode()
+            raise BadRecord(1, too_long("the file", _SMALLER_UNIT, "unit"))
+    yield 1, data.decode()
 
 
-def _paragraphs(lines: Iterable[str], limit: int | None = None) -> Iterator[str]:
+def _paragraphs(lines: Iterable[str], limit: int | None = None) -> Iterator[tuple[int, str]]:
     """Each paragraph, and "" for each blank line, which is then counted as skipped."""
-    held, line_count = bytearray(), 0
+    held, first = bytearray(), 1
     for number, line in enumerate(lines, 1):
         if line and not line.isspace():
             held += line.encode("utf-8", "surrogatepass") + b"\n"
-            line_count += 1
             if limit and len(held) - 1 > limit:
-                raise BadRecord(number - line_count + 1, too_long("the paragraph", _SMALLER_UNIT))
+                raise BadRecord(first, too_long("the paragraph", _SMALLER_UNIT, "unit"))
             continue
         if held:
-            yield held[:-1].decode("utf-8", "surrogatepass")
-            held, line_count = bytearray(), 0
-        yield ""
+            yield first, held[:-1].decode("utf-8", "surrogatepass")
+        yield number, ""
+        held, first = bytearray(), number + 1
     if held:
-        yield held[:-1].decode("utf-8", "surrogatepass")
+        yield first, held[:-1].decode("utf-8", "surrogatepass")

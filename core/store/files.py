@@ -8,30 +8,41 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock
 
+from ..database import Connection, connect, quoted_path
 from ..errors import TokenloupeError
 from ..paths import SHIPPED_STORE
-from .schema import FORMAT_VERSION, SCHEMA
-
-Connection = duckdb.DuckDBPyConnection
-
-
-def connect() -> Connection:
-    """A connection of its own, in memory. One shared between threads mixes up their rows."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
+from .schema import FORMAT_VERSION, migration
 
 
 @contextmanager
 def reading(path: Path | None) -> Iterator[Connection]:
-    """The store as it is at this moment. A path with no file gives an empty store."""
+    """The store as it is at this moment. A path with no file gives an empty store.
+
+    An older format is migrated in memory. Its file changes only when something is saved.
+    """
     with connect() as db:
         if path is None or not os.path.exists(path):
-            yield db.execute(SCHEMA)
+            yield db.execute(migration(0))
             return
         try:
-            _attach(db, path)
-            yield db.execute("USE store")
+            version = _attach(db, path)
+            yield db.execute("USE store") if version == FORMAT_VERSION else _migrated_copy(db, version)
         except duckdb.Error as error:
             raise _unreadable(path, error) from error
+
+
+@contextmanager
+def scratch(path: Path) -> Iterator[Connection]:
+    """A copy of the store in memory, whose changes are thrown away."""
+    with connect() as db:
+        try:
+            if os.path.exists(path):
+                _migrated_copy(db, _attach(db, path))
+            else:
+                db.execute(migration(0))
+        except duckdb.Error as error:
+            raise _unreadable(path, error) from error
+        yield db
 
 
 @contextmanager
@@ -42,11 +53,10 @@ def writing(path: Path) -> Iterator[Connection]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with lock(path):
             try:
-                with connect() as db:
-                    _copy_in(db, path)
+                with scratch(path) as db:
                     yield db
                     _discard(draft)
-                    db.execute(f"ATTACH {_quoted(draft)} AS draft (STORAGE_VERSION 'v1.0.0')")
+                    db.execute(f"ATTACH {quoted_path(draft)} AS draft (STORAGE_VERSION 'v1.0.0')")
                     db.execute("COPY FROM DATABASE memory TO draft; CHECKPOINT draft; DETACH draft")
                 with open(draft, "rb+") as file:
                     os.fsync(file.fileno())
@@ -62,29 +72,25 @@ def writing(path: Path) -> Iterator[Connection]:
 
 
 def lock(path: Path) -> FileLock:
-    """Held by whoever is writing the store."""
+    """The lock that a writer of the store holds."""
     return FileLock(path.with_name(path.name + ".lock"))
 
 
-def _copy_in(db: Connection, path: Path) -> None:
-    if not path.exists():
-        db.execute(SCHEMA)
-        return
-    try:
-        _attach(db, path)
-        db.execute("COPY FROM DATABASE store TO memory; DETACH store")
-    except duckdb.Error as error:
-        raise _unreadable(path, error) from error
+def _migrated_copy(db: Connection, version: int) -> Connection:
+    db.execute("COPY FROM DATABASE store TO memory; DETACH store")
+    return db.execute(migration(version))
 
 
-def _attach(db: Connection, path: Path) -> None:
-    db.execute(f"ATTACH {_quoted(path)} AS store (READ_ONLY, TYPE duckdb)")
+def _attach(db: Connection, path: Path) -> int:
+    """Attach a store, and return its format."""
+    db.execute(f"ATTACH {quoted_path(path)} AS store (READ_ONLY, TYPE duckdb)")
     version = db.execute("SELECT max(format_version) FROM store.meta").fetchall()[0][0]
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise TokenloupeError(
             f"{path} is from a newer Tokenloupe (format {version}; this one reads {FORMAT_VERSION}). "
             "Upgrade Tokenloupe to open it. The file has been left as it is."
         )
+    return version
 
 
 def _unreadable(path: Path, error: Exception) -> TokenloupeError:
@@ -103,7 +109,3 @@ def _unreadable(path: Path, error: Exception) -> TokenloupeError:
 def _discard(draft: Path) -> None:
     for leftover in (draft, draft.with_name(draft.name + ".wal")):
         leftover.unlink(missing_ok=True)
-
-
-def _quoted(path: Path) -> str:
-    return "'" + str(path.absolute()).replace("'", "''") + "'"

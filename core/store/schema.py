@@ -1,17 +1,24 @@
-"""The tables and views of a store. The shipped store and the user's have the same."""
+"""The tables and views of a store. The shipped store and the user's have the same.
 
-from ..fidelity import LOSES_ABOVE
-from ..vocab.scripts import SCRIPTS
+Each format is the statements that lead to it from the one before. A new store runs them all, and an
+older one those that it lacks, so the two can't differ. A released format's statements never change.
+"""
 
-FORMAT_VERSION = 1
+from ..text.fidelity import LOSES_ABOVE
 
+# These are part of the format: a script that core.text learns later gets no columns until it is listed here.
+TOKEN_GROUPS = (
+    *("digit", "whitespace", "latin", "han", "kana", "hangul", "cyrillic", "arabic", "hebrew", "greek"),
+    *("devanagari", "thai", "bengali", "tamil", "telugu", "kannada", "malayalam", "gujarati", "gurmukhi"),
+    *("oriya", "sinhala", "myanmar", "khmer", "lao", "tibetan", "georgian", "armenian", "ethiopic"),
+)
 _LENGTHS = ", ".join(
     f"{group}_count INTEGER, {group}_min INTEGER, {group}_median DOUBLE, {group}_max INTEGER"
-    for group in ("digit", "whitespace", *map(str.lower, SCRIPTS))
+    for group in TOKEN_GROUPS
 )
 
-SCHEMA = f"""
-CREATE TABLE meta AS SELECT {FORMAT_VERSION} AS format_version;
+_FORMAT_1 = f"""
+CREATE TABLE meta AS SELECT 1 AS format_version;
 
 CREATE TABLE tokenizer_files (
     tokenizer TEXT, name TEXT, maker TEXT, models TEXT[], format TEXT, algorithm TEXT, source TEXT,
@@ -32,18 +39,54 @@ CREATE TABLE vocab_stats (
     byte_tokens INTEGER, special_tokens INTEGER, added_tokens INTEGER, ordinary_tokens INTEGER, {_LENGTHS}
 );
 CREATE TABLE overlap (a TEXT, b TEXT, shared INTEGER);  -- both ways round
+"""
 
-CREATE VIEW tokenizers AS
+# What format 1 didn't measure stays null in its rows.
+_FORMAT_2 = """
+ALTER TABLE measurements ADD COLUMN garbled_documents BIGINT;
+ALTER TABLE measurements ADD COLUMN garbled_example TEXT;  -- characters that come back as U+FFFD
+ALTER TABLE measurements ADD COLUMN p50_tokens BIGINT;
+ALTER TABLE measurements ADD COLUMN p95_tokens BIGINT;
+ALTER TABLE measurements ADD COLUMN p99_tokens BIGINT;
+ALTER TABLE measurements ADD COLUMN max_tokens BIGINT;
+ALTER TABLE measurements ADD COLUMN lengths BIGINT[];  -- ascending; null on the catalog's corpora
+ALTER TABLE measurements ADD COLUMN length_documents BIGINT[];  -- how many documents have each
+
+ALTER TABLE corpora ADD COLUMN parallel TEXT;  -- the user's parallel corpus that this is a language of
+ALTER TABLE corpora ADD COLUMN language TEXT;
+ALTER TABLE corpora ADD COLUMN is_reference BOOLEAN;
+
+CREATE TABLE chat_logs (  -- a row for each log and model
+    corpus TEXT, model TEXT, tokenizer TEXT, sha256 TEXT, documents BIGINT, refused BIGINT,
+    bytes BIGINT, tokens BIGINT, template_tokens BIGINT, approximate BOOLEAN, fidelity TEXT,
+    p50_tokens BIGINT, p95_tokens BIGINT, p99_tokens BIGINT, max_tokens BIGINT,
+    lengths BIGINT[], length_documents BIGINT[],
+    left_out TEXT  -- sentences on what the format ignores, such as tool definitions
+);
+"""
+
+_VIEWS = f"""
+CREATE OR REPLACE VIEW tokenizers AS
 SELECT tokenizer, name, maker, models, tokenizer IN (SELECT tokenizer FROM measurements) AS measured,
     vocab_size, bos_eos, format, algorithm, source, pinned, revision, sha256, fingerprint, note
 FROM tokenizer_files;
 
-CREATE VIEW compression AS
+CREATE OR REPLACE VIEW compression AS
 SELECT tokenizer, corpus, documents, bytes, chars, tokens, bytes / nullif(tokens, 0) AS bytes_per_token,
     exact_documents, lost_share,
     CASE WHEN lost_share > {LOSES_ABOVE} THEN 'loses' WHEN exact_documents = documents THEN 'exact'
         ELSE 'rewrites' END AS fidelity,
     tokens / nullif(words, 0) AS fertility, fragments / nullif(tokens, 0) AS fragment_share,
-    renyi_efficiency, block_tokens, t.sha256 AS tokenizer_sha256, c.sha256 AS corpus_sha256, versions
+    renyi_efficiency, block_tokens, t.sha256 AS tokenizer_sha256, c.sha256 AS corpus_sha256, versions,
+    garbled_documents, garbled_example, p50_tokens, p95_tokens, p99_tokens, max_tokens,
+    lengths, length_documents
 FROM measurements JOIN corpora c USING (corpus) JOIN tokenizer_files t USING (tokenizer);
 """
+
+_FORMATS = (_FORMAT_1, _FORMAT_2)
+FORMAT_VERSION = len(_FORMATS)
+
+
+def migration(version: int) -> str:
+    """The statements that bring a store of that format up to date. Format 0 is an empty database."""
+    return "".join([*_FORMATS[version:], _VIEWS, f"UPDATE meta SET format_version = {FORMAT_VERSION}"])

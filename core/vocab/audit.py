@@ -1,6 +1,6 @@
 """What is odd in a vocabulary. Each finding says what was measured, and no more."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..formats import Tokenizer
+from ..text.spelling import quoted
 from . import query
 
 LONG_RUN = 16
@@ -50,22 +51,23 @@ _TOKEN_CHECKS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     title: str
     count: int
     why: str
     ids: np.ndarray | None = None  # Tokens,
     ranges: list[tuple[int, int]] = field(default_factory=list)  # or ids or bytes, both ends included.
+    used: Sequence[int] = ()  # For the check of unused tokens, the ids that the text does use.
 
 
-def audit(table: Path) -> list[Finding]:
-    """Every check that needs no corpus, including those that find nothing."""
+def audit(table: Path) -> list[CheckResult]:
+    """Run the checks that need only the table, and report also those that find nothing."""
     findings = []
     for check, (title, condition, why) in _TOKEN_CHECKS.items():
         order = {"duplicates": "key, id", "runs": "length DESC, id"}.get(check, "id")
         ids = query.ids(table, f"WHERE {condition} ORDER BY {order}")
-        findings.append(Finding(check, title, len(ids), why, ids))
+        findings.append(CheckResult(check, title, len(ids), why, ids))
     with query.tokens(table) as db:
         gaps = db.execute(
             """SELECT lag(id, 1, -1) OVER (ORDER BY id) + 1 AS low, id - 1 AS high FROM tokens
@@ -75,10 +77,27 @@ def audit(table: Path) -> list[Finding]:
             "SELECT data, byte FROM tokens WHERE octet_length(data) = 1 AND kind != 'special'"
         ).fetchall()
     why = "No token has these ids. An embedding still needs rows for them, and they can't be decoded."
-    findings.append(Finding("gaps", "Gaps in the ids", sum(b - a + 1 for a, b in gaps), why, ranges=gaps))
+    findings.append(CheckResult("gaps", "Gaps in the ids", sum(b - a + 1 for a, b in gaps), why, ranges=gaps))
     missing = sorted(set(range(256)) - {data[0] for data, _ in single})
     why = _why_bytes_matter(missing, has_bytes=any(byte for _, byte in single))
-    return [*findings, Finding("bytes", "Missing bytes", len(missing), why, ranges=_ranges(missing))]
+    return [*findings, CheckResult("bytes", "Missing bytes", len(missing), why, ranges=_ranges(missing))]
+
+
+def garbled(tokenizer: Tokenizer, table: Path) -> CheckResult:
+    """Find the tokens that are whole text, yet decode to U+FFFD."""
+    with query.tokens(table) as db:
+        texts = dict(
+            db.execute("SELECT id, text FROM tokens WHERE strlen(text) > length ORDER BY id").fetchall()
+        )
+    decoded = dict(zip(texts, tokenizer.decode_batch([[id_] for id_ in texts]), strict=True))
+    ids = [id_ for id_, text in texts.items() if decoded[id_].count("\ufffd") > text.count("\ufffd")]
+    why = (
+        "Their text is whole, but they decode to U+FFFD. A byte-level decoder does this to an added token, "
+        "whose letters it reads as bytes. The ids keep the text; what the model writes comes out garbled."
+    )
+    if ids:
+        why += f" For example, {quoted(texts[ids[0]])} decodes to {quoted(decoded[ids[0]])}."
+    return CheckResult("garbled", "Garbling tokens", len(ids), why, np.array(ids, np.int64))
 
 
 def _why_bytes_matter(missing: list[int], *, has_bytes: bool) -> str:
@@ -135,11 +154,11 @@ def usage(tokenizer: Tokenizer, documents: Iterable[str]) -> tuple[list[int], in
     return sorted(seen), total
 
 
-def unused(table: Path, seen: list[int], total: int, corpus: str) -> Finding:
+def unused(table: Path, seen: list[int], total: int, corpus: str) -> CheckResult:
     """The tokens that a corpus never produced. Special tokens are left out, as text isn't meant to."""
     found = np.setdiff1d(query.ids(table, "WHERE kind != 'special'"), seen)
     why = (
         f"They never occur in the {total:,} tokens of {corpus}, so they save nothing on it. "
         "That does not show that they are under-trained: a larger or different corpus may use them."
     )
-    return Finding("unused", "Unused tokens", len(found), why, found)
+    return CheckResult("unused", "Unused tokens", len(found), why, found, used=seen)

@@ -10,10 +10,10 @@ import pandas as pd
 import regex
 
 from ..errors import TokenloupeError
-from ..fidelity import LOSES_ABOVE
 from ..formats import repaired
+from ..text.fidelity import LOSES_ABOVE
+from ..text.scripts import CLASSES, SCRIPTS, script_label
 from .probing import LOST, UNKNOWN, in_words
-from .scripts import CLASSES, SCRIPTS
 
 MAX_PASTED = 20_000
 BANDS = ("1 token", "2 tokens", "3 tokens", "4 or more", "unknown", "lost")
@@ -29,7 +29,7 @@ _STANDARDS = {
 _PROPERTIES = {
     "ascii": ("Printable ASCII", "[!-~]"),
     "emoji": ("Emoji of one code point", r"\p{Emoji_Presentation}"),
-    **{script.lower(): (f"{script} script", CLASSES[script]) for script in SCRIPTS},
+    **{script.lower(): (script_label(script, " script"), CLASSES[script]) for script in SCRIPTS},
 }
 NAMES = {id_: entry[0] for id_, entry in (_STANDARDS | _PROPERTIES).items()}
 

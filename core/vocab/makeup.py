@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..text.scripts import script_of
 from . import query
-from .scripts import script_of
 
 NO_SCRIPT, MIXED, BYTES, SPECIAL = "No script", "Mixed scripts", "Bytes", "Special"
 _UNLISTED = "Unlisted"

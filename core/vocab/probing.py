@@ -4,16 +4,15 @@ Any dummy leading space is switched off, so that it is not charged to every char
 """
 
 import random
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .. import fidelity
 from ..formats import Token, Tokenizer, repaired
 from ..formats.base import refusing
+from ..text import fidelity
 
 UNKNOWN, LOST = -1, -2  # In place of a cost: an unknown token, or text that vanishes or changes without one.
 NUMBERS = 10_000
@@ -43,13 +42,11 @@ def costs(tokenizer: Tokenizer, texts: Sequence[str]) -> np.ndarray:
 
 
 def _costs(tokenizer: Tokenizer, texts: Sequence[str], encoded: Sequence[list[int]]) -> np.ndarray:
-    kept = fidelity.kept_bytes(tokenizer, {token_id for ids in encoded for token_id in ids})
-
     def cost(text: str, ids: list[int]) -> int:
         if tokenizer.unk_id in ids:
             return UNKNOWN
-        back = b"".join(map(kept.__getitem__, ids)).decode(errors="ignore")
-        if back != text and (not ids or fidelity.folded(Counter(text)) - fidelity.folded(Counter(back))):
+        shortfall = fidelity.count_shortfall(repaired(text).encode(), tokenizer.kept_bytes(ids))
+        if (text and not ids) or +fidelity.folded(shortfall):
             return LOST
         return len(ids)
 

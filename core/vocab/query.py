@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..database import Connection, connect, quoted_path
 from ..errors import TokenloupeError
-from ..store.files import Connection, connect
 
 MAX_SECONDS = 15.0
 _TURNS = threading.BoundedSemaphore(3)  # A sort of every vocabulary holds a few hundred megabytes.
@@ -20,10 +20,10 @@ _TURNS = threading.BoundedSemaphore(3)  # A sort of every vocabulary holds a few
 
 @contextmanager
 def tokens(*tables: Path) -> Iterator[Connection]:
-    """A connection whose view `tokens` is these tables, with two more columns.
+    """A connection whose view `tokens` is these tables, with three more columns.
 
     `vocab` is the table's place among them. `spaced` is the text with a space in front, for a
-    WordPiece that starts a word, and null for any other token.
+    WordPiece that starts a word, and null for any other token. `continues` marks a ## piece.
     """
     with _TURNS, connect() as db:
         timer = threading.Timer(MAX_SECONDS, db.interrupt)
@@ -56,9 +56,10 @@ def _union(tables: Sequence[Path]) -> str:
     parts = []
     for marks, spaced in ((False, "NULL::TEXT"), (True, "CASE WHEN key != data THEN ' ' || text END")):
         if places := [place for place, table in enumerate(tables) if _marks_starts(table) == marks]:
-            files = ", ".join("'" + str(tables[place]).replace("'", "''") + "'" for place in places)
+            files = ", ".join(quoted_path(tables[place]) for place in places)
             parts.append(
-                f"SELECT *, {places}[file_index::INT + 1] AS vocab, {spaced} AS spaced "
+                f"SELECT *, {places}[file_index::INT + 1] AS vocab, {spaced} AS spaced, "
+                f"{marks} AND key = data AND kind = 'ordinary' AS continues "
                 f"FROM read_parquet([{files}], hive_partitioning = false)"
             )
     return " UNION ALL ".join(parts)

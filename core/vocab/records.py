@@ -6,23 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
-import regex
 
-from .. import export
-from ..compare.spelling import token_text
+from ..text import tables
 
 FLAGS = ("byte", "partial", "unreachable")
 _SLICE = 8192
-_MARKS = {" ": "␣", "\n": "↵", "\t": "⇥"}
-_BLANK = regex.compile(r"[\p{Zs}\n\t␣↵⇥\ufffd]")
-
-
-def shown(data: bytes, piece: str = "") -> str:
-    r"""b" a\n\xe8" is `␣a↵\xe8`, and any other space is named, as in ‹3000›. A WordPiece keeps its ##."""
-    prefix = "##" if piece.encode() == b"##" + data else ""
-    return prefix + _BLANK.sub(
-        lambda found: _MARKS.get(found[0]) or f"‹{ord(found[0]):04X}›", token_text(data)
-    )
 
 
 def kind(row: Mapping[str, Any]) -> str:
@@ -57,7 +45,7 @@ def to_csv(table: pa.Table) -> bytes:
     import pandas as pd
 
     slices = (table.slice(start, _SLICE) for start in range(0, len(table), _SLICE))
-    parts = (export.to_csv(pd.DataFrame(records(rows), dtype=object)).encode() for rows in slices)
+    parts = (tables.to_csv(pd.DataFrame(records(rows), dtype=object)).encode() for rows in slices)
     return codecs.BOM_UTF8 + next(parts, b"") + b"".join(part.partition(b"\n")[2] for part in parts)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import TokenloupeError
+from ..text.scripts import script_of
 from . import query
-from .scripts import script_of
 from .table import rows_by_id
 
 _CONTROLS = {"\n": "LINE FEED", "\r": "CARRIAGE RETURN", "\t": "CHARACTER TABULATION", "\0": "NULL"}

@@ -11,9 +11,9 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from ..database import Connection
 from ..errors import TokenloupeError
 from ..formats import repaired
-from ..store.files import Connection
 from . import query
 from .table import SCHEMA, rows_by_id
 
@@ -36,6 +36,8 @@ SORTS = {
     "kind": "CASE WHEN byte THEN 'byte' WHEN partial THEN 'partial' WHEN unreachable THEN 'unreachable' "
     "ELSE kind END",
     "score": "score",
+    "instead": "len(instead)",
+    "instead_ids": "instead",
 }
 TEXT_MODES = {
     "contains": "contains({}, {})",
@@ -44,7 +46,9 @@ TEXT_MODES = {
     "ends": "ends_with({}, {})",
 }
 # Among tokens with the same text, the lowest is the one that the tokenizer would use.
-_PREFERENCE = "4 * unreachable::INT + 2 * (kind = 'byte')::INT + (spaced IS NULL)::INT"
+_INDIRECT = 8  # From here up, the text alone doesn't encode to the token.
+_PREFERENCE = f"""{_INDIRECT} * (unreachable OR continues)::INT
+    + 2 * (kind = 'byte')::INT + (spaced IS NULL)::INT"""
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,10 @@ class Found:
     counts: dict[str, int]  # Matches in each vocabulary, on all pages.
     rows: pa.Table  # The per-token table's columns, and `tokenizer`.
     # In a text mode, the id of the text itself in each vocabulary that has it, whatever the filters.
+    # Where case is ignored, a token in another case stands in for it.
     holders: dict[str, int]
+    # The holders in which the text doesn't encode to that token: it is unreachable, or a ## piece.
+    indirect: set[str]
 
     @property
     def total(self) -> int:
@@ -81,7 +88,9 @@ def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: i
     kept, bounds = _filters(search)
     # One pass finds the holders too, as a token that is the text matches it in every text mode.
     if search.text and search.mode in TEXT_MODES:
-        holds = f"CASE WHEN text = $text OR spaced = $text THEN {_PREFERENCE} END"
+        other_case = _either("{} = $folded", "folded", "' ' || folded") if search.ignore_case else "false"
+        holds = f"""CASE WHEN text = $text OR spaced = $text THEN {_PREFERENCE}
+            WHEN {other_case} THEN 4 + {_PREFERENCE} END"""
     else:
         holds, match, kept = "NULL::INT", f"({match}) AND {kept}", "true"
     order = f"sorted {'DESC' if search.descending else 'ASC'} NULLS LAST, vocab, id"
@@ -97,7 +106,11 @@ def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: i
             f"SELECT vocab, id FROM hits WHERE kept ORDER BY {order} LIMIT ? OFFSET ?", params=[limit, offset]
         ).to_arrow_table()
         held = _preferred(db, names, "hits WHERE preference IS NOT NULL")
-    return Found({name: counts.get(place, 0) for place, name in enumerate(names)}, _rows(tables, page), held)
+        indirect = db.execute(
+            f"SELECT vocab FROM hits GROUP BY 1 HAVING min(preference) >= {_INDIRECT}"
+        ).fetchall()
+    counted = {name: counts.get(place, 0) for place, name in enumerate(names)}
+    return Found(counted, _rows(tables, page), held, {names[place] for (place,) in indirect})
 
 
 def _rows(tables: Mapping[str, Path], page: pa.Table) -> pa.Table:
@@ -107,6 +120,13 @@ def _rows(tables: Mapping[str, Path], page: pa.Table) -> pa.Table:
         parts = list(pool.map(lambda at: rows_by_id(tables[names[at]], ids[places == at]), np.unique(places)))
     rows = pa.concat_tables([SCHEMA.empty_table(), *parts]).take(places.argsort(kind="stable").argsort())
     return rows.append_column("tokenizer", pa.array(names).take(places))
+
+
+def in_order(table: Path, ids: np.ndarray, sort: str, descending: bool) -> np.ndarray:
+    """Sort some tokens of one vocabulary by one of SORTS."""
+    order = f"{SORTS[sort]} {'DESC' if descending else 'ASC'} NULLS LAST, id"
+    everything = query.ids(table, f"ORDER BY {order}")
+    return everything[np.isin(everything, ids)]
 
 
 def holders(tables: Mapping[str, Path], key: bytes) -> dict[str, int]:
@@ -128,8 +148,8 @@ def _filters(search: Search) -> tuple[str, dict[str, Any]]:
     tests = [
         " OR ".join(f"list_contains(scripts, ${name})" for name in scripts),
         " OR ".join(KINDS[kind] for kind in search.kinds),
-        "length >= $shortest" * ("shortest" in bounds),
-        "length <= $longest" * ("longest" in bounds),
+        "length >= $shortest" if "shortest" in bounds else "",
+        "length <= $longest" if "longest" in bounds else "",
     ]
     return " AND ".join(f"({test})" for test in tests if test) or "true", scripts | bounds
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..database import connect
 from ..formats import Tokenizer
-from ..store.files import connect
-from .scripts import SCRIPTS
+from ..text.scripts import SCRIPTS
 from .table import ensure_table, is_whole, table_path
 
 GROUPS = {"digit": "digit", "whitespace": "whitespace"} | {

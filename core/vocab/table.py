@@ -16,7 +16,7 @@ from ..formats import Kind, Token, Tokenizer
 from ..formats.base import refusing
 from ..paths import cache_dir
 from ..progress import Progress, silent
-from .scripts import scripts_of
+from ..text.scripts import scripts_of
 
 LAYOUT = 2  # Part of the file's name, so that a change of columns or definitions rebuilds the tables.
 SCHEMA = pa.schema(
@@ -87,12 +87,13 @@ def rows_by_id(path: Path, ids: Sequence[int] | np.ndarray) -> pa.Table:
 
 
 def _table(tokenizer: Tokenizer, progress: Progress) -> pa.Table:
-    progress(0, 4)
+    label = f"Reading the vocabulary of {tokenizer.name}"
+    progress(label, 0, 4)
     tokens = list(tokenizer.tokens())
     texts = [_text(token) for token in tokens]
-    progress(1, 4)
+    progress(label, 1, 4)
     instead = _unreachable(tokenizer, tokens, texts)
-    progress(2, 4)
+    progress(label, 2, 4)
     ordinary = [token.kind is Kind.ORDINARY for token in tokens]
     byte_level = any(
         o and len(t.data) == 1 and t.data[0] > 127 for o, t in zip(ordinary, tokens, strict=True)
@@ -123,7 +124,7 @@ def _table(tokenizer: Tokenizer, progress: Progress) -> pa.Table:
         "unreachable": [token.id in instead for token in tokens],
         "instead": [instead.get(token.id) for token in tokens],
     }
-    progress(3, 4)
+    progress(label, 3, 4)
     # For searches that ignore case. It is in the file only, since no row needs it.
     folded = pa.array([text and text.casefold() for text in texts], pa.string())
     return pa.table(columns, SCHEMA).append_column("folded", folded)

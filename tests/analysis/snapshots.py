@@ -6,7 +6,7 @@ import pandas as pd
 from core.store.snapshot import Snapshot
 
 
-def snapshot(corpora, measurements, sizes=None, bos_eos=None, fidelity=None):
+def snapshot(corpora, measurements, sizes=None, bos_eos=None, fidelity=None, garbles=None):
     """`corpora` maps ids to block bytes, and `measurements` maps (tokenizer, corpus) to block tokens.
 
     A block is one document of two-byte characters. A single number stands for ten equal blocks.
@@ -18,16 +18,19 @@ def snapshot(corpora, measurements, sizes=None, bos_eos=None, fidelity=None):
     sources = {
         id_: {"corpus": id_, "name": id_, "licence": None, "sha256": "c" * 64, "mine": False}
         | {"documents": len(each), "bytes": each.sum(), "chars": each.sum() // 2, "block_bytes": each}
+        | {"parallel": None, "language": None, "is_reference": False}
         for id_, each in ((id_, blocks(value)) for id_, value in corpora.items())
     }
     rows = []
     for (tokenizer, corpus), value in measurements.items():
         kind = (fidelity or {}).get((tokenizer, corpus), "exact")
+        garbled = (garbles or {}).get((tokenizer, corpus))
         rows.append(
             {key: sources[corpus][key] for key in ("corpus", "documents", "bytes", "chars")}
             | {"tokenizer": tokenizer, "tokens": blocks(value).sum(), "block_tokens": blocks(value)}
             | {"fidelity": kind, "lost_share": 0.5 * (kind == "loses")}
             | {"tokenizer_sha256": "t" * 64, "versions": "library 1.0"}
+            | {"mine": False, "garbled_documents": int(bool(garbled)), "garbled_example": garbled}
         )
     tokenizers = [
         {"tokenizer": id_, "name": id_, "maker": "Maker", "models": [], "note": None, "mine": False}

@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.analysis import budget, heatmap, languages, mix, ranking, sizing
-from core.analysis.findings import findings
-from core.analysis.units import listed, spoken
 from core.errors import TokenloupeError
 from core.measuring.results import renyi_efficiency
 from tests.analysis.snapshots import column, snapshot
+from ui.compress import wording
+from ui.findings import findings
+from ui.phrases import listed, spoken
 
 # Tokens per byte on x and y: a 0.2 and 0.5, b 0.3 and 0.25. "cheat" drops y, and "part" lacks it.
 TWO = snapshot(
@@ -59,7 +60,7 @@ def test_a_mix_weighs_shares_of_bytes_whatever_the_corpora_s_sizes():
     assert column(result.table, "rank") == {"a": 1, "b": 2, "cheat": None}
     assert column(result.table, "loses")["cheat"] == ["y"]
     assert column(result.table, "change")["cheat"] is None
-    assert mix.verdict(TWO, result) == (
+    assert wording.verdict(TWO, result) == (
         "a needs the fewest tokens for this mix: 4.3% fewer than b. Next is b, with 4.5% more."
     )
 
@@ -77,7 +78,7 @@ def test_a_corpus_with_no_weight_costs_no_one_their_rank():
 def test_an_unranked_baseline_gives_no_percentages(baseline, why):
     result = mix.rank_mix(TWO, {"x": 1, "y": 1}, baseline)
     assert result.table["change"].isna().all()
-    assert why in result.caveats[0]
+    assert why in wording.caveats(TWO, result)[0]
 
 
 @pytest.mark.parametrize("weights", [{}, {"x": 0}, {"x": -1, "y": 2}, {"x": np.nan}, {"absent": 1}])
@@ -88,7 +89,7 @@ def test_bad_weights_are_refused(weights):
 
 def test_a_mix_that_everyone_loses_says_so():
     lossy = snapshot({"x": 100}, {("a", "x"): 10}, fidelity={("a", "x"): "loses"})
-    assert mix.verdict(lossy, mix.rank_mix(lossy, {"x": 1})).startswith("None of these")
+    assert wording.verdict(lossy, mix.rank_mix(lossy, {"x": 1})).startswith("None of these")
 
 
 def test_a_loser_sets_no_best_and_has_no_colour():

@@ -7,10 +7,10 @@ import pytest
 
 from core import store
 from core.analysis import languages, mix, ranking
-from core.analysis.evidence import examine
-from core.analysis.findings import findings
 from core.analysis.units import UNITS
+from core.compare.evidence import examine
 from tests.analysis.snapshots import column
+from ui.findings import findings
 
 
 @pytest.fixture

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from core.analysis import bootstrap, mix
 from tests.analysis.snapshots import column, snapshot
+from ui.compress import wording
 
 
 def noisy(seed, blocks=100):
@@ -62,18 +65,27 @@ def test_rank_counts_only_those_that_are_significantly_better():
     result = mix.rank_mix(data, {"x": 1}, "last")
     assert column(result.table, "rank") == {"best": 1, "copy": 1, "wobbly": 1, "steady": 3, "last": 5}
     assert column(result.table, "ties")["steady"] == ["wobbly"]
-    assert mix.verdict(data, result).endswith("It ties with copy and wobbly.")
+    assert wording.verdict(data, result).endswith("It ties with copy and wobbly.")
 
 
 @pytest.mark.parametrize(("documents", "has_interval"), [(9, False), (10, True)])
 def test_under_ten_documents_there_is_no_interval(documents, has_interval):
     sizes, a, b = noisy(3, documents)
-    result = mix.rank_mix(snapshot({"x": sizes}, {("a", "x"): a, ("b", "x"): b}), {"x": 1}, "b")
+    data = snapshot({"x": sizes}, {("a", "x"): a, ("b", "x"): b})
+    result = mix.rank_mix(data, {"x": 1}, "b")
     assert result.has_interval == result.table["change_low"].notna().all() == has_interval
-    assert any("no interval" in caveat for caveat in result.caveats) != has_interval
+    assert any("no interval" in caveat for caveat in wording.caveats(data, result)) != has_interval
 
 
 def test_resamples_of_blank_documents_alone_do_not_spoil_the_interval():
     blank = [0] * 9
     data = snapshot({"x": [40, *blank]}, {("a", "x"): [10, *blank], ("b", "x"): [20, *blank]})
     assert column(mix.rank_mix(data, {"x": 1}, "b").table, "change_high") == {"a": -0.5, "b": 0}
+
+
+@given(st.integers(0, 1000), st.integers(45, 55))
+def test_counting_signs_decides_as_the_interval_does(seed, above):
+    differences = np.random.default_rng(seed).exponential(size=bootstrap.RESAMPLES) ** 3
+    differences[above:] *= -1
+    better = bootstrap.significantly_better(np.array([differences, np.zeros_like(differences)]))
+    assert better[0, 1] == (np.percentile(differences, 97.5) < 0)

@@ -5,14 +5,15 @@ from streamlit.testing.v1 import AppTest
 
 from core import measure, store
 from core.analysis.mix import rank_mix
-from ui import report
+from tests.conftest import ROOT
+from ui.compress import report
 
 VIEWS = ["leaderboard", "mix", "heatmap", "languages", "size", "budget", "evidence"]
 NAME = "my_*draft* <b> 1:2"
 
 
 def run(**params):
-    app = AppTest.from_file("../../pages/2_Compress_Rate.py", default_timeout=60)
+    app = AppTest.from_file(ROOT / "pages" / "2_Compress_Rate.py", default_timeout=60)
     app.query_params.update(params)
     app.run()
     assert not app.exception, app.exception[0].stack_trace
@@ -43,7 +44,8 @@ def test_a_ragged_grid_leaves_out_what_was_not_measured(own, view):
 
 
 def test_the_heatmap_and_languages_take_a_ragged_grid(own):
-    table = run(view="heatmap").dataframe[0].value
+    table = (app := run(view="heatmap")).dataframe[0].value
+    assert "all-rounder of the 1 measured on every corpus here" in answer(app) and "Left out" in answer(app)
     assert table.loc[own].notna().tolist()[:3] == [True, True, False]
     assert "not measured" in run(view="languages", t=own).error[0].value
     assert "not measured" in run(view="evidence", t=own, on="cc100/en").error[0].value
@@ -83,12 +85,18 @@ def test_the_note_shows_where_its_tokenizer_is_the_answer(view):
     assert "Not valid for Claude 3" in answer(app)
 
 
+def test_one_language_says_that_a_tokenizer_it_names_garbles():
+    app = run(view="languages", by="language", lang="flores/deu_Latn", q="deepseek-coder")
+    assert "garbles text" in answer(app)
+
+
 def test_an_unranked_baseline_is_explained():
     assert "can&#x27;t be the baseline" in answer(run(view="mix", c="cc100/zh-Hans", base="t5"))
 
 
 def test_fairness_counts_the_languages_that_a_tokenizer_loses():
-    app = run(view="languages", by="gini", langs=["flores/eng_Latn", "flores/tha_Thai", "flores/kor_Hang"])
+    chosen = ["flores/eng_Latn", "flores/tha_Thai", "flores/kor_Hang"]
+    app = run(view="languages", by="gini", langs=chosen, every="1")
     assert app.dataframe[0].value.set_index("name").at["T5", "mark"] == "✕ loses 2 of 3"
 
 

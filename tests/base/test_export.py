@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.export import to_csv
+from core.text.tables import to_csv
 
 
 def read(frame):
@@ -45,5 +45,5 @@ def test_text_comes_back_apart_from_the_apostrophe(texts):
 
 
 def test_importing_it_does_not_import_pandas():
-    code = "import sys, core.export; sys.exit('pandas' in sys.modules)"
+    code = "import sys, core.text.tables; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0

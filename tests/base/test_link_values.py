@@ -1,5 +1,7 @@
 """Link parsing takes any string without crashing, and reads back what it wrote."""
 
+import base64
+import zlib
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -64,7 +66,7 @@ def test_links(page, params, expected):
 @settings(quick, max_examples=25)
 @given(
     st.dictionaries(
-        st.sampled_from(["view", "one", "many", "on", "n", "span", "text", "other"]),
+        st.sampled_from(["view", "one", "many", "on", "n", "span", "text", "stray"]),
         st.lists(numberish | st.sampled_from(["a", "b", "1", "2..3", ""]), min_size=1, max_size=3),
     )
 )
@@ -74,5 +76,19 @@ def test_any_link_opens_the_page(params):
     app.run()
     assert not app.exception
     assert app.text
-    if "other" in params:
-        assert "other" in app.warning[0].value
+    if "stray" in params:
+        assert "stray" in app.warning[0].value
+
+
+@given(st.text())
+def test_a_packed_text_comes_back_and_a_cut_one_is_refused(text):
+    packed = link_values.pack(text)
+    assert link_values.unpack(packed) == text
+    with pytest.raises(ValueError, match="cut short"):
+        link_values.unpack(packed[:-3])
+
+
+def test_a_link_cannot_unpack_to_more_than_could_be_packed():
+    swollen = base64.urlsafe_b64encode(zlib.compress(b"a" * 5_000_000)).decode()
+    with pytest.raises(ValueError, match="damaged"):
+        link_values.unpack(swollen)

@@ -4,6 +4,7 @@ def test_reading(app):                      # the session's shared server: save 
     page = app.open("/Compare?t=gpt2")
     page.get_by_role("radio", name="Ids").click()
     app.idle()
+    app.view("Steps")                       # by its button or through its menu
 
 def test_saving(start_server, visit):       # a server of the test's own
     server = start_server(TOKENLOUPE_SHARED="1")
@@ -28,7 +29,8 @@ def browser():
     if path is None:
         pytest.skip("Chromium is not on the PATH; install it to run the browser tests.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        # An emulated GPU is slower than none.
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="session")
@@ -56,24 +58,34 @@ def start_server(tmp_path):
 @pytest.fixture
 def visit(browser):
     """`visit(server, **context_options)` gives an App: a new visitor, at 1440×900 unless told."""
-    contexts = []
+    contexts, apps = [], []
 
     def new_visitor(server, **options):
         contexts.append(browser.new_context(**WINDOW | options))
         contexts[-1].set_default_timeout(TIMEOUT_MS)
-        return App(contexts[-1].new_page(), server)
+        apps.append(App(contexts[-1].new_page(), server))
+        return apps[-1]
 
     yield new_visitor
     for context in contexts:
         context.close()
+    for each in apps:
+        each.check_console()
 
 
 @pytest.fixture(scope="module")
-def app(browser, server):
+def tab(browser, server):
     """One tab for a module, so that the app's scripts are compiled once. Each `open` is a new session."""
     page = browser.new_context(**WINDOW).new_page()
     page.set_default_timeout(TIMEOUT_MS)
     return App(page, server)
+
+
+@pytest.fixture
+def app(tab):
+    """The module's tab. An error in its console fails the test."""
+    yield tab
+    tab.check_console()
 
 
 @pytest.fixture

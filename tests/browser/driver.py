@@ -1,6 +1,7 @@
 """Run the app on loopback and drive it in Chromium. The fixtures in conftest.py are built on this."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -15,6 +16,9 @@ ROOT = Path(__file__).parents[2]
 TIMEOUT_MS = 60_000
 expect.set_options(timeout=20_000)
 
+# Streamlit finds its server by trying addresses: under the page's own path first, and again while it is down.
+_STREAMLIT_PROBING = re.compile(r"/_stcore/(health|host-config|stream)|Streamlit server is not responding")
+
 # True once nothing has run, loaded or been stale for 300 ms: a click takes a moment to start its run.
 _IDLE = """() => {
   const app = document.querySelector('[data-testid="stApp"]');
@@ -23,6 +27,12 @@ _IDLE = """() => {
     || [...document.querySelectorAll(".stPlotlyChart")].some((c) => !c.querySelector(".main-svg"));
   if (busy || !window.idleSince) window.idleSince = performance.now();
   return performance.now() - window.idleSince > 300 && !(window.idleSince = 0);
+}"""
+_DELAY = """(ms) => {
+  const listen = WebSocket.prototype.addEventListener;
+  WebSocket.prototype.addEventListener = function (type, hear) {
+    listen.call(this, type, type === "message" ? (event) => setTimeout(hear, ms, event) : hear);
+  };
 }"""
 
 
@@ -81,6 +91,23 @@ class App:
 
     def __init__(self, page: Page, server: Server) -> None:
         self.page, self.server = page, server
+        self.errors = []
+        page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
+        page.on("console", self._note)
+
+    def _note(self, message):
+        where = message.location.get("url", "")
+        if message.type == "error" and not _STREAMLIT_PROBING.search(f"{where} {message.text}"):
+            self.errors.append(f"{message.text} ({where})")
+
+    def check_console(self) -> None:
+        """Fail on the errors that the page's scripts have thrown or logged since the last check."""
+        errors, self.errors = self.errors, []
+        assert not errors, "In the browser's console:\n" + "\n".join(errors)
+
+    def delay_answers(self, seconds: float) -> None:
+        """From the next `open`, the page hears the server this much later, as over a slow network."""
+        self.page.add_init_script(f"({_DELAY})({1000 * seconds})")
 
     def open(self, path: str = "/") -> Page:
         self.page.goto(self.server.url + path)
@@ -88,9 +115,24 @@ class App:
         return self.page
 
     def idle(self) -> None:
-        """Wait until Streamlit has finished drawing, and fail if it shows an exception."""
+        """Wait until Streamlit has finished drawing, and fail on an exception in the page or its console."""
         self.page.wait_for_function(_IDLE, polling=50)
         assert not self.page.get_by_test_id("stException").count(), self.server.output()[-4000:]
+        self.check_console()
+
+    def view(self, label: str) -> None:
+        """Open a view by its label, whether it has a button or is in one of the menus."""
+        switch = self.page.locator(".st-key-views")
+        item = switch.get_by_role("radio", name=label, exact=True)
+        for menu in [] if item.count() else switch.get_by_test_id("stMenuButtonButton").all():
+            menu.click()
+            self.page.get_by_role("menu").wait_for()
+            if (item := self.page.get_by_role("menuitem", name=label, exact=True)).count():
+                break
+            self.page.keyboard.press("Escape")
+            self.page.get_by_role("menu").wait_for(state="detached")
+        item.click()
+        self.idle()
 
     def choose(self, key: str, label: str) -> None:
         """Pick an option in the ui.links select or multiselect with this key, by keyboard and click."""

@@ -1,11 +1,22 @@
 """The shared base in a browser: URL widgets, literal text and downloads."""
 
+import random
 from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import Server
+
+
+def chinese(length):
+    return "".join(map(chr, random.Random(0).choices(range(0x4E00, 0x5800), k=length)))
+
+
+def write(page, text):
+    page.get_by_role("textbox", name="Text").fill(text)
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_test_id("stText")).to_contain_text(f" {len(text)}]")
 
 
 @pytest.fixture(scope="module")
@@ -34,14 +45,73 @@ def test_choices_go_to_the_url_and_survive_a_view_switch_and_a_reload(app):
     expect(page.locator(".st-key-link-many")).to_contain_text("Beta")
 
 
-def test_a_text_too_long_for_a_link_stays_in_the_session(app):
+def test_grouped_views_keep_their_ids_and_the_chosen_tokenizer_follows(app):
+    page = app.open("/?one=b")
+    expect(page.get_by_role("radio")).to_have_text(["Widgets", "Output"])
+    for view in ("Blank", "Another"):
+        app.view(view)
+    expect(page.get_by_role("button", name="More: Another")).to_be_visible()
+    expect(page.get_by_test_id("stText")).to_have_text("b")
+    assert "view=other" in page.url
+    app.choose("other", "Gamma")
+    app.view("Widgets")
+    expect(page.get_by_test_id("stText")).to_contain_text("['c', ")
+
+
+def test_a_click_on_a_chart_keeps_the_other_choices(app):
+    page = app.open("/?view=output&one=b")
+    page.locator(".barlayer .point").last.hover(force=True)
+    page.locator(".hovertext").wait_for()
+    page.locator(".barlayer .point").last.click(force=True)
+    page.wait_for_url("**/?view=output&one=b&n=8")
+
+
+def test_an_error_in_the_console_fails_a_test(app):
+    app.open("/").evaluate("setTimeout(() => null.x)")
+    with pytest.raises(AssertionError, match="TypeError"):
+        app.idle()
+
+
+@pytest.mark.parametrize("delay", [0, 0.1])
+def test_an_edit_survives_a_click_that_follows_at_once(visit, server, delay):
+    app = visit(server)
+    app.delay_answers(0.3)
+    page = app.open("/")
+    box = page.get_by_role("textbox", name="Text")
+    for text, button in (("one", page.get_by_text("Shout")), ("two", page.get_by_text("Output"))):
+        box.fill(text)
+        button.click(delay=1000 * delay)
+        page.wait_for_timeout(400)
+        app.idle()
+        assert page.url.endswith("?text=one%21" if text == "one" else "?text=two&view=output")
+    page.go_back()
+    expect(box).to_be_visible()
+
+
+def test_a_long_text_is_compressed_in_the_link(app, visit):
     page = app.open("/?text=short")
-    page.get_by_role("textbox", name="Text").fill("茶" * 5000)
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_test_id("stText")).to_contain_text("5000]")
+    write(page, chinese(800))
+    assert "text.z=" in page.url and len(page.url) < 4000
+    link = page.url.removeprefix(app.server.url)
+    recipient = visit(app.server)
+    expect(recipient.open(link).get_by_role("textbox", name="Text")).to_have_value(chinese(800))
+    expect(recipient.open(link[:-50]).get_by_test_id("stAlert")).to_contain_text("cut short")
+
+
+def test_a_text_too_long_for_a_link_outlives_a_reload_and_a_recipient_is_told(app, visit):
+    page = app.open("/?text=short")
+    write(page, chinese(5000))
     page.get_by_text("On", exact=True).click()
     expect(page.get_by_test_id("stText")).to_contain_text("True, 5, (0, 9), 5000]")
     assert "text=" not in page.url
+    page.reload()
+    expect(page.get_by_role("textbox", name="Text")).to_have_value(chinese(5000))
+
+    other = visit(app.server).open(page.url.removeprefix(app.server.url))
+    expect(other.get_by_test_id("stAlert")).to_contain_text(
+        "Left out of this link: its text, 5,000 characters"
+    )
+    expect(other.get_by_test_id("stText")).to_contain_text("True, 5, (0, 9), 0]")
 
 
 def test_bad_link_values_are_ignored_and_named(app):

@@ -2,15 +2,16 @@ import csv
 import io
 import re
 from dataclasses import replace
+from unittest.mock import ANY
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from core import loading
 from core.compare.paging import PAGE_CHARACTERS
-from core.store.rows import tokenizer_row
-from core.workspace import Prepared, Workspace
+from core.compare.view import to_html
+from core.workspace import loading
+from core.workspace.saved import Prepared, Workspace, tokenizer_row
 from ui.compare.examples import EXAMPLES, OPENING, PACKAGED
 
 MARKUP = "**now** a -> b :red[x] <i>y</i> </script> &amp;"
@@ -144,7 +145,7 @@ def test_switches_and_the_token_table(app, real):
         app.idle()
     ids = ["128000", "28", "264", "128001"]
     expect(page.locator(".flow .tl-chip")).to_have_text(ids)
-    rows = list(csv.DictReader(io.StringIO(app.download("CSV").decode("utf-8-sig"))))
+    rows = list(csv.DictReader(io.StringIO(app.download("Full table").decode("utf-8-sig"))))
     assert [row["id"] for row in rows] == ids
     assert (rows[2]["text"], rows[2]["bytes"], rows[2]["code_points"]) == (" a", "20 61", "U+0020 U+0061")
     page.get_by_role("radio", name="Bytes").click()
@@ -165,7 +166,7 @@ def test_an_example_picks_its_tokenizers_and_back_undoes_it(app):
 
 def test_a_long_text_is_counted_whole_and_drawn_by_the_page(app, real):
     page = app.open(link(t="llama3"))
-    text = "".join(f"Line {number} of the log. " for number in range(2000))
+    text = "".join(f"Line {number**3} of the log. " for number in range(3000))
     box(page).fill(text)
     expect_count(page, "llama3", len(real("llama3").encode(text)))
     expect(page.get_by_text("Too long for a link")).to_be_visible()
@@ -176,12 +177,36 @@ def test_a_long_text_is_counted_whole_and_drawn_by_the_page(app, real):
     expect(page.get_by_text("Page 2 of")).to_be_visible()
     app.idle()
     assert text.startswith(first + row_text(page, "llama3"))
-    assert query(page) == {"t": ["llama3"], "page": ["2"]}
+    assert query(page) == {"t": ["llama3"], "page": ["2"], "text.kept": [ANY]}
+    assert b"Characters 1 to 59,9" in app.download("HTML")
+
+    box(page).press("ControlOrMeta+End")
+    page.keyboard.type("Fin 🚲", delay=30)
+    text += "Fin 🚲"
+    expect(page.locator(".block").last).to_contain_text("Fin 🚲")  # The view turns to the page of the edit.
+    expect_count(page, "llama3", len(real("llama3").encode(text)))
+    page.reload()
+    expect_count(page, "llama3", len(real("llama3").encode(text)))
 
     box(page).press("ControlOrMeta+a")
     page.keyboard.insert_text("abc " * 500_001)
     expect(page.get_by_text("Not counted: 2,000,004 bytes, and the limit is 2 MB")).to_be_visible()
     assert box(page).input_value() == text
+
+
+def test_the_page_of_an_edit_stays_over_a_slow_network(app):
+    app.delay_answers(0.6)
+    page = app.open(link(t=["llama3", "mistral-v1", "llama4", "mistral-tekken"]))
+    box(page).fill("".join(f"Line {number**3} of the log. " for number in range(3000)))
+    expect(page.get_by_text("Page 1 of")).to_be_visible()
+    for key, number in (("End", r"\d\d"), ("Home", "1")) * 2:
+        box(page).press(f"ControlOrMeta+{key}")
+        page.keyboard.type("x")
+        turned = page.get_by_text(re.compile(f"^Page ({number}) of"))
+        expect(turned).to_be_visible()
+        page.wait_for_timeout(1500)  # For the answer to anything that the browser sent meanwhile.
+        app.idle()
+        assert turned.count() == 1
 
 
 def test_decode_shows_the_text_and_names_an_id_that_does_not_exist(app):
@@ -192,11 +217,57 @@ def test_decode_shows_the_text_and_names_an_id_that_does_not_exist(app):
     expect(page.get_by_role("alert")).to_contain_text("mistral-v1 has no id 128001")
 
 
+def test_decode_keeps_lists_apart(app):
+    for pasted, texts in {
+        "step 1 ids=[9906, 1917]\nstep 2 ids=[1917]": ["Hello world", " world"],
+        "tokens: 2, [9906, 1917]": ["Hello world"],
+        "tensor([[9906, 1917],\n [1917, 9906]])": ["Hello world", " worldHello"],
+        "prompt_token_ids: [9906]": ["Hello"],
+    }.items():
+        if "view=decode&t=llama3&ids" not in app.page.url:
+            app.open(link(view="decode", t="llama3"))
+        app.page.get_by_role("textbox", name="Token ids").fill(pasted)
+        app.page.keyboard.press("Control+Enter")
+        expect(app.page.locator(".tl-decoded")).to_have_text(texts)
+
+
+def test_the_html_download_holds_all_of_a_text_of_several_pages(app, tmp_path):
+    text = "".join(f"This is line {number}.\n" for number in range(400))
+    page = app.open(link(t="llama3"))
+    box(page).fill(text)
+    expect(page.get_by_text("Page 1 of 3")).to_be_visible()
+    app.idle()
+    (tmp_path / "tokens.html").write_bytes(app.download("HTML"))
+    page.goto((tmp_path / "tokens.html").as_uri())
+    assert row_text(page, "llama3") == text
+
+
+def test_two_outputs_share_a_notebook(app, real):
+    outputs = [to_html(text, [real("llama3"), real("byt5")]) for text in ("tea", MARKUP, "tea")]
+    app.page.goto("about:blank")
+    app.page.set_content("".join(outputs))
+    assert row_text(app.page, "byt5") == f"tea{MARKUP}tea"
+    expect(app.page.get_by_role("region", name="byt5").locator(".count")).to_have_text(
+        ["3", str(len(MARKUP)), "3"]
+    )
+
+
+def test_the_first_view_leads_to_the_token_table_and_garbling_is_said(app, real):
+    real("deepseek-coder")
+    page = app.open(link(text="für", t=["deepseek-coder", "llama3"]))
+    expect(page.get_by_role("region", name="deepseek-coder")).to_contain_text("Garbles “ü”")
+    expect(page.get_by_role("region", name="llama3")).not_to_contain_text("Garbles")
+    page.get_by_role("radio", name="Table").click()
+    expect(page.get_by_role("heading", name="Token by token")).to_be_in_viewport()
+    app.choose("table", "llama3")
+    app.view("Decode")
+    expect(page.get_by_text("Its own decoder garbles this")).to_have_count(1)
+
+
 def test_the_other_views_open_with_the_tokenizers_notes(app):
     page = app.open(link(text="unbelievably", t=["llama3", "ascii-chars"]))
     for view, said in (("Steps", "Pre-tokenize"), ("Why do they differ?", "ocabulary"), ("Chat", "overhead")):
-        page.get_by_role("radio", name=view).click()
-        app.idle()
+        app.view(view)
         expect(page.get_by_role("main")).to_contain_text(said)
         expect(page.get_by_text("A baseline").first).to_be_visible()
 
@@ -218,9 +289,15 @@ def test_it_works_with_no_network_and_an_empty_cache(offline, real):
     assert row_text(page, "llama3") == "still here"
 
     offline.open(link(text="Tea 茶", t="llama3", view="everyone"))
+    expect(page.locator(".tl-answer")).to_contain_text("shown")
+    expect(page.locator(".js-plotly-plot")).not_to_contain_text("ascii-chars")
+    page.get_by_text("Show all").click()
+    expect(page.locator(".js-plotly-plot")).to_contain_text("ascii-chars")
+    offline.idle()
     expect(page.get_by_role("button", name=re.compile(r"Fetch the other \d+"))).to_be_visible()
     (bars,) = page.locator(".js-plotly-plot").evaluate("plot => plot.data.map(bars => [bars.y, bars.text])")
-    counts = dict(zip(*bars, strict=True))
+    counts = {name: text for names, text in zip(*bars, strict=True) for name in re.split(r", | \+", names)}
+    assert len(set(bars[1])) == len(bars[1])  # Equal results share a row.
     assert counts["<b>llama3</b>"] == str(len(real("llama3").encode("Tea 茶")))
     assert counts["byt5"] == "7"
     assert "unranked" in counts["ascii-chars *"] and list(counts)[-1] == "ascii-chars *"

@@ -12,6 +12,10 @@ def csv(app, within=None):
     return pd.read_csv(io.BytesIO(app.download("CSV", within)))
 
 
+def full(app, within=None):
+    return pd.read_csv(io.BytesIO(app.download("Full table", within)))
+
+
 def cells(page, column):
     """The text of a column of the first grid, from the table that it keeps for screen readers."""
     return page.get_by_test_id("stDataFrame").first.locator(f'td[id^="glide-cell-{column}-"]')
@@ -20,18 +24,24 @@ def cells(page, column):
 def test_filter_sort_and_download_the_leaderboard(app, tmp_path):
     page = app.open("/Compress_Rate")
     expect(page.locator(".tl-answer")).to_contain_text(
-        re.compile(r"1 TiB of this corpus is 0\.\d\d trillion")
+        re.compile(r"0\.\d\d trillion tokens for 1 TiB of this corpus")
     )
     page.get_by_role("textbox", name="Tokenizer or model").fill("mistral")
     page.keyboard.press("Enter")
     app.idle()
-    table = csv(app)
-    assert {"mistral-v1", "mistral-v3", "mistral-tekken"} <= set(table["tokenizer"])
-    assert "gpt2" not in set(table["tokenizer"])
-    assert table["rank"].is_monotonic_increasing
-    expect(cells(page, 2)).to_have_text(table["name"].tolist())
+    table, everyone = csv(app), full(app).set_index("name")
+    assert table["Tokenizer"].str.contains("Mistral").all()
+    assert {"gpt2", "mistral-v1", "mistral-v3", "mistral-tekken"} <= set(everyone["tokenizer"])
+    assert table["Rank"].is_monotonic_increasing
+    assert table["Rank"].iloc[0] == everyone.query("tokenizer == 'mistral-tekken'")["rank"].item() > 1
+    expect(page.locator(".tl-answer")).to_contain_text("Of those shown")
+    expect(cells(page, 2)).to_have_text(table["Tokenizer"].tolist())
     page.get_by_test_id("stDataFrame").click(position={"x": 130, "y": 17})
-    expect(cells(page, 2)).to_have_text(sorted(table["name"], key=str.casefold))
+    by_name = sorted(table["Tokenizer"], key=str.casefold)
+    expect(cells(page, 2)).to_have_text(by_name)
+    app.idle()
+    assert csv(app)["Tokenizer"].tolist() == by_name
+    assert app.download("LaTeX").decode().count("Mistral") >= len(table)
 
     assert app.download("PNG").startswith(b"\x89PNG")
     (tmp_path / "chart.html").write_bytes(app.download("HTML"))
@@ -45,7 +55,7 @@ def test_t5_on_chinese_is_shown_marked_and_unranked(app):
     page.get_by_text("Count BOS and EOS").click()
     page.keyboard.press("Escape")
     app.idle()
-    t5 = csv(app).set_index("tokenizer").loc["t5"]
+    t5 = full(app).set_index("tokenizer").loc["t5"]
     assert (round(t5["g_bytes/b_tokens"], 2), t5["fidelity"], pd.isna(t5["rank"])) == (14.13, "loses", True)
     expect(cells(page, 4).last).to_contain_text("✕ loses")
 
@@ -71,8 +81,38 @@ def test_a_link_restores_each_view_with_its_downloads(app, query, sentence, colu
     page = app.open(f"/Compress_Rate?{query}")
     expect(page.locator(".tl-answer")).to_contain_text(sentence)
     expect(page.get_by_test_id("stAlert")).to_have_count(0)
-    assert csv(app)[column].notna().any()
+    assert full(app)[column].notna().any()
     assert app.download("SVG").startswith(b"<svg")
+
+
+def test_budget_downloads_a_small_cost_with_its_inputs(app):
+    page = app.open("/Compress_Rate?view=budget&amount=100&in=KiB&price=0.15&c=cc100/en&m=gpt-5&m=gemma%203")
+    rows = csv(app).set_index("Model")
+    assert rows["Cost"].tolist() == pytest.approx((rows["Tokens"] * 0.15 / 1e6).tolist(), abs=1e-4)
+    assert rows.loc["gpt-5", ["Amount", "Measured in", "Price per million"]].tolist() == [100, "KiB", 0.15]
+    expect(page.locator(".tl-answer")).to_contain_text(f"costs {rows['Cost'].min():.4f}")
+    page.get_by_role("spinbutton", name="Price of gemma 3").fill("0.01")
+    page.keyboard.press("Enter")
+    expect(page.locator(".tl-answer")).to_contain_text("with gemma 3, and costs 0.0002")
+
+
+def test_a_filtered_verdict_says_so_in_every_view_and_in_the_report(app):
+    page = app.open("/Compress_Rate?q=gpt-2")
+    app.view("Size")
+    expect(page.locator(".tl-answer")).to_contain_text(re.compile("Of those shown, .* compresses best"))
+    app.open("/Compress_Rate?view=mix&maker=OpenAI")
+    expect(page.locator(".tl-answer")).to_contain_text("Of those shown")
+    assert "Only tokenizers by OpenAI are shown." in app.download("Report").decode()
+
+
+def test_a_list_opens_short_and_a_heading_sorts_all_of_it(app):
+    page = app.open("/Compress_Rate")
+    short, everyone = csv(app), full(app)
+    assert 10 <= len(short) <= 25 < len(everyone)
+    page.get_by_test_id("stDataFrame").click(position={"x": 130, "y": 17})
+    expect(page.get_by_role("switch", name="Show all")).to_be_checked()
+    app.idle()
+    assert csv(app)["Tokenizer"].iloc[0].startswith(min(everyone["name"], key=str.casefold))
 
 
 def test_a_mix_is_edited_kept_in_the_link_and_reported(app, tmp_path):
@@ -112,7 +152,7 @@ def test_a_row_and_a_cell_open_their_evidence(app):
         re.compile(r"T5 loses [\d.]+% of the characters of Chinese")
     )
     page.go_back()
-    expect(page.get_by_role("radio", name="Heatmap")).to_be_checked()
+    expect(page.get_by_role("button", name="Look closer: Heatmap")).to_be_visible()
 
 
 def test_evidence_fetches_the_documents_on_request(app, real, corpus):
@@ -121,9 +161,9 @@ def test_evidence_fetches_the_documents_on_request(app, real, corpus):
     page = app.open("/Compress_Rate?view=evidence&t=bert-uncased&on=flores/yor_Latn&base=gpt2")
     page.get_by_text("Show the worst documents").click()
     app.idle()
-    lost = csv(app, page.locator(".st-key-table-lost-characters"))
+    lost = full(app, page.locator(".st-key-table-lost-characters"))
     assert "COMBINING ACUTE ACCENT" in lost["name"].head(3).tolist()
-    worst = csv(app, page.locator(".st-key-table-worst-documents")).iloc[0]
+    worst = full(app, page.locator(".st-key-table-worst-documents")).iloc[0]
     assert worst["text"] == documents[worst["document"] - 1]
     link = page.locator('.st-key-table-worst-documents td[id="glide-cell-4-0"]').text_content()
     assert link.startswith("/Compare?text=")

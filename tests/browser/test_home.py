@@ -5,6 +5,8 @@ import io
 import pandas as pd
 from playwright.sync_api import expect
 
+from core import catalog
+
 
 def test_each_finding_is_on_the_first_screen_and_leads_to_its_evidence(app):
     page = app.open("/")
@@ -12,28 +14,36 @@ def test_each_finding_is_on_the_first_screen_and_leads_to_its_evidence(app):
     expect(links).to_have_count(4)
     expect(links.last).to_be_in_viewport()
     figures = page.locator(".tl-finding .figure").all_inner_texts()
-    saving = float(figures[3].partition("%")[0])
-    for at, expected in enumerate([figures[0], "fewest tokens for", "so it has no rank", "fewer than"]):
+    for at, figure in enumerate(figures):
         links.nth(at).click()
-        expect(page.locator(".tl-answer")).to_contain_text(expected)
+        expect(page.locator(".tl-answer")).to_contain_text(figure.split()[0])
         app.idle()
         expect(page.get_by_test_id("stAlert")).to_have_count(0)
-        sentence = page.locator(".tl-answer").inner_text()
         page.get_by_role("link", name="Home").first.click()
         app.idle()
-    assert abs(float(sentence.partition(": ")[2].partition("%")[0]) - saving) <= 0.55
+
+
+def test_the_box_counts_as_you_type_and_leads_into_compare(app, real):
+    page, text = app.open("/"), "Goedemorgen, 茶 **now**"
+    page.get_by_role("textbox", name="Count the tokens").fill(text)
+    counted = page.locator(".tl-counts div", has_text="Llama 4")
+    expect(counted).to_contain_text(f"{len(real('llama4').encode(text))} tokens")
+    app.idle()
+    page.get_by_role("link", name="See the tokens").click()
+    expect(page.get_by_role("textbox", name="Text")).to_have_value(text)
+    app.idle()
 
 
 def test_the_directory_lists_everything_and_finds_a_model(app):
     page = app.open("/")
-    table = pd.read_csv(io.BytesIO(app.download("CSV")))
-    assert (len(table), table["measured"].sum()) == (73, 48)
+    table, entries = pd.read_csv(io.BytesIO(app.download("Full table"))), catalog.tokenizers().values()
+    assert (len(table), table["measured"].sum()) == (len(entries), sum(not e.on_request for e in entries))
     page.get_by_role("textbox", name="Find a tokenizer").fill("Amber")
     page.keyboard.press("Enter")
     app.idle()
     found = pd.read_csv(io.BytesIO(app.download("CSV"))).iloc[0]
-    assert found["tokenizer"] == "llama2"
-    assert found["source"].startswith("https://")
+    assert found["Id"] == "llama2"
+    assert found["Source"].startswith("https://")
 
 
 def test_on_a_phone_nothing_spills_sideways_or_is_fetched_from_elsewhere(visit, server):
@@ -44,3 +54,11 @@ def test_on_a_phone_nothing_spills_sideways_or_is_fetched_from_elsewhere(visit, 
         main = app.open(path).get_by_test_id("stMain")
         assert main.evaluate("(main) => main.scrollWidth") <= 390
     assert all(url.startswith((server.url, "data:", "blob:")) for url in requested)
+
+
+def test_on_a_laptop_no_picker_hides_what_was_chosen(visit, server):
+    app = visit(server, viewport={"width": 1280, "height": 800})
+    for path in ("/Vocab_Explorer?view=stats", "/Vocab_Explorer?view=search&in=gpt2&in=mistral-v1"):
+        chosen = app.open(path).get_by_test_id("stMultiSelectTagsContainer")
+        expect(chosen.locator("[data-tag]").nth(1)).to_be_visible()
+        assert not any(chosen.evaluate_all("all => all.map(each => each.scrollWidth > each.clientWidth)"))

@@ -40,7 +40,7 @@ def test_from_a_search_to_a_token_and_on_to_compare(app, token, token_id, in_csv
     expect(page.locator(".tl-answer")).to_contain_text(f"“{token}” is one token in Mistral v1.")
     app.idle()
     expect(cell(page, 2)).to_have_text(token)
-    assert rows(app.download("CSV"))[0]["token"] == in_csv
+    assert rows(app.download("CSV"))[0]["Token"] == rows(app.download("Full table"))[0]["token"] == in_csv
     record = json.loads(app.download("JSONL").splitlines()[0])
     assert (record["id"], record["token"], record["text"]) == (token_id, token, token)
 
@@ -84,7 +84,7 @@ def test_statistics_filter_download_and_lead_to_the_make_up(app):
     page.get_by_role("textbox", name="Name, model or maker").fill("gpt2")
     expect(page.locator(".tl-answer")).to_contain_text("50,257 in GPT-2")
     app.idle()
-    [row] = [row for row in rows(app.download("CSV")) if row["tokenizer"] == "gpt2"]
+    [row] = [row for row in rows(app.download("Full table")) if row["tokenizer"] == "gpt2"]
     assert (row["partial_utf8"], row["unreachable"]) == ("216", "0")
     assert "GPT-2" in app.download("SVG").decode()
     bar = page.locator(".barlayer .point path").first
@@ -98,3 +98,56 @@ def test_the_audit_leads_to_the_unused_tokens_of_a_pasted_text(app):
     page.get_by_role("link", name="Unused").click()
     expect(page.locator(".vx-card.chosen b")).to_have_text("50,253")
     expect(page.get_by_text("does not show that they are under-trained")).to_be_visible()
+
+
+def test_a_token_keeps_its_text_when_the_tokenizer_changes(app, real):
+    page = app.open("/Vocab_Explorer?view=token&t=gpt2&id=41236")
+    choose(app, "mistral-v1")
+    expect(page.locator(".tl-answer")).to_contain_text("“␣strawberry” is not a token in Mistral v1.")
+    choose(app, "llama3")
+    expect(page.locator(".vx-token > bdi")).to_have_text("␣strawberry")
+    expect(page.get_by_role("spinbutton", name="Id")).to_have_value(
+        str(*real("llama3").encode(" strawberry"))
+    )
+    page.go_back()
+    expect(page.locator(".tl-answer")).to_contain_text("is not a token in Mistral v1.")
+    app.view("Audit")
+    expect(page.locator(".tl-answer")).to_contain_text("Mistral v1 has")
+
+
+def choose(app, name):
+    box = app.page.locator(".st-key-link-t input")
+    box.click()
+    box.fill(name)
+    app.page.get_by_role("option").first.click()
+    app.idle()
+
+
+def test_a_search_outlasts_a_click_on_an_audit_card(app):
+    page = app.open("/Vocab_Explorer?view=search&in=gpt2&q=ferry&t=gpt2")
+    app.view("Audit")
+    page.get_by_role("link", name="Long runs").click()
+    expect(page.locator(".vx-card.chosen")).to_contain_text("Long runs")
+    app.idle()
+    app.view("Search")
+    expect(page.get_by_role("textbox", name="Search")).to_have_value("ferry")
+    expect(page.get_by_role("switch", name="Descending")).to_be_attached()
+
+
+@pytest.mark.parametrize(
+    ("address", "target", "keys"),
+    [
+        ("view=families&a=qwen3&b=olmo2", ".heatmaplayer image", {"a", "b"}),
+        ("view=smaller&t=mistral-v1&c=pasted&text=the%20cold%20river", ".scatterlayer .point", {"size"}),
+    ],
+)
+def test_a_click_on_a_chart_changes_its_choice(app, address, target, keys):
+    page = app.open(f"/Vocab_Explorer?{address}")
+    before = link(page)
+    place = page.locator(target).first
+    where = {"position": {"x": 5, "y": place.bounding_box()["height"] / 2}} if "image" in target else {}
+    place.hover(force=True, **where)
+    place.click(force=True, delay=100, **where)
+    page.wait_for_url(lambda _: link(page) != before)
+    app.idle()
+    assert {key for key, _ in link(page).items() - before.items()} == keys

@@ -1,10 +1,14 @@
+import io
 import time
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from core import store
+from core import measure, store
 from tests import small
+from tests.browser.driver import Server
+from tests.test_logs import write_log
 
 
 def upload(app, key, path):
@@ -17,12 +21,20 @@ def press(app, name):
     app.idle()
 
 
-def save_as(app, kind, name):
-    box = app.page.get_by_label(f"Name of the {kind}")
-    box.fill(name)
+def enter(app, label, value):
+    box = app.page.get_by_label(label, exact=True)
+    box.fill(value)
     box.press("Enter")
     app.idle()
-    press(app, "Measure and save" if kind == "corpus" else "Save and measure")
+
+
+def save_as(app, kind, name):
+    enter(app, f"Name of the {kind}", name)
+    press(app, "Save and measure" if kind == "tokenizer" else "Measure and save")
+
+
+def full_table(app, name):
+    return pd.read_csv(io.BytesIO(app.download("Full table", app.page.locator(f".st-key-table-{name}"))))
 
 
 def saved(app, name):
@@ -35,6 +47,18 @@ def tickets(tmp_path):
     rows = "".join(f"{number};{line}\r\n" for number, line in enumerate(small.LINES))
     (tmp_path / "tickets.csv").write_bytes(f"Export;\r\nid;Body\r\n{rows}".encode("cp1252"))
     return tmp_path / "tickets.csv"
+
+
+@pytest.fixture(scope="module")
+def own_server(tmp_path_factory):
+    """For the tests that each save under a name of their own."""
+    with Server(tmp_path_factory.mktemp("own") / "data") as server:
+        yield server
+
+
+@pytest.fixture
+def app(own_server, visit):
+    return visit(own_server)
 
 
 def test_upload_measure_restart_report_rename_delete(start_server, visit, tickets, tmp_path, corpus):
@@ -51,10 +75,10 @@ def test_upload_measure_restart_report_rename_delete(start_server, visit, ticket
 
     app.server.restart()
     app.open("/Compress_Rate?c=tickets")
-    table = app.download("↓ CSV").decode("utf-8-sig")
+    table = app.download("Full table").decode("utf-8-sig")
     assert any("my_*draft*" in line and f",{small.count(theirs)}," in line for line in table.splitlines())
     app.open("/Compress_Rate?c=data/csv")
-    table = app.download("↓ CSV").decode("utf-8-sig")
+    table = app.download("Full table").decode("utf-8-sig")
     assert any(
         "my_*draft*" in line and f",{small.count(theirs, weather)}," in line for line in table.splitlines()
     )
@@ -80,6 +104,78 @@ def test_upload_measure_restart_report_rename_delete(start_server, visit, ticket
     assert store.read(app.server.data).corpora.query("mine").empty
 
 
+def test_a_log_goes_to_its_cost_and_overflow_as_in_python(app, real, tmp_path):
+    models, log = ["gpt-5", "qwen3", "gemma3"], write_log(tmp_path / "log.jsonl")
+    assert [real(name) for name in ("o200k", "qwen3", "gemma3")]
+    expected = measure(log, models, chat=True, window=90, price={"gpt-5": 1250, "qwen3": 200})
+    page = app.open("/Your_Data?as=chat")
+    upload(app, "text-files", log)
+    save_as(app, "log", "support")
+    saved(app, "support")
+    expect(page.get_by_text("Enter a price")).to_be_visible()
+    for label, value in [
+        ("Context window, tokens", "90"),
+        (r"Price of gpt\-5", "1250"),
+        ("Price of qwen3", "200"),
+    ]:
+        enter(app, label, value)
+    cheapest = expected.loc[expected.cost.idxmin()]
+    for _ in ("as measured", "as saved"):
+        answer = page.locator(".tl-answer")
+        expect(answer).to_contain_text(
+            f"least on {cheapest.model}: {cheapest.cost:,.2f} for {cheapest.tokens:,}"
+        )
+        expect(answer).to_contain_text(f"to {expected.over_window.max()} with")
+        expect(page.get_by_text("Window: 90")).to_be_visible()
+        columns = ["model", "tokens", "template_tokens", "p95_tokens", "over_window", "tokens_over", "cost"]
+        pd.testing.assert_frame_equal(full_table(app, "requests")[columns], expected[columns])
+        press(app, "Close")
+        press(app, "Cost and lengths")
+        page.reload()
+        app.idle()
+
+
+def test_the_reading_controls_set_what_is_counted(app, tmp_path):
+    rows = [("1", '"Aye', "said the mate"), ("2", "No more", "said the old cook")]
+    page = app.open("/Your_Data?t=byt5&window=20")
+    upload(app, "text-files", small.write_lines(tmp_path / "crew.csv", ["|".join(row) for row in rows]))
+    assert "--" not in page.get_by_test_id("stColumn").first.inner_text()
+    page.get_by_text("No header", exact=True).click()
+    app.idle()
+    for label, typed in [
+        ("Separator", "pipe"),
+        ("Quotation marks", "are text"),
+        ("Columns", "2"),
+        ("Columns", "3"),
+    ]:
+        page.get_by_role("combobox", name=label).fill(typed)
+        page.get_by_role("option").first.click()
+        page.mouse.click(5, 500)  # Escape would close the list too, but clears the box.
+        app.idle()
+    save_as(app, "corpus", "crew")
+    saved(app, "crew")
+    expect(page.get_by_text("Too long for 20 tokens: 1 of 2 documents.")).to_be_visible()
+    assert full_table(app, "lengths").tokens.item() == sum(len("\n".join(row[1:])) for row in rows)
+
+
+def test_a_parallel_corpus_takes_its_languages_from_the_files(app, tmp_path):
+    texts = {"nl": ["De veerboot is laat.", "Thee?"], "en": ["The ferry is late.", "Tea?"]}
+    page = app.open("/Your_Data?as=parallel&t=byt5")
+    upload(app, "text-files", [small.write_lines(tmp_path / f"{n}.txt", lines) for n, lines in texts.items()])
+    save_as(app, "corpus", "menu")
+    saved(app, "menu")
+    rows = store.read(app.server.data).corpora.query("parallel == 'menu'")
+    assert sorted(zip(rows.language, rows.is_reference, rows.bytes, strict=True)) == [
+        ("en", True, 22),
+        ("nl", False, 25),
+    ]
+    expect(page.locator(".tl-answer")).to_contain_text(f"take {25 / 22:.1f}× as many tokens in nl as in en")
+    page.get_by_role("link", name="Open in Languages").first.click()
+    app.idle()
+    expect(page.get_by_text("Ignored in this link")).to_be_hidden()
+    assert "parallel=menu" in page.url
+
+
 def test_a_folder_can_be_measured_and_cancelled(start_server, visit, tmp_path):
     (tmp_path / "logs").mkdir()
     for number in range(20):
@@ -96,7 +192,9 @@ def test_a_folder_can_be_measured_and_cancelled(start_server, visit, tmp_path):
 
 def test_shared_mode_keeps_visitors_apart_and_off_the_server(start_server, visit, tickets, tmp_path):
     (tmp_path / "temp").mkdir()
-    server = start_server(TOKENLOUPE_SHARED="1", TMPDIR=tmp_path / "temp")
+    server = start_server(
+        TOKENLOUPE_SHARED="1", TMPDIR=tmp_path / "temp", STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL=3
+    )
     small.train(tmp_path / "tokenizer.json")
     first, second = visit(server), visit(server)
     first.open("/Your_Data?on=&t=byt5")
@@ -106,9 +204,9 @@ def test_shared_mode_keeps_visitors_apart_and_off_the_server(start_server, visit
     upload(first, "text-files", tickets)
     save_as(first, "corpus", "private")
     saved(first, "private")
-    first.page.get_by_role("link", name="Open in the leaderboard").click()
+    first.page.get_by_role("link", name="Open in the leaderboard").first.click()
     first.idle()
-    assert f",{len(''.join(small.LINES).encode())}," in first.download("↓ CSV").decode()
+    assert f",{len(''.join(small.LINES).encode())}," in first.download("Full table").decode()
 
     page = second.open("/Your_Data?from=folder&tokenizer_from=hub")
     expect(page.get_by_text("Ignored in this link")).to_contain_text("from=folder")

@@ -6,9 +6,9 @@ from core.compare import agreement, paging
 from core.compare.alignment import cells
 from core.compare.cut import MAX_BYTES, check_size, cut
 from core.compare.loss import differences, lost_characters
-from core.compare.spelling import readable, token_text
 from core.compare.token_table import token_table
 from core.errors import TokenloupeError
+from core.text.spelling import readable, token_text
 from ui.compare.chips import chips
 
 FORMATS = [

@@ -1,15 +1,18 @@
 """The Everyone view, with no browser."""
 
 import hashlib
+from concurrent.futures import wait
 
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core import catalog, loading
+from core import catalog
 from core.compare import counts
+from core.workspace import loading
 from tests.hub_server import serve_hub
 from ui import session
+from ui.compare.everyone_view import _answer
 
 LETTERS = "\n".join("abcdefghijklmnopqrstuvwxyz").encode()
 
@@ -31,7 +34,7 @@ def small_catalog(monkeypatch, tmp_path):
         entries = {"byt5": catalog.tokenizers()["byt5"]}
         for name, data in (("letters", LETTERS), ("gone", b"gone")):
             url, sha256 = hub.file_url(f"acme/{name}", "vocab.txt"), hashlib.sha256(data).hexdigest()
-            entries[name] = catalog.Entry(name, name, "Acme", url=url, sha256=sha256)
+            entries[name] = catalog.Entry(name, name, "Acme", url=url, sha256=sha256, current=True)
         snapshot = type("Snapshot", (), {"tokenizers": pd.DataFrame({"tokenizer": list(entries)})})
         monkeypatch.setenv("TOKENLOUPE_CACHE", str(tmp_path))
         monkeypatch.setattr(catalog, "tokenizers", lambda: entries)
@@ -44,9 +47,20 @@ def test_the_button_fetches_the_rest_and_names_what_failed(small_catalog):
     assert app.dataframe[0].value.tokenizer.tolist() == ["byt5"]
     assert (app.button[0].label, small_catalog.requests) == ("Fetch the other 2", [])
     app.button[0].click().run()
-    assert app.dataframe[0].value[["tokenizer", "tokens"]].values.tolist() == [["byt5", 3], ["letters", 3]]
+    wait(app.session_state["compare.downloads"].values())
+    app.run()
+    assert app.dataframe[0].value[["tokenizer", "tokens"]].values.tolist() == [["byt5, letters", 3]]
     assert "gone" in app.markdown[0].value
     assert app.button[0].label == "Fetch the other 1"
+
+
+def test_a_baseline_never_leads_and_the_headline_says_whom_it_is_about():
+    rows = [("byt5", 3, "exact"), ("t5", 1, "loses"), ("gpt2", 4, "exact"), ("llama3", 4, "exact")]
+    frame = pd.DataFrame(rows, columns=["tokenizer", "tokens", "fidelity"])
+    assert (
+        _answer(frame, 70)[0] == "Of the 4 shown, baselines aside, gpt2 and 1 more need the fewest: 4 tokens."
+    )
+    assert _answer(frame[1:3], 2)[0] == "Of all 2, gpt2 needs the fewest: 4 tokens."
 
 
 def test_a_count_loads_its_tokenizer_once_for_each_text():

@@ -3,8 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.compare.id_lists import MAX_IDS, parse_ids
+from core.compare.id_lists import MAX_IDS, parse_lists
 from core.errors import TokenloupeError
+
+
+def lists(pasted):
+    return [each.ids for each in parse_lists(pasted).lists]
 
 
 @pytest.mark.parametrize(
@@ -25,10 +29,52 @@ from core.errors import TokenloupeError
         "{'input_ids': tensor([[15496,   995]]), 'attention_mask': tensor([[1, 1]])}",
         '{"attention_mask": [1, 1], "input_ids": [15496, 995]}',
         "ids = [15496, 995]",
+        "ids: 15496 995",
+        "15496,\r\n995",
+        "[15496, 995",
+        "tokens: 2, [15496, 995]",
+        "tokens: 2\n[15496, 995]",
+        "prompt_token_ids: [15496, 995]",
+        "[2031-07-19 12:00:01] [INFO] request 7: prompt_token_ids=[15496, 995], max_tokens=16",
+        '{\n  "step": 1,\n  "ids": [\n    15496,\n    995\n  ],\n  "n": 2\n}',
+        "torch.Size([1, 2]) tensor([[15496, 995]])",
+        "{'input_ids': [15496, 995], 'offset_mapping': [(0, 5), (5, 11)], 'tokens': ['Hello', ' world']}",
     ],
 )
 def test_ids_are_read_as_people_copy_them(pasted):
-    assert parse_ids(pasted) == [15496, 995]
+    assert lists(pasted) == [[15496, 995]]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "step 1 ids=[9906, 1917]\nstep 2 ids=[13, 14]",
+        "tensor([[9906, 1917],\n        [  13,   14]])",
+        str(np.array([[9906, 1917], [13, 14]])),
+        "{'input_ids': [[9906, 1917], [13, 14]], 'attention_mask': [[1, 1], [1, 1]]}",
+        "[{'ids': [9906, 1917], 'mask': [1, 1]}, {'ids': [13, 14], 'mask': [1, 1]}]",
+        "RequestOutput(prompt_token_ids=[9906, 1917], "
+        "outputs=[CompletionOutput(index=0, token_ids=(13, 14))])",
+        "[(9906, 1917), (13, 14)]",
+        "9906 1917\r\n\r\n13 14\r\n",
+        "[9906, 1917]\n13, 14",
+        "9906, 1917\n[13, 14]",
+    ],
+)
+def test_lists_stay_apart(pasted):
+    assert lists(pasted) == [[9906, 1917], [13, 14]]
+
+
+def test_each_list_has_its_label_and_what_was_skipped_is_named():
+    pasted = parse_lists("step 1 ids=[1, 2] attention_mask=[1, 1]\nloss: 3\nstep 2 ids=[3]")
+    assert [each.label for each in pasted.lists] == ["step 1 ids", "step 2 ids"]
+    assert pasted.skipped == ["attention_mask", "loss: 3"]
+
+
+@given(st.lists(st.lists(st.integers(0, 300_000), min_size=3, max_size=3), min_size=1, max_size=30))
+def test_a_printed_batch_is_read_back_row_by_row(rows):
+    for printed in (rows, np.array(rows), repr(np.array(rows)), "\n".join(map(str, rows)), {"ids": rows}):
+        assert lists(str(printed)) == rows
 
 
 @pytest.mark.parametrize(
@@ -38,14 +84,15 @@ def test_ids_are_read_as_people_copy_them(pasted):
         ("1.5", "“1.5” is not an id"),
         ("9" * 5000, "is not an id"),
         (repr(np.arange(5000)), "tolist"),
-        ("{'input_ids': [[1, 2], [3]]}", "batch"),
+        (repr(np.ones((5000, 2), int)), "tolist"),
+        ("ids=[1, 2]\nids=[3, x]", "“x” is not an id"),
         ("1 " * (MAX_IDS + 1), "the limit is 100,000"),
     ],
-    ids=["word", "fraction", "huge", "shortened", "batch", "too many"],
+    ids=["word", "fraction", "huge", "shortened", "rows left out", "one bad list", "too many"],
 )
 def test_what_is_not_a_list_of_ids_is_named(pasted, said):
     with pytest.raises(TokenloupeError, match=said):
-        parse_ids(pasted)
+        lists(pasted)
 
 
 @given(
@@ -54,14 +101,14 @@ def test_what_is_not_a_list_of_ids_is_named(pasted, said):
 def test_whatever_python_and_numpy_print_is_read_back(ids, dtype):
     array = np.array(ids, dtype)
     for printed in (ids, tuple(ids), array, repr(array), repr(array[None]), list(array), {"input_ids": ids}):
-        assert parse_ids(str(printed)) == ids
+        assert lists(str(printed)) == [ids]
 
 
 @given(st.lists(st.sampled_from([*"[](),-: \n1٣²", "tensor(", "ids=", "dtype="]) | st.text(max_size=3)))
 def test_any_text_gives_ids_that_it_holds_or_a_message(parts):
     pasted = "".join(parts)
     try:
-        ids = parse_ids(pasted)
+        ids = [token_id for each in lists(pasted) for token_id in each]
     except TokenloupeError as error:
         assert "Paste" in str(error) or "tolist" in str(error)
     else:

@@ -5,8 +5,9 @@ import json
 
 import pytest
 
-from core import formats, loading
+from core import formats
 from core.formats import Blueprint, Kind
+from core.workspace import loading
 
 from .checking import added, checked, edited, edited_model, only
 

@@ -6,6 +6,7 @@ import gguf
 import numpy as np
 
 from core.formats import Kind
+from core.formats.tokenizer_json import CHARACTER_OF_BYTE
 
 TYPES = {Kind.ORDINARY: 1, Kind.SPECIAL: 3, Kind.ADDED: 4}
 
@@ -35,6 +36,18 @@ def write_byte_level(path, tokens, merges, pre, types=None, eos=0, **options):
         writer.add_eos_token_id(eos)
 
     return write(path, "gpt2", tokens, types or [1] * len(tokens), fill, **options)
+
+
+def every_stretch(text, longest):
+    """Make tokens and merges for every short stretch of the text's bytes, so that a wrong cut shows."""
+    spelled = "".join(CHARACTER_OF_BYTE[byte] for byte in text.encode())
+    stretches = [
+        stretch
+        for size in range(2, longest + 1)
+        for stretch in sorted({spelled[at : at + size] for at in range(len(spelled) - size + 1)})
+    ]
+    merges = [f"{stretch[:at]} {stretch[at:]}" for stretch in stretches for at in range(1, len(stretch))]
+    return [*CHARACTER_OF_BYTE.values(), *stretches], merges
 
 
 def from_json(path, tokenizer, pre, **options):

@@ -10,7 +10,7 @@ import tokenizers
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from core import catalog, load
+from core import catalog
 
 AWKWARD = [
     " ",
@@ -89,7 +89,8 @@ def assert_spans_join(tokenizer, text, special):
         assert b"".join(text.encode()[span.start : span.end] for span in spans) == text.encode()
 
 
-@pytest.mark.parametrize("name", [entry.id for entry in MEASURED if entry.id != "ascii-chars"])
+# A GGUF model's maker is llama.cpp, whose ids are in test_published.py.
+@pytest.mark.parametrize("name", [e.id for e in MEASURED if e.id != "ascii-chars" and e.format != "gguf"])
 def test_ids_and_spans(name, real):
     tokenizer = real(name)
     encode = maker(name, tokenizer)
@@ -104,9 +105,10 @@ def test_ids_and_spans(name, real):
     assert_spans_join(tokenizer, f"a  {min(tokenizer.special_tokens, key=len)} e\u0301", True)
 
 
-@given(TEXTS, st.booleans())
-def test_spans_of_the_character_baseline(text, special):
-    assert_spans_join(load("ascii-chars"), text, special)
+@pytest.mark.parametrize("name", ["ascii-chars", "deepseek-llm-7b-base"])
+@given(text=TEXTS, special=st.booleans())
+def test_spans_of_those_with_no_library(name, real, text, special):
+    assert_spans_join(real(name), text, special)
 
 
 @pytest.mark.parametrize("name", ["p50k", "cl100k", "o200k"])

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from core import TokenloupeError, formats, load, locating
+from core import TokenloupeError, formats, load
+from core.catalog import blueprints
 from core.formats import Settings
 from tests.formats.gguf_files import write_byte_level
 
@@ -70,7 +71,7 @@ def test_a_bad_pattern_or_merge_is_named(tmp_path):
 
 def test_weights_are_refused_unread(tmp_path):
     with open(tmp_path / "model.bin", "wb") as file:
-        file.truncate(locating.MAX_FILE_BYTES + 1)
+        file.truncate(blueprints.MAX_FILE_BYTES + 1)
     with pytest.raises(TokenloupeError, match="not the model's weights"):
         load(tmp_path / "model.bin")
 
@@ -105,7 +106,7 @@ def test_fuzzed_files_load_or_are_refused(tmp_path):
             at %= len(data) + 1
             data = data[:at] + inserted + data[at + width :]
         try:
-            tokenizer = formats.build(locating.from_files({"file": data}, Settings(pattern=r"\S+|\s")))
+            tokenizer = formats.build(blueprints.from_files({"file": data}, Settings(pattern=r"\S+|\s")))
             spans = tokenizer.spans("ab a 山", special=True)
         except TokenloupeError as error:
             assert "file" in str(error)

@@ -1,10 +1,50 @@
+import zlib
+from dataclasses import replace
+
 import gguf
 import pytest
 from hypothesis import given
 
-from core import TokenloupeError, chat, load
+from core import TokenloupeError, chat, formats, load
+from core.formats import Settings
+from core.formats.gguf_patterns import PRE_TOKENIZERS
 from tests.formats import gguf_files
 from tests.formats.test_against_makers import TEXTS, assert_spans_join
+
+TEXT = (
+    "I'M sure they'LL pay 1234567 for camelCase élanÉ (a/b)/\n\n  $"
+    "5+3<=8 `x`\r\n\tहिन्दी น้ำ 参考かな 한글，ok it's a b         "
+)
+BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+# The CRC-32 of the ids that llama-tokenize, build 9222, printed for TEXT with each pre-tokenizer.
+LLAMA_CPP = {
+    "gpt-2": "3f10b618",
+    "starcoder": "498abfea",
+    "falcon": "5a68c020",
+    "default": "903c3d4a",
+    "bloom": "9eaffe4b",
+    "viking": "266d3d9c",
+    "chameleon": "51e07c27",
+    "llama-bpe": "d70a359b",
+    "pixtral": "d70a359b",
+    "lfm2": "d70a359b",
+    "dbrx": "143dfdc7",
+    "glm4": "143dfdc7",
+    "jais-2": "43df3f37",
+    "qwen2": "69e48d78",
+    "qwen35": "2441e84c",
+    "seed-coder": "2d67e376",
+    "exaone-moe": "e2274fdd",
+    "deepseek-llm": "e2bc32d0",
+    "deepseek-coder": "2aa5b29a",
+    "deepseek-v3": "f4a4223f",
+    "afmoe": "9ffbdc73",
+    "gpt-4o": "e1f74472",
+    "minimax-m2": "e1f74472",
+    "tekken": "7b0425e3",
+    "tiny_aya": "13950660",
+    "kimi-k2": "46cd3df2",
+}
 
 
 @pytest.mark.parametrize(
@@ -62,3 +102,78 @@ def test_a_cut_header_is_named(real, tmp_path):
 def test_its_chat_template_is_used(real, tmp_path):
     tokenizer = load(gguf_files.from_sentencepiece(tmp_path / "model.gguf", real("mistral-v1")))
     assert chat.encode(tokenizer, [chat.Message("user", "Hello")]).ids == (*tokenizer.encode("Hello"), 2)
+
+
+@pytest.mark.parametrize("pre", PRE_TOKENIZERS)
+def test_each_pre_tokenizer_cuts_as_llama_cpp_does(pre, tmp_path):
+    if not PRE_TOKENIZERS[pre].byte_level:
+        assert load(small_gemma(tmp_path, "gpt2", pre)).encode("a a\n\n") == [259, 262, 263]
+        return
+    tokenizer = load(
+        gguf_files.write_byte_level(tmp_path / "m.gguf", *gguf_files.every_stretch(TEXT, 8), pre)
+    )
+    assert tokenizer.decode(tokenizer.encode(TEXT)) == TEXT
+    if pre in LLAMA_CPP:
+        assert f"{zlib.crc32(repr(tokenizer.encode(TEXT, bos_eos=True)).encode()):08x}" == LLAMA_CPP[pre]
+
+
+def small_gemma(folder, model, pre):
+    def fill(writer):
+        writer.add_token_merges(["▁ a", "\n \n"])
+        writer.add_tokenizer_pre(pre)
+        writer.add_bos_token_id(1)
+        writer.add_add_bos_token(False)
+
+    tokens = ["<unk>", "<bos>", "<eos>", *BYTES, "a", "▁", "\n", "▁a", "\n\n"]
+    return gguf_files.write(folder / "m.gguf", model, tokens, [3] * 3 + [6] * 256 + [1] * 5, fill)
+
+
+def test_gemma4_has_merges_byte_fallback_and_always_a_bos(tmp_path):
+    tokenizer = load(small_gemma(tmp_path, "gemma4", "default"))
+    ids = tokenizer.encode("a a\n\né", bos_eos=True)
+    assert ids == [1, 259, 262, 263, 3 + 0xC3, 3 + 0xA9]
+    assert tokenizer.decode(ids[1:]) == "a a\n\né"
+
+
+def test_glm4_ignores_merges_unless_it_was_saved_before(tmp_path):
+    tokens, merges = gguf_files.every_stretch("", 2)
+    path = gguf_files.write_byte_level(tmp_path / "m.gguf", [*tokens, "te", "tea"], [*merges, "t e"], "glm4")
+    today = load(path)
+    saved = formats.build(replace(today.blueprint, settings=Settings()))
+    assert (today.encode("tea"), saved.encode("tea")) == ([257], [256, tokens.index("a")])
+    unchanged = gguf_files.write_byte_level(path, [*tokens, "te"], ["t e"], "qwen2")
+    assert load(unchanged).blueprint.settings == Settings()
+
+
+def test_a_pattern_that_a_saved_model_needed_still_rules(tmp_path):
+    today = load(
+        gguf_files.write_byte_level(tmp_path / "m.gguf", *gguf_files.every_stretch("12", 2), "qwen35"),
+        pattern=".+",
+    )
+    saved = formats.build(replace(today.blueprint, settings=Settings(".+")))
+    assert (len(today.encode("12")), len(saved.encode("12"))) == (2, 1)
+
+
+def test_phi3_pads_with_unknown_tokens_and_strips_after_special_ones(tmp_path):
+    def fill(writer):
+        writer.add_name("Phi3")
+        writer.add_token_scores([0.0] * len(tokens))
+
+    tokens = [
+        "<unk>",
+        "<s>",
+        "</s>",
+        *BYTES,
+        "▁",
+        "a",
+        "▁a",
+        "<|endoftext|>",
+        "<|user|>",
+        "[PAD264]",
+        "[PAD265]",
+    ]
+    types = [2, 3, 3, *[6] * 256, 1, 1, 1, 3, 3, 2, 2]
+    tokenizer = load(gguf_files.write(tmp_path / "m.gguf", "llama", tokens, types, fill))
+    assert (tokenizer.encode("a a"), tokenizer.vocab_size, tokenizer.unk_id) == ([261, 261], 266, 0)
+    assert tokenizer.encode("<|user|>\n a<s> a", special=True) == [263, 261, 1, 259, 261]
+    assert_spans_join(tokenizer, "<|user|>\n a<s> a", True)

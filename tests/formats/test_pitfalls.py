@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from core import TokenloupeError, downloads, fidelity, load
+from core import TokenloupeError, load
+from core.catalog import downloads
 
 
 def pieces(tokenizer, text):
@@ -68,7 +69,7 @@ def test_special_tokens_are_read_on_request_and_never_skipped(real):
 )
 def test_fidelity(name, text, ids, exact, lost, real):
     assert real(name).encode(text) == ids
-    assert fidelity.check(real(name), text, ids)[:2] == (exact, lost)
+    assert real(name).round_trip(text, ids)[:2] == (exact, lost)
 
 
 @pytest.mark.parametrize(

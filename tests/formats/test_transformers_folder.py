@@ -4,7 +4,7 @@ import pytest
 import transformers
 from hypothesis import given
 
-from core import TokenloupeError, fidelity, load
+from core import TokenloupeError, load
 from tests.formats.test_against_makers import TEXTS, assert_spans_join
 
 
@@ -25,7 +25,7 @@ def test_ids_are_those_of_transformers(make, tmp_path):
         theirs.eos_token_id,
     )
     assert tokenizer.encode("the", bos_eos=True) == theirs.encode("the")
-    assert fidelity.check(tokenizer, "HELLO the", tokenizer.encode("HELLO the"))[:2] == (True, 0)
+    assert tokenizer.round_trip("HELLO the", tokenizer.encode("HELLO the"))[:2] == (True, 0)
 
     @given(TEXTS)
     def check(text):

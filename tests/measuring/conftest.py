@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from core import engines
+from core.measuring import engines
 
 WORDS = [
     *("the", "river", "ran", "past", "old", "mills", "and", "für", "ihn", "山", "川", "ветер", "12", "345"),

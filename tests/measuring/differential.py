@@ -4,9 +4,10 @@ import threading
 
 import numpy as np
 
-from core import fidelity, readers
+from core import readers
 from core.measuring.counting import Counting
 from core.measuring.text import Text
+from core.text import fidelity
 
 # What the libraries treat specially: contractions, every kind of space, controls, marks, case, scripts.
 ATOMS = [
@@ -41,6 +42,7 @@ def figures(tokenizer, engine, documents):
         "lengths": counted.lengths.tolist(),
         "ids": dict(zip(seen.tolist(), counted.histogram[seen].tolist(), strict=True)),
         "exact": counted.exact,
+        "garbled": (counted.garbled, counted.garbled_characters),
         "shortfall": {c: n for c, n in fidelity.folded(counted.shortfall).items() if n},
     }, counted.fast
 

@@ -4,27 +4,31 @@ import base64
 import json
 from unittest.mock import patch
 
-from core import engines, formats
-from core.engines import byte_bpe, patterns
+from core import formats
 from core.formats import Blueprint, Settings
 from core.formats.tokenizer_json import CHARACTER_OF_BYTE
+from core.measuring import engines
+from core.measuring.engines import byte_bpe, patterns
 
 BYTES = [bytes([byte]) for byte in range(256)]
-# A character between each class of neighbour, and where a contraction could take it.
-CONTEXTS = "aa{0}aa{0}AA{0}Aa11{0}11!!{0}!!  {0}  a'{0}a'{0}e'l{0}\n"
+# A character between each class of neighbour, and where a contraction could take it. 山 is E5 B1 B1.
+CONTEXTS = "aa{0}aa{0}AA{0}Aa11{0}11!!{0}!!  {0}  a'{0}a'{0}e'l{0}\n山{0}山"
 # With these as its merges, a tokenizer's ids show whether the pattern cut on either side of the character.
 EDGES = [
     pair
-    for neighbour in (b"a", b"A", b"1", b"!", b" ", b"'", b"l", b"e", b"\n")
+    for neighbour in (b"a", b"A", b"1", b"!", b" ", b"'", b"l", b"e", b"\n", b"\xb1", b"\xe5")
     for byte in BYTES[128:]
     for pair in ((neighbour, byte), (byte, neighbour))
 ]
-_SHARED = dict(
-    zip(("gpt2", "llama3", "qwen2", "o200k", "tekken"), (patterns.GPT2, *patterns.SHARED), strict=True)
-)
+_NAMES = ("gpt2", "llama3", "qwen2", "qwen3.5", "o200k", "tekken")
+_SHARED = dict(zip(_NAMES, (patterns.GPT2, *patterns.SHARED), strict=True))
 EDGE_FINDERS = {
     **{f"{library}/{name}": (_SHARED[name],) for library in ("tiktoken", "tokenizers") for name in _SHARED},
     "tiktoken/cl100k": (patterns.CL100K,),
+    "tiktoken/kimi": (patterns.KIMI,),
+    "tokenizers/cl100k": (
+        next(own for own, theirs in patterns.TRANSLATED.items() if theirs == patterns.CL100K),
+    ),
     "tokenizers/deepseek": patterns.DEEPSEEK,
 }
 

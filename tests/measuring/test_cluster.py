@@ -12,11 +12,13 @@ from dataclasses import replace
 import pytest
 from distributed import Client
 
-from core import api, loading, readers
+from core import api, readers
 from core.errors import TokenloupeError
 from core.measuring import cluster, sources
 from core.measuring.local import measure_source, measure_with
+from core.workspace import loading
 from tests.conftest import ROOT
+from tests.test_logs import write_log, write_models
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -56,7 +58,7 @@ def running(tmp_path_factory):
 
 
 def in_parts(path, part_bytes):
-    return sources.Source(path.name, readers.open_source(str(path), part_bytes=part_bytes).parts)
+    return sources.Source(path.name, readers.plan_source(str(path), part_bytes=part_bytes).parts)
 
 
 def test_killing_a_worker_midway_changes_no_figure(running, real, prose, write, tmp_path):
@@ -64,7 +66,7 @@ def test_killing_a_worker_midway_changes_no_figure(running, real, prose, write, 
     source = in_parts(write(tmp_path / "a.jsonl", prose(20_000)), 40_000)
     tokenizers, busy = [real("gpt2"), real("bert-uncased"), real("llama2")], []
 
-    def kill_one(done, size):
+    def kill_one(label, done, size):
         if done > size / 3 and not busy:
             busy.extend(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
             workers[0].kill()
@@ -84,6 +86,19 @@ def test_the_command_gives_what_a_local_run_does(running, cli, real, prose, writ
     remote = cli(*command, "--scheduler", running[0], cwd=tmp_path)
     assert json.loads(remote.stdout) == json.loads(cli(*command, cwd=tmp_path).stdout)
     assert "Warning" not in remote.stderr
+
+
+def test_lengths_and_each_document_are_those_of_a_local_run(running, prose, write, tmp_path):
+    source = write(tmp_path / "a.jsonl", prose(300))
+    log, models = write_log(tmp_path / "log.jsonl"), write_models(tmp_path)
+    for given, options in [((source, "byt5"), {}), ((log, models), {"chat": True})]:
+        local = api.measure(*given, **options, window=90, per_document=tmp_path / "local.csv")
+        remote = api.measure(
+            *given, **options, window=90, per_document=tmp_path / "remote.csv", scheduler=running[0]
+        )
+        assert (remote.equals(local), remote.attrs) == (True, local.attrs)
+        assert local.over_window.all()
+        assert (tmp_path / "remote.csv").read_bytes() == (tmp_path / "local.csv").read_bytes()
 
 
 def test_a_sample_of_a_corpus_that_workers_lack(running, corpus):
@@ -107,7 +122,7 @@ def test_a_file_that_workers_cannot_see(running, write, tmp_path, monkeypatch):
         cluster.Cluster(running[0], tokenizers, "auto") as runner,
         pytest.raises(TokenloupeError, match=r"can't see .*a\.txt.*shared disk"),
     ):
-        measure_with(runner, source, tokenizers, lambda done, size: None)
+        measure_with(runner, source, tokenizers, lambda label, done, size: None)
 
 
 def test_a_scheduler_with_no_workers_and_one_that_goes_away(tmp_path, write, monkeypatch):
@@ -121,7 +136,40 @@ def test_a_scheduler_with_no_workers_and_one_that_goes_away(tmp_path, write, mon
             cluster.Cluster(address, tokenizers, "auto") as runner,
             pytest.raises(TokenloupeError, match="went away"),
         ):
-            measure_with(runner, in_parts(path, 100), tokenizers, lambda done, size: process.kill())
+            measure_with(runner, in_parts(path, 100), tokenizers, lambda label, done, size: process.kill())
+
+
+def test_a_scheduler_that_dies_leaves_one_message(tmp_path, write):
+    with scheduler(tmp_path) as (address, process), Client(address, set_as_default=False) as client:
+        command = [
+            sys.executable,
+            "-m",
+            "core.cli",
+            "measure",
+            write(tmp_path / "a.txt", ["text"]),
+            "-t",
+            "byt5",
+        ]
+        measuring = subprocess.Popen(
+            [*command, "--scheduler", address], cwd=ROOT, stderr=subprocess.PIPE, text=True
+        )
+        while not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
+            assert measuring.poll() is None
+            time.sleep(0.05)
+        client.close()
+        process.kill()
+    said = [line for line in measuring.communicate()[1].splitlines() if not line.endswith(" left")]
+    assert (measuring.returncode, len(said)) == (2, 1), said
+    assert "went away" in said[0]
+
+
+def test_tls_with_no_certificates_leaves_one_message(cli, write, tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tls://127.0.0.1:{unused.getsockname()[1]}"
+        done = cli("measure", write(tmp_path / "a.txt", ["text"]), "-t", "byt5", "--scheduler", address)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
+    assert "certificates" in done.stderr
 
 
 def test_an_address_where_nothing_answers(tmp_path, write, monkeypatch):

@@ -8,13 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import api, catalog, engines, readers
+from core import api, catalog, readers
 from core.errors import Cancelled, TokenloupeError
 from core.formats import Settings
-from core.measuring import counting, sources
+from core.measuring import counting, engines, sources
 from core.measuring.local import measure_source
 from core.measuring.text import WIDE_SPACES, Text
 from core.readers import ReadOptions
+from core.text import fidelity
+from core.workspace import runs
+
+from .differential import figures
 
 both = pytest.mark.parametrize("engine", ["auto", "reference"])
 pytestmark = pytest.mark.usefixtures("eager")
@@ -57,6 +61,25 @@ def test_a_document(real, engine, name, text, expected):
 )
 def test_a_corpus(real, corpus, engine, name, corpus_id, column, expected):
     assert row(real(name), corpus(corpus_id), engine)[column] == pytest.approx(expected, abs=0.005)
+
+
+@both
+def test_garbling_needs_a_new_replacement_and_no_unknown_token(real, engine):
+    def count(name, documents):
+        tokenizer = real(name)
+        fast = engines.engine_for(tokenizer, 1) if engine == "auto" else None
+        return figures(tokenizer, fast, documents)[0]["garbled"]
+
+    documents = ["für", "plain", "was \ufffd already", "über \ufffd schön"]
+    assert count("deepseek-coder", documents) == (2, {"ü": 2, "ö": 1})
+    assert count("gpt2", documents) == count("t5", documents) == (0, {})
+
+
+def test_one_text_is_judged_garbled():
+    text, decoded = "für", "f\ufffdr"
+    found = fidelity.check(text, text.encode(), decoded)
+    assert (found.garbled, found.garbled_example, found.label) == (True, "ü", "rewrites")
+    assert not fidelity.check(text, b"fr", decoded, has_unknown=True).garbled
 
 
 def test_lines_end_only_at_line_feeds(real, corpus):
@@ -125,7 +148,7 @@ def test_batches_slices_and_engines_change_no_figure(real, prose, monkeypatch):
         [real("gpt2"), real("t5"), real("cl100k")],
     )
     whole = measure_source(source, tokenizers, engine="reference")
-    monkeypatch.setattr(sources, "HELD_BATCH_BYTES", 20_000)
+    monkeypatch.setattr(sources, "IN_MEMORY_BATCH_BYTES", 20_000)
     monkeypatch.setattr(counting, "REFERENCE_BYTES", 1000)
     assert measure_source(source, tokenizers) == whole
     assert measure_source(source, tokenizers[2:], engine="reference").rows == whole.rows[2:]
@@ -134,8 +157,8 @@ def test_batches_slices_and_engines_change_no_figure(real, prose, monkeypatch):
 def test_a_source_is_read_once_for_all_tokenizers(real, prose, write, tmp_path, monkeypatch):
     read, parts = readers.read, []
     monkeypatch.setattr(readers, "read", lambda part: parts.append(part) or read(part))
-    loaded = api.load_all([real("gpt2"), real("t5"), real("byt5")], Settings())
-    api.run([write(tmp_path / "a.txt", prose(50))], loaded, ReadOptions())
+    loaded = runs.load_all([real("gpt2"), real("t5"), real("byt5")], Settings())
+    runs.measure_sources([write(tmp_path / "a.txt", prose(50))], loaded, ReadOptions())
     assert len(parts) == 1
 
 
@@ -155,14 +178,14 @@ def test_threads_can_share_a_tokenizer(real, prose):
 
 
 def test_progress_ends_at_the_size_and_can_cancel(real, prose, monkeypatch):
-    monkeypatch.setattr(sources, "HELD_BATCH_BYTES", 2000)
+    monkeypatch.setattr(sources, "IN_MEMORY_BATCH_BYTES", 2000)
     source, calls = sources.from_documents("own", prose(1000)), []
-    measure_source(source, [real("gpt2")], progress=lambda *call: calls.append(call))
+    measure_source(source, [real("gpt2")], progress=lambda label, *call: calls.append(call))
     assert calls == sorted(calls)
     assert len(calls) > 10
     assert calls[-1] == (source.size, source.size)
 
-    def cancel(done, size):
+    def cancel(label, done, size):
         raise Cancelled
 
     with pytest.raises(Cancelled):

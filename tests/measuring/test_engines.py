@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import measure_agreement
-from core import engines, formats, readers
-from core.engines import byte_bpe, patterns
-from core.measuring import sources
+from core import formats, readers
+from core.measuring import engines, sources
+from core.measuring.engines import byte_bpe, byte_level, patterns
 from core.measuring.local import measure_source
 from core.measuring.text import Text
 
@@ -22,9 +22,17 @@ from . import lookalikes
 from .differential import ATOMS, disagreements, figures
 
 ENGINES = {
-    **dict.fromkeys(("gpt2", "gpt-neox", "cl100k", "llama3", "qwen2", "deepseek-v3"), "gigatoken"),
+    **dict.fromkeys(("gpt2", "gpt-neox", "cl100k", "llama3", "qwen2", "deepseek-v3", "kimi-k2"), "gigatoken"),
+    "command-r": "gigatoken",
+    **dict.fromkeys(
+        ("smollm2", "falcon", "deepseek-coder", "deepseek-llm-7b-base"), "gigatoken, on distinct pieces"
+    ),
+    **dict.fromkeys(("phi-3", "gemma3"), "gigatoken, with byte fallback"),
     **dict.fromkeys(("bert-uncased", "bert-cased", "t5", "xlm-roberta"), "tokie"),
-    **dict.fromkeys(("llama2", "mistral-v3"), "sentencepiece"),
+    **dict.fromkeys(
+        ("llama2", "mistral-v3", "internlm2", "chinese-llama"), "sentencepiece, on distinct pieces"
+    ),
+    "llm-jp": "sentencepiece",
 }
 texts = st.lists(st.sampled_from(ATOMS) | st.characters(codec="utf-8"), max_size=10).map("".join)
 
@@ -60,7 +68,11 @@ def test_every_pair_of_awkward_atoms_agrees(pair, name):
     [
         ("gpt2", "new in Unicode 17: \U00010940"),
         ("gpt2", "x" + " " * 60_000 + "x"),
-        ("gpt-neox", "an added token:" + " " * 4),
+        ("whisper", "an added token: <|0.00|>"),
+        ("smollm2", "a byte with no token: \x04"),
+        ("deepseek-coder", "für"),
+        ("phi-3", "<0x41>"),
+        ("gemma3", "<table>"),
         ("qwen2", "not composed: e\u0301"),
         ("deepseek-v3", "<｜User｜>"),
         ("llama2", "the mark ▁ itself"),
@@ -102,7 +114,7 @@ def test_characters_fall_in_the_same_classes(name):
 
 def test_the_sweep_finds_a_character_that_changed_class(monkeypatch):
     tokenizer, engine = lookalikes.edge_finder("tiktoken/o200k")
-    monkeypatch.setattr(byte_bpe, "_is_disputed", lambda character: False)
+    monkeypatch.setattr(byte_level, "is_disputed", lambda character: False)
     documents = list(map(lookalikes.CONTEXTS.format, "é\u0295\U00010940"))
     assert list(disagreements(tokenizer, engine, documents)) == documents[1:]
 
@@ -144,7 +156,7 @@ def test_the_cache_of_pieces_is_dropped_when_memory_grows(monkeypatch):
     first, backend = figures(tokenizer, engine, ["the end"]), engine._backend
     assert figures(tokenizer, engine, ["the end"]) == first
     assert engine._backend is backend
-    monkeypatch.setattr(byte_bpe, "RENEW_AT_GROWTH", 0.5)
+    monkeypatch.setattr(byte_bpe, "RENEW_AT_GROWTH_BYTES", -(1 << 40))
     assert figures(tokenizer, engine, ["the end"]) == first
     assert engine._backend is not backend
 

@@ -65,3 +65,26 @@ def test_memory_does_not_follow_the_text(real, prose, tmp_path, lines, files):
     text = prose(1500) * (lines // 1500)
     little, much = (peak_memory(copies(tmp_path / str(n), text, n), "-t", "gpt2") for n in (files, 5 * files))
     assert much < 1.3 * little
+
+
+FORKED = """
+import multiprocessing, sys
+from core import measure
+
+def count(name):
+    return int(measure(sys.argv[1], name).tokens[0])
+
+for name in sys.argv[2:]:
+    first = count(name)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(count, [name]).get(60) == first
+"""
+
+
+def test_a_forked_child_counts_as_its_parent_did(real, prose, write, tmp_path):
+    names = ["gpt2", "bert-cased", "llama2"]
+    assert all(map(real, names))
+    path = write(tmp_path / "text.txt", prose(1500) * 60)
+    assert path.stat().st_size > 4e6
+    done = subprocess.run([sys.executable, "-c", FORKED, path, *names], cwd=ROOT, capture_output=True)
+    assert done.returncode == 0, done.stderr

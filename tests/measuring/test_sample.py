@@ -2,17 +2,22 @@ import csv
 import gzip
 import io
 import json
+from random import Random
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from core import api, readers
-from core.engines import patterns
 from core.errors import TokenloupeError
 from core.formats import Settings
-from core.measuring import sampling, sources
+from core.measuring import estimates, sampling, sources
+from core.measuring.engines import patterns
+from core.measuring.text import Text
+from core.progress import silent
 from core.readers import ReadOptions
+from core.workspace import recording, runs
 
 from .lookalikes import rank_file
 
@@ -34,12 +39,13 @@ def files(tmp_path_factory, prose, write):
 def run():
     """With a tokenizer that is good at some of the words and poor at others."""
     known = [word[:end] for word in (b" river", b" mills", b" quick", b" (brown)") for end in range(2, 9)]
-    loaded = api.load_all([rank_file(known, patterns.LLAMA3)], Settings())
-    return lambda source, **options: api.run([source], loaded, ReadOptions(), **options)[0]
+    loaded = runs.load_all([rank_file(known, patterns.LLAMA3)], Settings())
+    return lambda source, **options: runs.measure_sources([source], loaded, ReadOptions(), **options)[0]
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
-def test_the_interval_covers_the_truth_19_times_in_20(files, run, name):
+def test_the_interval_covers_the_truth_19_times_in_20(files, run, name, monkeypatch):
+    monkeypatch.setattr(sampling, "FEWEST_STRETCHES", 60)  # As for many files, and quicker.
     [exact] = run(files / name).report()
     rows = [run(files / name, sample=0.02, seed=seed).report()[0] for seed in range(60)]
     for column in ("tokens", "bytes_per_token"):
@@ -114,7 +120,7 @@ def test_an_estimate_cannot_be_saved(cli, files, run, data_folder):
     with pytest.raises(TokenloupeError, match="can't be saved"):
         api.measure(files / "a.txt", "byt5", sample=0.05, save="guess")
     with pytest.raises(TokenloupeError, match="can't be saved"):
-        api.keep("guess", [], [run(files / "a.txt", sample=0.05)], replace=False)
+        recording.save_measurements("guess", [], [run(files / "a.txt", sample=0.05)], replace=False)
     assert not list(data_folder.iterdir())
 
 
@@ -122,3 +128,61 @@ def test_an_estimate_cannot_be_saved(cli, files, run, data_folder):
 def test_a_share_out_of_range_is_refused(share):
     with pytest.raises(TokenloupeError, match="such as"):
         sampling.as_share(share)
+
+
+def test_a_numpy_seed_is_a_seed(files, run):
+    assert run(files / "a.txt", sample=0.05, seed=np.int64(3)) == run(files / "a.txt", sample=0.05, seed=3)
+    with pytest.raises(TokenloupeError, match="whole number"):
+        run(files / "a.txt", sample=0.05, seed=1.5)
+
+
+def skewed(case, lines):
+    """The lines, with text of many more tokens a byte where a plain sample would miss it."""
+    size, amharic = sum(map(len, lines)), "ሰላም ለዓለም "
+    if case == "1% at the end":
+        return [*lines, *[amharic * 3] * (size // 100 // 75)]
+    added = {
+        "0.2% are long": [amharic * 2000] * (len(lines) // 500),
+        "five hold 30%": [amharic * (size // 290)] * 5,
+    }
+    mixed = [*lines, *added[case]]
+    Random(0).shuffle(mixed)
+    return mixed
+
+
+def stand_in(parts):
+    """The tokens of each part, at one for a word, or for a letter of a rare script."""
+    for part in parts:
+        texts = [Text(batch.documents).data for batch in sources.batches(part)]
+        data = np.frombuffer(b"".join(texts), np.uint8)
+        yield [np.count_nonzero(data == 32) + np.count_nonzero(data > 224)]
+
+
+def coverage(path, seeds, share=0.01):
+    parts = sources.open_source(path, ReadOptions()).parts
+    truth, covered = sum(tokens for [tokens] in stand_in(parts)), 0
+    for seed in range(seeds):
+        [stratum] = sampling.strata(parts, share, seed, silent)
+        total, deviations = estimates.extrapolate(stratum, np.array(list(stand_in(stratum.chosen)), float))
+        margin = estimates.CRITICAL * np.linalg.norm(deviations)
+        assert 0 < margin < truth / 10
+        covered += abs(total[0] - truth) <= margin
+    return covered / seeds
+
+
+@pytest.mark.parametrize("case", ["1% at the end", "0.2% are long", "five hold 30%"])
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+def test_the_interval_holds_where_the_text_is_uneven(tmp_path, prose, case, suffix):
+    data = "\n".join(skewed(case, prose(12_000))).encode()
+    path = tmp_path / f"a.txt{suffix}"
+    path.write_bytes(gzip.compress(data) if suffix else data)
+    assert coverage(path, seeds=20) >= 0.85
+
+
+def test_too_few_draws_give_no_interval_and_say_why(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "_LOOK_AHEAD_BYTES", 0)
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"the river ran\n" * 90_000))
+    (tmp_path / "b.txt.gz").write_bytes(gzip.compress(b"old mills\n") + bytes(100_000))
+    result = run(tmp_path, sample=0.001)
+    assert result.report()[0]["tokens_low"] is None
+    assert "There is no interval" in result.notes[0]

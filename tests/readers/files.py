@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import zstandard
 
-from core.readers import ReadOptions, open_source, read
+from core.readers import ReadOptions, plan_source, read
 
 LOOKALIKES = ["NA", "007", "null", "None", "yes", "1.50", "1e3"]
 DUTCH = [
@@ -77,7 +77,7 @@ def saved(kind, rows):
 
 
 def batches(path, part_bytes=32 << 20, **options):
-    source = open_source(str(path), ReadOptions(**options), part_bytes=part_bytes)
+    source = plan_source(str(path), ReadOptions(**options), part_bytes=part_bytes)
     found = [batch for part in source.parts for batch in read(part)]
     assert sum(batch.consumed for batch in found) == source.size
     return found
@@ -92,4 +92,4 @@ def skipped(path, **options):
 
 
 def notes(path, **options):
-    return " ".join(open_source(str(path), ReadOptions(**options)).notes)
+    return " ".join(plan_source(str(path), ReadOptions(**options)).notes)

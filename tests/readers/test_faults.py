@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import pickle
 import random
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pytest
 
 from core.errors import TokenloupeError
-from core.readers import MAX_DOCUMENT_BYTES, open_source, read
+from core.readers import MAX_DOCUMENT_BYTES, plan_source, read
 
 from .files import COMPRESSORS, DUTCH, FORMATS, batches, documents, parquet, saved, table
 
@@ -24,9 +25,9 @@ CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (800 << 20, 800 << 20))
 from core.errors import TokenloupeError
-from core.readers import ReadOptions, open_source, read
+from core.readers import ReadOptions, plan_source, read
 try:
-    for part in open_source(sys.argv[1], ReadOptions(*sys.argv[2:])).parts:
+    for part in plan_source(sys.argv[1], ReadOptions(*sys.argv[2:])).parts:
         for batch in read(part):
             pass
 except TokenloupeError as error:
@@ -78,7 +79,7 @@ def test_a_bad_record_names_its_file_and_line(put, name, content, message, suffi
 @pytest.mark.parametrize("content", [random.Random(0).randbytes(5000), bytes(5000)], ids=["noise", "zeros"])
 def test_a_binary_file_is_refused_before_any_work(put, name, content):
     with pytest.raises(TokenloupeError, match=f"{name} is a binary file"):
-        open_source(str(put(name, content)))
+        plan_source(str(put(name, content)))
 
 
 @pytest.mark.parametrize("name", ["a.txt.gz", "a.txt.zst", "a.xlsx", "a.parquet"])
@@ -117,13 +118,26 @@ def test_random_damage_gives_documents_or_a_message(put, name):
 
 def test_a_file_that_changes_after_it_is_planned(put):
     path = put("a.txt", "one\ntwo\n")
-    (part,) = open_source(str(path)).parts
+    (part,) = plan_source(str(path)).parts
     path.write_bytes(b"one")
     with pytest.raises(TokenloupeError, match="became shorter"):
         list(read(part))
     path.unlink()
     with pytest.raises(TokenloupeError, match=r"Can't read .*a\.txt"):
         list(read(part))
+
+
+@pytest.mark.parametrize(
+    ("content", "option"),
+    [(GOOD + b'{"other": "x"}', "column"), (GOOD * 30_000 + b'"\xe9"', "encoding")],
+    ids=[1, 2],
+)
+def test_an_error_keeps_its_flag_apart_from_its_fact(put, content, option):
+    with pytest.raises(TokenloupeError) as caught:
+        documents(put("a.jsonl", content))
+    said = pickle.loads(pickle.dumps(caught.value)).message
+    assert (said.option, "--" in said.fact, f"--{option}" in said) == (option, False, True)
+    assert "a.jsonl, line" in said.fact
 
 
 def test_the_document_limit_is_exact(put):

@@ -1,8 +1,10 @@
 """A file as people really save it gives the same documents as a clean one."""
 
+import bz2
 import codecs
 import datetime
 import json
+import lzma
 import sys
 
 import duckdb
@@ -132,6 +134,7 @@ LAYOUTS = {
     "title": lambda rows: [["My export"], *rows],
     "padded title": lambda rows: [["My export", "", ""], ["", "", ""], *rows],
     "title and date": lambda rows: [["Reviews, all of them"], ["Made", "2020-01-02"], [], *rows],
+    "group names": lambda rows: [["Record", "", "Details"], *rows],
     "empty rows": lambda rows: [[], *rows[:3], [], ["", "", ""], *rows[3:], []],
     "short row": lambda rows: [*rows[:2], rows[2][:2], *rows[3:]],
     "long row": lambda rows: [*rows[:2], [*rows[2], "stray", "cells"], *rows[3:]],
@@ -219,6 +222,27 @@ def test_a_lone_surrogate_is_replaced_and_counted(put):
     assert documents(path) == ["cut \ufffd here", "🍵"]
     assert sum(batch.repaired for batch in batches(path)) == 1
     assert to_array(["", "\ud83c"]).to_pylist() == ["", "\ufffd"]
+
+
+def test_a_json_array_as_python_writes_it(put):
+    texts = ["cut \ud83c here", "\udf75", "🍵 [1, NaN], \\ud83c \\", 'a "tab"\t']
+    written = json.dumps([{"score": float("nan"), "low": -float("inf"), "text": text} for text in texts])
+    path = put("a.json", written.replace("\\t", "\t"))
+    assert documents(path) == ["cut \ufffd here", "\ufffd", *texts[2:]]
+    assert sum(batch.repaired for batch in batches(path)) == 2
+
+
+@pytest.mark.parametrize("line", ["\x1b[31mred\x1b[0m", "a\0b", "GIF89a is a format", "BZh is no archive"])
+def test_utf8_that_looks_like_something_else(put, line):
+    assert documents(put("a.log", f"{line}\n")) == [line]
+
+
+@pytest.mark.parametrize(("suffix", "compress"), [(".xz", lzma.compress), (".bz2", bz2.compress)])
+def test_xz_and_bzip2(put, suffix, compress):
+    data = compress(saved("csv", table(DUTCH)))
+    assert documents(put(f"a.csv{suffix}", data)) == documents(put("download", data)) == DUTCH
+    with pytest.raises(TokenloupeError, match="damaged or incomplete"):
+        documents(put(f"b.csv{suffix}", data[:-9]))
 
 
 def test_excel_cells_read_as_they_are_shown(put):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from core.errors import TokenloupeError
-from core.readers import open_source
+from core.readers import plan_source
 
 from .files import COMPRESSORS, DUTCH, FORMATS, batches, documents, notes, saved, table
 
@@ -24,7 +24,7 @@ def test_a_folder_of_every_format_in_order_of_name(put, tmp_path):
         kind = name.partition("/")[0]
         put(name, COMPRESSORS[name.partition(f"a.{kind}")[2]](saved(kind, table([name]))))
     assert documents(tmp_path) == names
-    assert len(open_source(str(tmp_path)).parts) == 1
+    assert len(plan_source(str(tmp_path)).parts) == 1
 
 
 def test_source_files_are_one_document_each_and_the_rest_is_named(put, tmp_path):
@@ -96,7 +96,7 @@ def test_many_small_files_share_few_parts_and_batches(put, tmp_path):
         put(f"{index:04}.py", f"x = {index:04}\n" * 10)
     assert documents(tmp_path) == [f"x = {index:04}\n" * 10 for index in range(1000)]
     assert len(batches(tmp_path)) == 1
-    assert len(open_source(str(tmp_path), part_bytes=30_000).parts) == 4
+    assert len(plan_source(str(tmp_path), part_bytes=30_000).parts) == 4
     assert "and 997 more" in notes(tmp_path)
 
 
@@ -123,7 +123,7 @@ def test_a_named_pipe(tmp_path):
 
 def test_a_file_name_that_is_not_utf8_can_be_shown(put):
     path = put(os.fsdecode(b"caf\xe9.csv"), "id,text\n1,one\n")
-    source = open_source(str(path))
+    source = plan_source(str(path))
     assert documents(path) == ["one"]
     assert b"caf" in source.name.encode()
     assert b"caf" in source.notes[0].encode()

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.errors import TokenloupeError
-from core.readers import open_source, read
+from core.readers import plan_source, read
 
 from .files import delimited, documents, parquet, skipped, table
 
@@ -81,7 +81,7 @@ def test_parts_can_be_sent_elsewhere_and_read_in_any_order(put, name):
         "a.jsonl": "\n".join(json.dumps({"text": text}) for text in texts),
         "a.parquet": parquet({"text": texts}, row_group_size=100),
     }[name]
-    parts = pickle.loads(pickle.dumps(open_source(str(put(name, content)), part_bytes=1000).parts))
+    parts = pickle.loads(pickle.dumps(plan_source(str(put(name, content)), part_bytes=1000).parts))
     found = [[text for batch in read(part) for text in batch.documents.to_pylist()] for part in parts[::-1]]
     assert len(parts) > 3
     assert [text for each in found[::-1] for text in each] == texts

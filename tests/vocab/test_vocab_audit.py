@@ -3,10 +3,10 @@ import base64
 import pytest
 import tokenizers
 
-from core import loading
 from core.vocab import audit
 from core.vocab.stats import vocab_stats
 from core.vocab.table import ensure_table, rows_by_id
+from core.workspace import loading
 
 
 def findings(table):
@@ -109,7 +109,7 @@ def test_a_damaged_table_is_rebuilt_with_progress(real, tmp_path, monkeypatch):
     monkeypatch.setenv("TOKENLOUPE_CACHE", str(tmp_path))
     path, steps = ensure_table(real("byt5")), []
     path.write_bytes(path.read_bytes()[:100])
-    ensure_table(real("byt5"), lambda done, total: steps.append(done / total))
+    ensure_table(real("byt5"), lambda label, done, total: steps.append(done / total))
     assert len(steps) > 1
     assert steps == sorted(steps)
     assert rows_by_id(path, [100])["text"].to_pylist() == ["a"]

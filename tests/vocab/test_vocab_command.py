@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from tests import small
+
 
 def rows(result):
     assert result.returncode == 0, result.stderr
@@ -85,3 +87,20 @@ def test_a_mistake_exits_with_the_way_out(cli, arguments, message):
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_fail_on_gates_a_vocabulary_that_garbles(cli, tmp_path):
+    theirs = small.train(tmp_path / "tokenizer.json")
+    assert cli("vocab", tmp_path, "--fail-on", "garbled", "--fail-on", "unreachable").returncode == 0
+    theirs.add_tokens(["ëïéöü", "plain", "茶"])
+    theirs.save(str(tmp_path / "tokenizer.json"))
+    garbled = [
+        theirs.token_to_id(word)
+        for word in ("ëïéöü", "plain", "茶")
+        if word != theirs.decode(theirs.encode(word).ids)
+    ]
+    result = cli("vocab", tmp_path, "--fail-on", "garbled", "--check", "garbled", "--format", "json")
+    assert result.returncode == 1
+    assert [row["id"] for row in json.loads(result.stdout)] == garbled == [theirs.token_to_id("ëïéöü")]
+    assert "“ëïéöü” decodes to “" in result.stderr
+    assert cli("vocab", tmp_path, "--fail-on", "garbles").returncode == 2

@@ -7,11 +7,11 @@ import tokenizers
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from core import loading
 from core.errors import TokenloupeError
 from core.vocab import charsets, families, makeup, probing
 from core.vocab.probing import LOST, UNKNOWN
 from core.vocab.stats import shared_tokens
+from core.workspace import loading
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert-cased", "mistral-v1", "byt5"])

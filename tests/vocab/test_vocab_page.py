@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core import loading
+from core import catalog, store
 from core.vocab import families
-from core.workspace import Workspace
+from core.workspace import loading
+from core.workspace.saved import Workspace
 from tests import small
 from tests.conftest import ROOT
-from ui.vocab.shelf import STARTERS
+from ui.vocab.vocabularies import STARTERS
 
 MINE = "my_*draft* <b>"
 WARNING = "Not valid for Claude 3"
@@ -57,8 +58,9 @@ def saved(tmp_path):
 
 def test_the_first_view_loads_no_tokenizer(monkeypatch):
     monkeypatch.setattr(loading, "load_known", lambda *arguments, **options: pytest.fail("loaded one"))
-    app = visit()
-    assert len(app.dataframe[0].value) >= 48
+    app = visit(every="1")
+    named = [name for row in app.dataframe[0].value.name for name in row.split(" / ")]
+    assert len(named) == len(store.read().vocab_stats) > len(visit().dataframe[0].value)
     assert WARNING in words(app)
     assert set(visit(name="openai", chart="scripts").dataframe[0].value.maker) == {"OpenAI"}
 
@@ -119,7 +121,7 @@ def test_a_saved_tokenizer_is_placed_among_vocabularies_that_are_read_later(tmp_
     request.getfixturevalue("saved")
     squares, similarity = [], families.similarity
     monkeypatch.setattr(families, "similarity", lambda *given: squares.append(given[0]) or similarity(*given))
-    app = visit(view="families", a=MINE, b="byt5")
+    app = visit(view="families", a=MINE, b="byt5", every="1")
     assert "more vocabularies to place yours" in app.button[0].label
     app.run()
     # A byte-level BPE has each of the 256 bytes, and ByT5 has nothing else.
@@ -132,7 +134,9 @@ def test_a_visitor_to_a_shared_server_sees_no_one_elses_vocabulary(offline, save
     assert "(yours)" in words(visit(**link))
     monkeypatch.setenv("TOKENLOUPE_SHARED", "1")
     for app in (visit(**link), visit(view="token", t=MINE), visit(view="stats")):
-        assert "draft" not in words(app)
+        assert "draft" not in re.sub(
+            "No tokenizer or model is called “.*”", "", words(app)
+        )  # Their own link.
     assert "not one of the choices" in visit(**link).warning[0].value
 
 
@@ -189,3 +193,58 @@ def test_odd_tokens_and_empty_lists_draw(real, link):
     assert not app.error
     assert not app.warning
     assert "\ufffd" not in words(app).split('class="vx-token"')[-1][:200]
+
+
+def headline(app):
+    return re.search('class="tl-answer"[^>]*><p>(.*?)</p>', words(app))[1]
+
+
+@pytest.mark.parametrize(
+    ("link", "expected"),
+    [
+        (
+            {"in": "qwen2", "q": "１０"},
+            "“１０” is in the vocabulary of Qwen.*, but “１０” encodes to 2 tokens.",
+        ),
+        (
+            {"in": "gpt2", "q": " STRAWBERRY", "nocase": "1"},
+            "Ignoring case, “␣STRAWBERRY” is one token in GPT-2.",
+        ),
+        ({"in": "gpt2", "q": " STRAWBERRY"}, "“␣STRAWBERRY” is not a token in GPT-2."),
+        ({"in": "bert-cased", "q": "ization"}, "“ization” is in the vocabulary of .* encodes to 2 tokens."),
+        ({"in": ["qwen2", "gpt2"], "q": "１０"}, "“１０” is one token in 0 of 2 vocabularies."),
+    ],
+)
+def test_search_calls_a_text_one_token_only_where_it_encodes_so(real, link, expected):
+    assert len(real("qwen2").encode("１０")) == len(real("bert-cased").encode("ization")) == 2
+    real("gpt2")
+    assert re.fullmatch(expected, headline(visit(view="search", mode="exact", **link)))
+
+
+def test_the_statistics_name_their_filter_and_are_not_led_by_a_baseline():
+    sizes = store.read().vocab_stats.set_index("tokenizer").vocab_size
+    real_ones = sizes.drop([id_ for id_, entry in catalog.tokenizers().items() if entry.baseline])
+    assert re.search(f"from {real_ones.max():,} in .* down to {real_ones.min():,} in", headline(visit()))
+    assert "of those that match “gpt-4o”" in headline(visit(name="gpt-4o"))
+    assert any("Chinese" in label for label in visit().selectbox[0].options)
+
+
+def test_a_heading_sorts_the_whole_list(real):
+    longest = max(len(token.data) for token in real("gpt-neox").tokens() if token.data.isspace())
+    app = visit(view="audit", t="gpt-neox", check="runs", order="length")
+    assert app.dataframe[0].value.length.tolist() == sorted(app.dataframe[0].value.length)
+    assert app.dataframe[0].value.length.max() < longest  # That one is on a later page.
+    assert visit(view="search", order="-length", **{"in": "gpt-neox"}).dataframe[0].value.length[0] == longest
+
+
+def test_the_audit_shows_a_garbling_token_with_an_example(real):
+    real("deepseek-coder")
+    said = words(app := visit(view="audit", t="deepseek-coder", check="garbled"))
+    assert "It garbles text" in said
+    assert "ü" in app.dataframe[0].value.token.tolist()
+    assert "garbles" not in words(visit(view="audit", t="byt5"))
+
+
+def test_a_garbling_token_says_so_on_its_own_page(real):
+    real("deepseek-coder")
+    assert "garbles" in visit(view="token", t="deepseek-coder", id="32009").warning[0].value

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import TokenloupeError
+from core.text import spelling
 from core.vocab import query, records, relatives, search
 from core.vocab.search import Search, find
 from core.vocab.table import rows_by_id
@@ -182,9 +183,9 @@ def test_a_whole_vocabulary_survives_its_files(gpt2, tokens):
 
 
 def test_tokens_are_spelled_with_nothing_hidden():
-    assert records.shown(b" a\n\xe8") == "␣a↵\\xe8"
-    assert records.shown("\u3000␣".encode()) == "‹3000›‹2423›"
-    assert records.shown(b"ing", "##ing") == "##ing"
+    assert spelling.shown(b" a\n\xe8") == "␣a↵\\xe8"
+    assert spelling.shown("\u3000␣".encode()) == "‹3000›‹2423›"
+    assert spelling.shown(b"ing", "##ing") == "##ing"
 
 
 def test_a_tokens_relatives(gpt2, tokens):

@@ -7,9 +7,10 @@ import tokenizers
 from sentencepiece import sentencepiece_model_pb2
 from tokenizers import models, pre_tokenizers, trainers
 
-from core import loading, store
+from core import store
 from core.errors import TokenloupeError
 from core.vocab.shrinking import parameters_saved, shrinker
+from core.workspace import loading
 
 
 @pytest.fixture(scope="module")

@@ -10,21 +10,32 @@ window.tokenloupeSave ??= (event) => {
 };
 document.addEventListener("click", window.tokenloupeSave);
 
-// ui.figures.on_click. Streamlit's own selections don't work on a heatmap, so a click changes the URL.
+// ui.figures.on_click. Streamlit's own selections don't work on a heatmap, so the click is sent from here.
 // A redraw can drop a chart's listeners, so each press sets this one anew.
 window.tokenloupeFollow ??= (event) => {
   const plot = event.target.closest?.(".js-plotly-plot");
   if (!plot?.layout?.meta?.link) return;
   plot.followClick ??= ({ points: [point] }) => {
     if (!point?.customdata) return;
-    const { keys, params } = plot.layout.meta.link;
-    const url = new URL(location);
-    keys.forEach((key, at) => url.searchParams.set(key, point.customdata[at]));
-    Object.entries(params).forEach(([key, value]) => url.searchParams.set(key, value));
-    history.pushState({}, "", url);
-    dispatchEvent(new PopStateEvent("popstate"));
+    const { keys, params } = plot.layout.meta.link; // Plotly leaves out `params` when it is empty.
+    const chosen = Object.fromEntries(keys.map((key, at) => [key, String(point.customdata[at])]));
+    window.tokenloupeSend("follow", { ...chosen, ...params });
   };
   plot.removeListener("plotly_click", plot.followClick);
   plot.on("plotly_click", plot.followClick);
 };
 document.addEventListener("pointerdown", window.tokenloupeFollow, { capture: true });
+
+// Streamlit reconnects without a run, which would leave "Saved" on a page whose work has gone meanwhile.
+window.tokenloupeReconnect ??= new MutationObserver((changes) => {
+  const connected = changes.at(-1).target.dataset.testConnectionState === "CONNECTED";
+  if (connected) window.tokenloupeSend("reconnect", true);
+});
+
+export default function ({ data, setTriggerValue }) {
+  window.tokenloupeSend = setTriggerValue;
+  document.cookie = `${data.cookie}; path=/; samesite=strict${location.protocol === "https:" ? "; secure" : ""}`;
+  window.tokenloupeReconnect.observe(document.querySelector(".stApp"), {
+    attributeFilter: ["data-test-connection-state"],
+  });
+}

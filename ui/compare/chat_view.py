@@ -1,164 +1,128 @@
-"""A conversation in each maker's chat format: the template's tokens apart from the messages'."""
-
-import json
-from collections.abc import Sequence
+"""A request in each model's chat format: the template's tokens apart from the messages'."""
 
 import streamlit as st
 
-from core import catalog, chat
-from core.chat import Chat, Message
+from core import chat
+from core.chat import Chat, Request
 from core.errors import TokenloupeError
-from core.formats import Tokenizer, repaired
+from core.formats import Tokenizer
+from core.workspace import chats
 
-from .. import links, page
+from .. import page, pickers, session
 from ..text import html, markdown
+from . import chat_editor
 from . import explain_parts as parts
 from .chips import chips
 
-KEYS: tuple[str, ...] = ("chat",)
-EARLIER = (Message("system", "You are a concise assistant."),)
+KEYS: tuple[str, ...] = chat_editor.KEYS
 MAX_DRAWN = 300  # Tokens of one message, or of one stretch of template.
+MAX_RUNS = 41  # Messages and stretches of template, of one prompt.
+
+ANSWER_ONE = "The template adds {least} in {cheapest}."
+ANSWER_EQUAL = "The template adds {least} in each of them."
+ANSWER_RANGE = "The template adds {least} in {cheapest}, and {most} in {dearest}."
+WITH_REPLY = "Counted as a prompt that is ready for the assistant’s reply."
+WITHOUT_REPLY = "The assistant speaks last, so no prompt for a reply is added."
+TOOLS_COUNTED = "Tool definitions and calls count as template."
+ESTIMATED = (
+    "≈ An estimate: OpenAI doesn’t publish this format. It adds about {unseen:,} tokens to those below."
+)
+NO_TEMPLATE = (
+    "No chat template is known for {names}, and none is made up. Type a model that has one above, such as "
+    "gpt-5, qwen3, gemma 3 or llama-3.1-8b-instruct, or add yours with its template in Your Data."
+)
 
 
 def render(text: str, tokenizers: list[Tokenizer]) -> None:
     parts.load_style()
     results, editor = st.columns([13, 8])
     with editor:
-        earlier = _edit(links.read("chat", _parse, list(EARLIER)))
-    with results:
-        _results([*earlier, Message("user", text)], tokenizers)
+        read = chat_editor.draw(text)
+    with results, page.guard():
+        request = read()
+        chat.check_size(request)
+        _results(request, {tokenizer.name: tokenizer for tokenizer in tokenizers})
 
 
-def _parse(raw: str) -> list[Message]:
-    try:
-        messages = [Message(*pair) for pair in json.loads(raw)]
-    except (ValueError, TypeError, RecursionError):
-        raise ValueError("not a list of messages") from None
-    if not all(role in chat.ROLES and isinstance(content, str) for role, content in messages):
-        raise ValueError("not a list of messages")
-    if len(messages) >= chat.MAX_MESSAGES:
-        raise ValueError(f"more than {chat.MAX_MESSAGES - 1} messages")
-    return [Message(role, repaired(content)) for role, content in messages]
-
-
-def _param(messages: Sequence[Message]) -> dict[str, str]:
-    return {"chat": json.dumps(list(messages), ensure_ascii=False, separators=(",", ":"))}
-
-
-def _edit(messages: list[Message]) -> list[Message]:
-    with st.container(key="chat-messages", gap="xsmall", border=True):
-        st.markdown("**Earlier messages**")
-        st.caption("Your text above is the user’s last message.")
-        for at in range(len(messages)):
-            _message(messages, at)
-        role = "assistant" if messages and messages[-1].role == "user" else "user"
-        added = [Message("user", "Hello!"), Message("assistant", "Hello. What can I do for you?")]
-        longer = [*messages, *(added[1:] if role == "assistant" else added)]
-        st.button(
-            "Add a turn",
-            icon=":material/add:",
-            on_click=links.update,
-            kwargs=_param(longer),
-            disabled=len(longer) >= chat.MAX_MESSAGES,
-        )
-        if not links.fits(_param(messages)["chat"]):
-            st.caption("These messages are too long for a link, and are kept for this visit only.")
-    return messages
-
-
-def _message(messages: list[Message], at: int) -> None:
-    role, content = messages[at]
-
-    def replaced(*new: Message) -> dict[str, str]:
-        return _param([*messages[:at], *new, *messages[at + 1 :]])
-
-    with st.container(horizontal=True, gap="xsmall", wrap=False):
-        st.selectbox(
-            f"Role of message {at + 1}",
-            chat.ROLES,
-            label_visibility="collapsed",
-            width=120,
-            **links.bound(f"role-{at}", role, lambda new: replaced(Message(new, content))),
-        )
-        st.text_area(
-            f"Message {at + 1}",
-            label_visibility="collapsed",
-            height="content",
-            **links.bound(f"message-{at}", content, lambda new: replaced(Message(role, new))),
-        )
-        st.button(
-            "Remove", key=f"chat-remove-{at}", type="tertiary", on_click=links.update, kwargs=replaced()
-        )
-
-
-def _results(messages: list[Message], tokenizers: list[Tokenizer]) -> None:
-    if (size := sum(len(message.content) for message in messages)) > chat.MAX_CHARS:
-        st.info(
-            f"A chat may hold {chat.MAX_CHARS:,} characters, and this one has {size:,}. Shorten the text."
-        )
-        return
-    chats: list[tuple[Tokenizer, Chat]] = []
+def _results(request: Request, loaded: dict[str, Tokenizer]) -> None:
+    """Each model has its own row, even where two share a tokenizer."""
+    prompts: dict[str, Chat] = {}
     without, failures = [], []
     with st.spinner("Applying the chat formats…"):
-        for tokenizer in tokenizers:
+        for name in pickers.picked():
+            if (tokenizer := loaded.get(pickers.tokenizer_id(name))) is None:
+                continue  # The page has said why.
             try:
-                chats.append((tokenizer, chat.encode(tokenizer, messages)))
+                format_ = chats.known_format(name, tokenizer, session.workspace())
+                prompts[name] = chat.encode(tokenizer, request, format_)
             except chat.NoTemplate:
-                without.append(tokenizer.name)
+                without.append(name)
             except TokenloupeError as error:
-                failures.append(f"**{markdown(tokenizer.name)}**: {markdown(str(error))}")
-    if chats:
-        page.answer(_answer(chats), "Counted as a prompt that is ready for the assistant’s reply.")
-        parts.draw(_bars(chats))
+                failures.append(f"**{markdown(name)}**: {markdown(error.message.fact)}")
+    if prompts:
+        detail = WITH_REPLY if request.wants_reply else WITHOUT_REPLY
+        has_tools = request.tools or any(message.calls for message in request.messages)
+        page.answer(_answer(prompts), f"{detail} {TOOLS_COUNTED}" if has_tools else detail)
+        parts.draw(_bars(prompts))
     for failure in failures:
         st.warning(failure, icon=":material/block:")
-    parts.draw("".join(_card(tokenizer, result) for tokenizer, result in chats))
     if without:
-        known = ", ".join(entry.id for entry in catalog.tokenizers().values() if entry.chat)
-        st.info(
-            markdown(
-                f"No chat template is known for {', '.join(without)}, and none is made up. These have one: "
-                f"{known}, and any that you add with its tokenizer_config.json or chat_template.jinja."
-            ),
-            icon=":material/info:",
-        )
+        st.info(markdown(NO_TEMPLATE.format(names=", ".join(without))), icon=":material/info:")
+    parts.draw("".join(_card(name, prompt) for name, prompt in prompts.items()))
 
 
-def _answer(chats: list[tuple[Tokenizer, Chat]]) -> str:
-    ordered = sorted(chats, key=lambda pair: pair[1].overhead)
+def _figure(prompt: Chat, count: int) -> str:
+    return f"≈{count:,}" if prompt.format.approximate else f"{count:,}"
+
+
+def _answer(prompts: dict[str, Chat]) -> str:
+    ordered = sorted(prompts.items(), key=lambda pair: pair[1].overhead)
     (cheapest, least), (dearest, most) = ordered[0], ordered[-1]
-    lead = f"The template adds {least.overhead:,} token{'s' * (least.overhead != 1)}"
-    if least.overhead == most.overhead:
-        return f"{lead} in {cheapest.name if len(chats) == 1 else 'each of them'}."
-    return f"{lead} in {cheapest.name}, and {most.overhead:,} in {dearest.name}."
+    equal = ANSWER_ONE if len(prompts) == 1 else ANSWER_EQUAL
+    return (equal if least.overhead == most.overhead else ANSWER_RANGE).format(
+        least=f"{_figure(least, least.overhead)} {'token' if least.overhead == 1 else 'tokens'}",
+        cheapest=cheapest,
+        most=_figure(most, most.overhead),
+        dearest=dearest,
+    )
 
 
-def _bars(chats: list[tuple[Tokenizer, Chat]]) -> str:
-    longest = max(1, *(len(result.ids) for _, result in chats))
+def _bars(prompts: dict[str, Chat]) -> str:
+    longest = max(1, *(prompt.total for prompt in prompts.values()))
     rows = "".join(
-        f'<b>{html(tokenizer.name)}</b><div class="bar" aria-hidden="true">'
-        f'<span class="of-template" style="width:{result.overhead / longest:.2%}"></span>'
-        f'<span class="of-content" style="width:{result.content / longest:.2%}"></span></div>'
-        f'<span class="quiet">{result.overhead:,} template + {result.content:,} content = '
-        f"<b>{len(result.ids):,}</b></span>"
-        for tokenizer, result in chats
+        f'<b>{html(name)}{" ⚠" if prompt.notes else ""}</b><div class="bar" aria-hidden="true">'
+        f'<span class="of-template" style="width:{prompt.overhead / longest:.2%}"></span>'
+        f'<span class="of-content" style="width:{prompt.content / longest:.2%}"></span></div>'
+        f'<span class="quiet">{_figure(prompt, prompt.overhead)} template + {prompt.content:,} content = '
+        f"<b>{_figure(prompt, prompt.total)}</b></span>"
+        for name, prompt in prompts.items()
     )
     legend = '<span class="key of-template"></span>Template &ensp;<span class="key of-content"></span>Content'
+    if any(prompt.format.approximate for prompt in prompts.values()):
+        legend += " &ensp;≈ Estimate"
+    if any(prompt.notes for prompt in prompts.values()):
+        legend += " &ensp;⚠ See its note below"
     return f'<p class="quiet">Tokens in the prompt: &ensp;{legend}</p><div class="bars">{rows}</div>'
 
 
-def _card(tokenizer: Tokenizer, result: Chat) -> str:
-    runs = ""
-    for owner, ids in result.runs():
-        drawn = chips([tokenizer.token(token_id) for token_id in ids[:MAX_DRAWN]], muted=owner is None)
-        more = f'<span class="quiet"> … {len(ids) - MAX_DRAWN:,} more </span>' * (len(ids) > MAX_DRAWN)
-        runs += f'<span class="{"template" if owner is None else "content"}">{drawn}{more}</span>'
-    notes = "".join(f'<p class="warn">⚠ {html(note)}</p>' for note in result.notes)
-    share = result.overhead / len(result.ids) if result.ids else 0
+def _card(name: str, prompt: Chat) -> str:
+    runs, drawn = prompt.runs(), ""
+    for owner, tokens in runs[:MAX_RUNS]:
+        shown = chips(tokens[:MAX_DRAWN], muted=owner is None) + _more(len(tokens) - MAX_DRAWN)
+        drawn += f'<span class="{"template" if owner is None else "content"}">{shown}</span>'
+    drawn += _more(sum(len(tokens) for _, tokens in runs[MAX_RUNS:]))
+    notes = "".join(f'<p class="warn">⚠ {html(note)}</p>' for note in prompt.notes)
+    if prompt.format.approximate:
+        notes += f'<p class="quiet">{ESTIMATED.format(unseen=prompt.unseen)}</p>'
+    share = prompt.overhead / prompt.total if prompt.total else 0
     return (
-        f'<section class="card chat"><header><h3>{html(tokenizer.name)}</h3>'
-        f'<span class="quiet">{share:.0%} overhead, in grey · from {html(result.source)}</span>'
+        f'<section class="card chat"><header><h3>{html(name)}</h3>'
+        f'<span class="quiet">{share:.0%} overhead, in grey · from {html(prompt.source)}</span>'
         f"</header>{notes}"
-        f'<div class="tl-chips prompt" tabindex="0" role="group" aria-label="Prompt">{runs}</div>'
-        f"<details><summary>Ids</summary>{parts.id_list(result.ids, 5000)}</details></section>"
+        f'<div class="tl-chips prompt" tabindex="0" role="group" aria-label="Prompt">{drawn}</div>'
+        f"<details><summary>Ids</summary>{parts.id_list(prompt.ids, 5000)}</details></section>"
     )
+
+
+def _more(count: int) -> str:
+    return f'<span class="quiet"> … {count:,} more </span>' if count > 0 else ""

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.compare.spelling import readable, token_text
+from core.compare.view import CHIP_STYLE
 from core.formats import Kind, Token
+from core.text.spelling import readable, token_text
 
-STYLE = Path(__file__).with_name("chips.css").read_text(encoding="utf-8")
 _PAGE_STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 TINTS = 5
 _WHITESPACE = re.compile(r"[^\S\n]|\n")
@@ -20,7 +20,7 @@ _MARKS = {" ": "sp", "\t": "tab", "\n": "nl"}
 
 def load_style() -> None:
     """The chips' style, and the rest of the page's."""
-    st.html(f"<style>{STYLE}{_PAGE_STYLE}</style>")
+    st.html(f"<style>{CHIP_STYLE}{_PAGE_STYLE}</style>")
 
 
 def chips(tokens: Sequence[Token], *, muted: bool = False) -> str:

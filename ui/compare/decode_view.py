@@ -2,61 +2,108 @@
 
 import streamlit as st
 
-from core.compare.id_lists import MAX_CHARACTERS, parse_ids
-from core.compare.spelling import token_text
+from core.compare.id_lists import MAX_CHARACTERS, IdList, Pasted, parse_lists
 from core.errors import TokenloupeError
 from core.formats import Tokenizer
+from core.text.spelling import token_text
 
 from .. import links, page, tables
 from .. import text as literal
+from ..text import plural
 from .chips import chips
 
 KEYS = ("ids",)
-_DRAWN = 1500
+_DRAWN = 1500  # Tokens of one tokenizer, shared among the lists.
+_LISTS_DRAWN = 20
 _SAMPLE_CHARACTERS = 200
 
 
 def render(text: str, tokenizers: list[Tokenizer]) -> None:
-    pasted = links.text(
+    given = links.text(
         "Token ids",
         "ids",
         area=True,
         limit=MAX_CHARACTERS,
         placeholder="[9906, 1917]   or   9906 1917   or   tensor([[9906, 1917]])",
-        help="A list, numbers between commas or spaces, or a printed tensor. Ctrl+Enter applies it.",
+        help="Numbers, lists, a printed tensor, or lines of a log. Ctrl+Enter applies it.",
     )
-    if not links.fits(pasted):
-        st.caption("These ids are too long for a link, which keeps the other choices only.")
-    ids = parse_ids(pasted)
-    if not pasted.strip():
-        ids = tokenizers[0].encode(text[:_SAMPLE_CHARACTERS])
-        listed = literal.shorten(str(ids), 120)
-        page.answer(f"Until you paste some: the ids that {tokenizers[0].name} gives your text.", listed)
+    if given.strip():
+        pasted = parse_lists(given)
+        page.answer(*_answer(pasted))
+        lists = pasted.lists
     else:
+        ids = tokenizers[0].encode(text[:_SAMPLE_CHARACTERS])
         page.answer(
-            f"{len(ids):,} id{'s' * (len(ids) != 1)}, as each tokenizer reads them.",
-            "Ids mean something only to the tokenizer that made them.",
+            f"Until you paste some: the ids that {tokenizers[0].name} gives your text.",
+            literal.shorten(str(ids), 120),
         )
-    for tokenizer in tokenizers if ids else []:
+        lists = [IdList("", ids)] if ids else []
+    for tokenizer in tokenizers if lists else []:
         with st.container(border=True, gap="xsmall"):
             st.markdown(f"**{literal.markdown(tokenizer.name)}**")
-            with page.guard():
-                _decoded(tokenizer, ids)
+            _decode_all(tokenizer, lists)
 
 
-def _decoded(tokenizer: Tokenizer, ids: list[int]) -> None:
+def _answer(pasted: Pasted) -> tuple[str, ...]:
+    ids = plural(sum(len(each.ids) for each in pasted.lists), "id")
+    skipped = ", ".join(f"“{each}”" for each in list(dict.fromkeys(pasted.skipped))[:5])
+    return (
+        f"{len(pasted.lists):,} lists with {ids} in all, each decoded apart."
+        if len(pasted.lists) > 1
+        else f"{ids}, as each tokenizer reads them.",
+        "Ids mean something only to the tokenizer that made them.",
+        f"Not taken for ids: {skipped}{'…' if len(set(pasted.skipped)) > 5 else '.'}" if skipped else "",
+    )
+
+
+def _decode_all(tokenizer: Tokenizer, lists: list[IdList]) -> None:
+    drawn = lists[:_LISTS_DRAWN]
+    limit = _DRAWN // len(drawn)
+    for number, (label, ids) in enumerate(drawn, 1):
+        if len(lists) > 1:
+            st.caption(
+                literal.markdown(" · ".join(filter(None, [f"List {number}", label, plural(len(ids), "id")])))
+            )
+        with page.guard():
+            _draw(tokenizer, ids, limit)
+    if len(drawn) < len(lists) or any(len(each.ids) > limit for each in drawn):
+        part = (
+            f"The first {len(drawn)} lists are drawn, up to {limit:,} tokens of each."
+            if len(drawn) < len(lists)
+            else f"Up to {limit:,} tokens of a list are drawn."
+        )
+        with tables.download_row(f"decoded-{tokenizer.name}", part):
+            name = f"{tables.file_stem(tokenizer.name)}.txt"
+            tables.download_button("All the text", lambda: _as_text(tokenizer, lists), name, "text/plain")
+
+
+def _decode(tokenizer: Tokenizer, ids: list[int]) -> str:
     if -100 in ids:
         raise TokenloupeError("-100 is not a token: training code uses it to mask labels. Remove it.")
-    decoded = tokenizer.decode(ids)
-    tokens = [tokenizer.token(token_id) for token_id in ids[:_DRAWN]]
-    shown = decoded if len(ids) <= _DRAWN else tokenizer.decode(ids[:_DRAWN])
+    return tokenizer.decode(ids)
+
+
+def _draw(tokenizer: Tokenizer, ids: list[int], limit: int) -> None:
+    decoded = _decode(tokenizer, ids)
+    tokens = [tokenizer.token(token_id) for token_id in ids[:limit]]
+    shown = decoded if len(ids) <= limit else tokenizer.decode(ids[:limit])
     # Libraries decode half a character as U+FFFD, which hides the bytes that were there.
     data = b"".join(token.data for token in tokens) if "\ufffd" in shown else shown.encode()
-    left, right = st.columns(2, gap="medium")
-    left.html(f'<div class="tl-decoded">{literal.html(token_text(data))}</div>')
-    right.html(f'<div class="tl-chips">{chips(tokens)}</div>')
-    if len(ids) > _DRAWN:
-        with tables.download_row(f"decoded-{tokenizer.name}", f"The first {_DRAWN:,} tokens are drawn."):
-            tables.download_button(
-                "All the text", lambda: decoded, f"{tables.file_stem(tokenizer.name)}.txt", "text/plain"
-            )
+    st.html(
+        f'<div class="tl-decoding"><div class="tl-decoded">{literal.html(token_text(data))}</div>'
+        f'<div class="tl-chips">{chips(tokens)}</div></div>'
+    )
+    if shown.count("\ufffd") > data.decode(errors="replace").count("\ufffd"):
+        said = literal.markdown(literal.shorten(shown[max(0, shown.index("\ufffd") - 20) :], 60))
+        st.caption(f":material/warning: Its own decoder garbles this, and gives “{said}”.")
+
+
+def _as_text(tokenizer: Tokenizer, lists: list[IdList]) -> str:
+    texts = []
+    for number, (label, ids) in enumerate(lists, 1):
+        try:
+            decoded = _decode(tokenizer, ids)
+        except TokenloupeError as error:
+            decoded = f"(Not decoded: {error})"
+        texts.append(f"--- List {number} {label}\n{decoded}" if len(lists) > 1 else decoded)
+    return "\n".join(texts)

@@ -5,23 +5,34 @@ a new `serial`, so a slow answer can never undo keys typed since.
 """
 
 import secrets
-import time
-from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 import streamlit as st
 
+from core.compare import paging
 from core.compare.cut import MAX_BYTES
 from core.formats import repaired
 
-from .. import links
+from .. import address, links
 from ..link_values import Value
 
 _HERE = Path(__file__).parent
 _CSS, _JS = ((_HERE / f"editor.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
 _KEY = "compare-editor"
-_PAUSE_SECONDS = 0.4
+
+
+class Typed(TypedDict):
+    """What the browser reports. Positions count code points."""
+
+    text: str
+    whole: bool  # If not, `text` is the part around the caret, after `skipped` characters.
+    skipped: int
+    caret: int | None  # Where the last edit was.
+    serial: str
+    edit: int  # It grows with each edit.
+    continues: bool  # The text before this edit has no step of its own in the history.
 
 
 @dataclass
@@ -29,25 +40,39 @@ class _Box:
     text: str | None = None
     serial: str = ""
     edit: int = 0
-    typed_at: float = 0.0
-    outdated: deque[int] = field(default_factory=lambda: deque(maxlen=100))  # Hashes of texts typed over.
+    turns: int = 0
 
 
 def draw(default: str) -> str:
-    box = _box()
-    linked = links.read("text", str, default)
-    if linked != box.text:
-        if hash(linked) in box.outdated:  # A click sent the link before the last keys had reached it.
-            links.update(text=box.text)
-        else:
-            _put(linked)
-    text = box.text or ""
+    box, new_session = _box(), _box().text is None
+    if typed := if_new(st.session_state.get(_KEY, {}).get("typed")):
+        accept(typed)
+    text = links.read("text", str, default)
+    if text != box.text or _KEY not in st.session_state:
+        _put(text)
+    data = {"text": text, "limit": MAX_BYTES, "leftOut": address.left_out(), "newSession": new_session}
     st.components.v2.component("tokenloupe_editor", css=_CSS, js=_JS)(
-        key=_KEY,
-        data={"text": text, "serial": box.serial, "limit": MAX_BYTES, "fits": links.fits(text)},
-        on_typed_change=_typed,
+        key=_KEY, data=data | stamp(), on_typed_change=lambda: None
     )
     return text
+
+
+def if_new(typed: Typed | None) -> Typed | None:
+    """The report, unless a later one or another text has overtaken it."""
+    box = _box()
+    return typed if typed and typed["serial"] == box.serial and typed["edit"] > box.edit else None
+
+
+def accept(typed: Typed) -> None:
+    """Take a whole text from the browser, and turn to the page that was edited."""
+    box, text = _box(), repaired(typed["text"])
+    if text != box.text:
+        index = paging.index_at(text, typed["caret"] or 0)
+        if typed["continues"]:
+            address.release("text")
+        box.turns += st.query_params.get("page", "1") != str(index + 1)
+        links.update(text=text, page=index + 1 if index else None)
+    box.text, box.edit = text, typed["edit"]
 
 
 def replace(text: str, **also: Value) -> None:
@@ -56,38 +81,20 @@ def replace(text: str, **also: Value) -> None:
     links.update(text=text, **also)
 
 
-def last_edit() -> int:
-    """The browser's count of edits when it sent this text. With a higher one, it knows a view to be stale."""
-    return _box().edit
+def stamp() -> dict[str, object]:
+    """Which state of the box the server has, by which the browser knows an outdated answer."""
+    return {"serial": _box().serial, "edit": _box().edit}
 
 
-def yield_to_typing() -> None:
-    """End this run here if newer keys have arrived. Streamlit checks whenever session state is read."""
-    st.session_state.get(_KEY)
-
-
-def await_pause() -> None:
-    """Call before what is costly to draw and can lag: the browser then paints the tokens first."""
-    time.sleep(max(0.0, _box().typed_at + _PAUSE_SECONDS - time.monotonic()))
-    yield_to_typing()
+def turns() -> int:
+    """How often an edit has turned the page."""
+    return _box().turns
 
 
 def _box() -> _Box:
-    # A new page starts from its link alone.
-    if _KEY not in st.session_state and "compare.box" in st.session_state:
-        st.session_state["compare.box"].outdated.clear()
     return st.session_state.setdefault("compare.box", _Box())
 
 
 def _put(text: str) -> None:
     box = _box()
-    box.text, box.serial = text, secrets.token_hex(8)
-    box.outdated.clear()
-
-
-def _typed() -> None:
-    box, typed = _box(), st.session_state[_KEY].get("typed")
-    if typed and typed["serial"] == box.serial:
-        box.outdated.append(hash(box.text))
-        box.text, box.edit, box.typed_at = repaired(typed["text"]), typed["edit"], time.monotonic()
-        links.update(text=box.text)
+    box.text, box.serial, box.edit = text, secrets.token_hex(8), 0

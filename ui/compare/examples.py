@@ -66,16 +66,23 @@ EXAMPLES = {
 }
 
 
-def draw(text: str) -> str:
-    """The row of examples. Returns the point of the one in the box, if any."""
-    shown = next((name for name, example in EXAMPLES.items() if example.text == text), None)
-    st.session_state["compare-example"] = shown
+def draw(text: str) -> None:
+    """The row of examples, with the one in the box marked."""
+    st.session_state["compare-example"] = _name(text)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.caption("Try", width="content")
         st.pills(
             "Examples", list(EXAMPLES), key="compare-example", on_change=_choose, label_visibility="collapsed"
         )
-    return EXAMPLES[shown].point if shown else ""
+
+
+def point(text: str) -> str:
+    """What this text shows, if it is one of the examples."""
+    return EXAMPLES[name].point if (name := _name(text)) else ""
+
+
+def _name(text: str) -> str | None:
+    return next((name for name, example in EXAMPLES.items() if example.text == text), None)
 
 
 def _choose() -> None:

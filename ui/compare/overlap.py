@@ -25,14 +25,12 @@ def shares(tokenizers: Sequence[Tokenizer]) -> dict[tuple[str, str], float]:
     return {(a, b): shared[a, b] / max(shared[a, a], 1) for a in names for b in names if a != b}
 
 
-def lines(tokenizers: Sequence[Tokenizer]) -> list[str]:
-    """A sentence for each tokenizer."""
-    found = shares(tokenizers)
-    listed = [
-        ", ".join(f"{percent(share)} with {b}" for (a, b), share in found.items() if a == tokenizer.name)
-        for tokenizer in tokenizers
-    ]
-    return [line and f"Vocabulary shared: {line}" for line in listed]
+def lines(tokenizers: Sequence[Tokenizer]) -> dict[str, str]:
+    """A sentence for each tokenizer, by name."""
+    listed: dict[str, list[str]] = {}
+    for (a, b), share in shares(tokenizers).items():
+        listed.setdefault(a, []).append(f"{percent(share)} with {b}")
+    return {name: f"Vocabulary shared: {', '.join(others)}" for name, others in listed.items()}
 
 
 def percent(share: float) -> str:

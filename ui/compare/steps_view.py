@@ -6,14 +6,14 @@ import regex
 import streamlit as st
 
 from core import explain
-from core.compare.spelling import readable, token_text
 from core.errors import TokenloupeError
 from core.explain import Merge, Method, Steps, Word
 from core.explain.pipelines import pipeline
 from core.formats import Token, Tokenizer
+from core.text.spelling import readable, token_text
 
 from .. import links, page
-from ..text import html, shorten
+from ..text import html, plural, shorten
 from . import explain_parts as parts
 from .chips import chips, marked
 
@@ -53,7 +53,7 @@ def render(text: str, tokenizers: list[Tokenizer]) -> None:
         page.answer(
             _answer(word, counts), "Each model is replayed step by step, and checked against its library."
         )
-    parts.draw(f'<div class="grid{" even" * (len(cards) in (2, 4))}">{"".join(cards)}</div>')
+    parts.draw(f'<div class="{"grid even" if len(cards) in (2, 4) else "grid"}">{"".join(cards)}</div>')
 
 
 def _as_in_text(tokenizer: Tokenizer, word: str) -> str:
@@ -93,7 +93,7 @@ def _answer(word: str, counts: dict[str, int]) -> str:
     if not counts:
         return f"The steps of {shown} could not be shown."
     fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
-    least = f"{shown} is {counts[fewest]} token{'s' * (counts[fewest] != 1)}"
+    least = f"{shown} is {plural(counts[fewest], 'token')}"
     if counts[fewest] == counts[most]:
         return f"{least} in {fewest if len(counts) == 1 else 'each of them'}."
     return f"{least} in {fewest}, and {counts[most]} in {most}."
@@ -104,7 +104,7 @@ def _steps(tokenizer: Tokenizer, steps: Steps) -> str:
     pieces = [word.data for word in steps.words]
     if pipeline(tokenizer).cuts_text or len(pieces) > 1:
         drawn = "".join(f'<span class="tl-chip muted">{marked(token_text(data))}</span>' for data in pieces)
-        cutting = (f"{len(pieces)} piece{'s' * (len(pieces) != 1)}", parts.line(drawn))
+        cutting = (plural(len(pieces), "piece"), parts.line(drawn))
     else:
         cutting = ("none; the model gets it whole", "")
     title, rule = METHODS.get(tokenizer.algorithm, ("Look up", "each part has its own id"))
@@ -120,7 +120,7 @@ def _steps(tokenizer: Tokenizer, steps: Steps) -> str:
         (
             "Normalize",
             "rewritten" if changed else "no change",
-            parts.line(marked(readable(steps.normalized))) * changed,
+            parts.line(marked(readable(steps.normalized))) if changed else "",
         ),
         ("Pre-tokenize", *cutting),
         (title, rule, f'<div class="work" tabindex="0" role="group" aria-label="{title}">{work}</div>'),
@@ -156,7 +156,7 @@ def _merging(word: Word) -> str:
         if number < MAX_MERGES:
             rows.append(_row(parts.one_by_one(last, merge.at), _order(merge)))
     if len(word.merges) > MAX_MERGES:
-        rows.append(_row(parts.one_by_one(last), f"{len(word.merges) - MAX_MERGES} merges later"))
+        rows.append(_row(parts.one_by_one(last), f"{plural(len(word.merges) - MAX_MERGES, 'merge')} later"))
     return "".join(rows) + _fallback(last, word)
 
 

@@ -7,13 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from core.compare import agreement
+from core.compare.cut import Row
 from core.compare.paging import Page
-from core.compare.spelling import readable
 from core.compare.token_table import token_table
+from core.text.spelling import marked, readable
 
-from .. import links, tables
+from .. import tables
 from . import chosen, overlap
-from .chosen import Row
 
 
 def differences(text: str, rows: Sequence[Row]) -> None:
@@ -53,10 +53,9 @@ def differences(text: str, rows: Sequence[Row]) -> None:
 def listing(rows: Sequence[Row], page: Page, bos_eos: bool) -> None:
     by_name = {row.tokenizer.name: row for row in rows}
     st.subheader("Token by token", anchor=False)
-    # The table of a tokenizer that has since been removed is no fault of the link.
-    name = next((raw for raw in st.query_params.get_all("table") if raw in by_name), next(iter(by_name)))
-    binding = links.bound("table", name, lambda new: {"table": new})
-    st.selectbox("Tokenizer of the table", list(by_name), label_visibility="collapsed", width=280, **binding)
+    name = chosen.pick(
+        "Tokenizer of the table", "table", list(by_name), label_visibility="collapsed", width=280
+    )
     tokenizer, cut = by_name[name]
     before, after = tokenizer.around if bos_eos else ([], [])
     on_page = cut.within(page.start, page.end)
@@ -76,11 +75,8 @@ def listing(rows: Sequence[Row], page: Page, bos_eos: bool) -> None:
 
 def _show_tokens(frame: pd.DataFrame, export: Callable[[], pd.DataFrame], caption: str) -> None:
     """A token table, with its whitespace made visible."""
-    marks = str.maketrans(" \n\t", "·↵→")
     tables.show(
-        frame.assign(
-            **{column: [each.translate(marks) for each in frame[column]] for column in ("token", "text")}
-        ),
+        frame.assign(token=frame["token"].map(marked), text=frame["text"].map(marked)),
         "tokens",
         column_config={
             "id": st.column_config.NumberColumn("Id", format="%d"),
@@ -96,7 +92,9 @@ def _show_tokens(frame: pd.DataFrame, export: Callable[[], pd.DataFrame], captio
 
 def _words(text: str, rows: Sequence[Row]) -> pd.DataFrame:
     found = agreement.differing_words(text, [row.cut for row in rows], limit=10)
-    names = [row.tokenizer.name + " (loses)" * (row.cut.fidelity == "loses") for row in rows]
+    names = [
+        f"{tokenizer.name} (loses)" if cut.fidelity == "loses" else tokenizer.name for tokenizer, cut in rows
+    ]
     # The spaces keep these two apart from any tokenizer's name.
     columns = ["Word in the text", "Times seen", *names]
     return pd.DataFrame([(readable(word.text), word.times, *word.counts) for word in found], columns=columns)

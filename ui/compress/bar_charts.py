@@ -1,4 +1,4 @@
-"""Charts with a bar for each tokenizer, best at the top."""
+"""Charts with a bar for each tokenizer, in the order of their table."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.analysis.units import Unit
-
 from .. import chart_parts, figures, text
+from ..phrases import signed
+from . import legend, wording
 
-_ROW = 21
+_TOP = 76
 
 
 def bars(
@@ -20,20 +20,21 @@ def bars(
     labels: Sequence[str],
     title: str,
     axis: str,
-    corpus: str,
+    corpus: str | None,
     interval: tuple[pd.Series, pd.Series] | None = None,
 ) -> go.Figure:
-    """`table` has tokenizer, name, rank, fidelity, note and mark. A click opens evidence on `corpus`.
+    """`table` holds ranked rows with their `mark`. A click opens evidence on `corpus`.
 
     An unranked row keeps its place and says why, but has no bar: its length would read as a result.
     """
     ranked = table["rank"].notna().to_numpy()
     ids, names, marks = (table[column].tolist() for column in ("tokenizer", "name", "mark"))
+    rows = table.get("label", table["name"]).tolist()
     lengths = np.where(ranked, values.to_numpy(float, na_value=0), 0)
     low, high = (np.where(end.isna(), lengths, end) for end in interval) if interval else (lengths, lengths)
     ends = [
-        label + " ≈" * (kind == "rewrites") if kept else text.shorten(mark, 32)
-        for label, mark, kept, kind in zip(labels, marks, ranked, table["fidelity"].tolist(), strict=True)
+        f"{label} {wording.SIGNS[kind]}".strip() if kept else text.shorten(mark, 32)
+        for label, mark, kept, kind in zip(labels, marks, ranked, wording.kinds(table), strict=True)
     ]
     hover = [
         "<br>".join([f"<b>{text.plotly(name)}</b>", *(text.plotly(line) for line in lines if line)])
@@ -45,20 +46,23 @@ def bars(
         "type": "bar",
         "orientation": "h",
         "x": lengths.tolist(),
-        "marker": {"color": [figures.colour(id_) for id_ in ids], "line": {"width": 0}},
+        "marker": {"color": legend.colours(table), "line": {"width": 0}},
         "customdata": [[id_, corpus] for id_ in ids],
         "hovertext": hover,
         "hoverinfo": "text",
     }
-    if interval:
+    if has_interval := bool((high > low).any()):
         whiskers = {"array": (high - lengths).tolist(), "arrayminus": (lengths - low).tolist()}
         bar["error_x"] = whiskers | {"color": figures.MUTED, "thickness": 2, "width": 0}
     left, right = low.min(initial=0), high.max(initial=0)
-    layout = rows_layout(names, title, axis, [left * 1.05, max(right, -left) or 1])
-    layout["margin"]["r"] = chart_parts.label_margin(labels)
-    return opening_evidence(
-        go.Figure([bar, chart_parts.end_labels(np.maximum(high, 0).tolist(), ends)], layout)
-    )
+    layout = rows_layout(rows, title, axis, [left * 1.05, max(right, -left) or 1])
+    key = legend.key(table, [*rows, *ends], ["— 95% interval"] if has_interval else [])
+    margin = layout["margin"]
+    margin |= {"r": chart_parts.label_margin(labels), "t": _TOP + legend.LINE_HEIGHT * len(key)}
+    layout["height"] += margin["t"] - _TOP
+    layout["annotations"] = [legend.annotation(key, margin["l"], margin["t"])]
+    figure = go.Figure([bar, chart_parts.end_labels(np.maximum(high, 0).tolist(), ends)], layout)
+    return opening_evidence(figure) if corpus else figure
 
 
 def opening_evidence(figure: go.Figure) -> go.Figure:
@@ -67,15 +71,22 @@ def opening_evidence(figure: go.Figure) -> go.Figure:
 
 
 def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[float]) -> dict[str, Any]:
-    """Named rows under an axis."""
+    """Named rows under an axis, each as high as a row of a table."""
     return {
         "title": chart_parts.title(title),
-        "height": 90 + _ROW * max(len(names), 3),
-        "margin": {"t": 80, "b": 10, "l": chart_parts.name_margin(names), "r": 4},
-        "bargap": 0.3,
+        "height": _TOP + 2 + chart_parts.ROW_HEIGHT * max(len(names), 3),
+        "margin": {
+            "t": _TOP,
+            "b": 2,
+            "l": chart_parts.name_margin(names),
+            "r": 4,
+            "pad": 0,
+            "autoexpand": False,
+        },
+        "bargap": 0.36,
         "showlegend": False,
         "xaxis": {
-            "title": {"text": text.plotly(axis), "standoff": 6},
+            "title": {"text": text.plotly(axis), "standoff": 6, "font": {"size": 13}},
             "side": "top",
             "range": span,
             "showgrid": True,
@@ -89,25 +100,36 @@ def rows_layout(names: Sequence[str], title: str, axis: str, span: Sequence[floa
     }
 
 
-def unit_chart(table: pd.DataFrame, values: pd.Series, unit: Unit, subject: str, corpus: str) -> go.Figure:
-    labels = [f"{value:.{2 if unit.higher_is_better else 3}f}" for value in values]
-    return bars(table, values, labels, subject, f"{unit.label}, {unit.direction}", corpus)
+def gap_chart(table: pd.DataFrame, values: Sequence[str], title: str, corpus: str) -> go.Figure:
+    """How many more tokens each needs than the best: the units themselves differ too little to see."""
+    behind = table["behind"]
+    limit = _limit(behind)
+    labels = [
+        f"{signed(gap) if gap else 'best'} · {value}" + (" ▸" if gap > limit else "")
+        for gap, value in zip(behind, values, strict=True)
+    ]
+    return bars(table, behind.clip(upper=limit) * 100, labels, title, "% more tokens than the best", corpus)
 
 
-def mix_chart(table: pd.DataFrame, baseline: str | None, corpus: str) -> go.Figure:
+def mix_chart(table: pd.DataFrame, baseline: str | None, corpus: str | None) -> go.Figure:
     """Tokens against the named baseline with their intervals, or with none, bytes per token."""
     if baseline is None:
         labels = [f"{value:.2f}" for value in table["bytes_per_token"]]
         axis = "Bytes per token, higher is better"
         return bars(table, table["bytes_per_token"], labels, "Your mix", axis, corpus)
-    change = table["change"] * 100
-    # A byte-level tokenizer at +300% would squeeze the contenders into a few pixels.
-    limit = max(60.0, float(change.quantile(0.75)) * 1.5)
+    change = table["change"]
+    limit = _limit(change)
+    members = table.get("members", [[]] * len(table))
     labels = [
-        f"{value:+.1f}%" + (" =" if ties else "") + (" ▸" if value > limit else "")
-        for value, ties in zip(change, table["ties"], strict=True)
+        signed(value) + (" =" if set(ties) - set(twins) else "") + (" ▸" if value > limit else "")
+        for value, ties, twins in zip(change, table["ties"], members, strict=True)
     ]
     title = f"Tokens against {text.shorten(baseline, 30)}"
     low, high = ((table[end] * 100).where(change <= limit) for end in ("change_low", "change_high"))
     axis = "% more tokens, lower is better"
-    return bars(table, change.clip(upper=limit), labels, title, axis, corpus, (low, high))
+    return bars(table, change.clip(upper=limit) * 100, labels, title, axis, corpus, (low, high))
+
+
+def _limit(changes: pd.Series) -> float:
+    """Where to cut a bar off. A byte-level tokenizer at +300% would squeeze the rest into a few pixels."""
+    return max(0.1, 2.5 * float(changes.abs().quantile(0.75, interpolation="lower")))

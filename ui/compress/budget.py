@@ -1,101 +1,138 @@
-"""Tokens, cost and context for the user's own amount of text and the user's own price."""
+"""Tokens, cost and context for the user's own amount of text and the user's own prices."""
+
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from core.analysis import budget
-from core.analysis.units import spoken
+from core.analysis import budget, mix, tokenizers
+from core.analysis.labels import tokenizer_labels
+from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 
-from .. import figures, link_values, links, page
-from . import bar_charts, controls, grids, wording
+from .. import links, page, pickers
+from ..phrases import spoken
+from ..shortlist import Shortlist
+from . import controls, filters, grids, monthly, prices, wording
 
-KEYS = ("amount", "in", "price", "window")
-_MAX_PRICE = 1_000_000
+KEYS = ("log", "amount", "in", "m", "window", *prices.KEYS, *monthly.KEYS)
+_MAX_MODELS = 12
+_AMONG = {False: "Of these models, {}", True: "Of the models with a price, {}"}
 _Number = st.column_config.NumberColumn
-_COLUMNS = {
-    "rank": None,
-    "name": None,
-    "tokens": None,
-    "price": _Number("Cost", format="%,.2f", help="In the currency of your price."),
-    "window_chars": _Number("Characters that fit", format="localized", help="In one context window."),
-    "window_bytes": _Number("Bytes that fit", format="localized", help="In one context window."),
-    "windows": _Number("Windows", format="%,.1f", help="How many context windows the whole text fills."),
-    "mark": None,
-    "note": None,
-}
 
 
 def show(snapshot: Snapshot) -> None:
-    top = st.container()
-    with controls.row():
+    top, settings = st.container(), controls.row()
+    logs = {name: f"The log {name}" for name in snapshot.chat_logs["corpus"].unique()}
+    with settings:
+        log = links.select("Budget for", "log", {"": "An amount of text"} | logs, width=220) if logs else ""
+    if log:
+        monthly.show(snapshot, log, top, settings)
+    else:
+        _text(snapshot, top, settings)
+
+
+def _text(snapshot: Snapshot, top: Any, settings: Any) -> None:
+    with settings:
         amount = links.number("Amount of text", "amount", 1.0, 0.001, 1e12, step=1.0, format="%g", width=150)
         unit = links.select("Measured in", "in", list(budget.AMOUNTS), "GiB", width=130)
-        price = _price()
-        window = links.number("Context window, tokens", "window", 128_000, 1, 10**9, step=1000, width=190)
+        price, window = prices.common(), controls.window()
+        models = pickers.models(
+            "Models",
+            [],
+            "m",
+            measured=True,
+            max_selections=_MAX_MODELS,
+            placeholder="Add some to price each",
+            help="Type any model's name, such as gpt-5. Each gets a row and a price of its own.",
+        )
     with controls.row():
         weights = controls.compact_mix(snapshot)
-        filters = controls.filters(snapshot)
-    result = controls.ranked_mix(snapshot, weights, None, filters)
-    table = budget.budget(result.table, amount, unit, price, window).sort_values("tokens", kind="stable")
+        chosen = filters.NO_FILTERS if models else filters.choose(snapshot)
+    result = controls.ranked_mix(snapshot, weights, None, chosen)
+    subject, blend = f"{amount:,.12g} {unit}", wording.mix_in_words(snapshot, result.shares)
+    rows = result.table.drop(columns=mix.AGAINST_BASELINE)
+    if models:
+        rows = _model_rows(snapshot, rows, models)
+        with controls.row():
+            own = pd.Series(prices.of_models(models, price), dtype=float)
+    everyone = prices.cheapest_first(budget.budget(rows, amount, unit, own if models else price, window))
+    everyone = everyone.assign(amount=amount, unit=unit, window=window, mix=blend)
+    table = chosen.apply(snapshot, everyone)
     table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=True))
-    subject = f"{amount:,.12g} {unit}"
-    left_out = wording.not_measured(snapshot, list(result.shares))
+    ranked = table[table["rank"].notna()]
+    leading = (ranked if models else tokenizers.contenders(ranked)).head(1)
     with top:
-        _answer(table, subject, window, wording.mix_in_words(snapshot, result.shares), left_out)
+        left_out = "" if models else wording.not_measured(snapshot, list(result.shares))
+        page.answer(*_answer(snapshot, table, leading, subject, chosen), left_out)
 
-    heaviest = max(result.shares, key=result.shares.__getitem__)
-    if price is None:
-        values, axis = table["tokens"], "Tokens, lower is better"
-        labels = ["" if pd.isna(count) else spoken(count) for count in values]
+    columns = _columns(table, by_model=bool(models))
+    if models:
+        shown = Shortlist(grids.in_order(table, columns), len(table), can_shorten=False)
     else:
-        values, axis = table["price"], "Cost, lower is better"
-        labels = [_money(cost) for cost in values]
-    title = f"{subject} of your mix" + ("" if price is None else f", at {price:g} per million tokens")
-    chart = bar_charts.bars(table, values, labels, title, axis, heaviest)
-    left, right = grids.halves()
-    with left:
-        figures.show(chart, "budget", caption="≈ rewrites text. ✕ loses text, and has no bar.")
-    with right:
-        columns = {key: config for key, config in _COLUMNS.items() if key != "price" or price is not None}
-        export = table.drop(columns=["mark", "change", "change_low", "change_high", "ties"])
-        grids.show(
-            table, "budget", columns, lambda row: grids.pair(row, heaviest), chart.layout.height, export
+        shown = grids.listing(snapshot, table, columns, ["tokens_per_byte"], leading["tokenizer"].tolist())
+    chart = prices.chart(shown.rows, f"{subject} of your mix", result.heaviest)
+    grids.beside(chart, shown, "budget", columns, result.heaviest, everyone)
+
+
+def _model_rows(snapshot: Snapshot, table: pd.DataFrame, models: list[str]) -> pd.DataFrame:
+    """A row for each model, under its own name, also where two share a tokenizer."""
+    ids, names = [pickers.tokenizer_id(model) for model in models], tokenizer_labels(snapshot)
+    rows = table.set_index("tokenizer", drop=False)
+    if absent := [model for model, id_ in zip(models, ids, strict=True) if id_ not in rows.index]:
+        raise TokenloupeError(f"{absent[0]} is not measured on all of this text. Measure it on Your Data.")
+    rows = rows.loc[ids].reset_index(drop=True)
+    return rows.assign(model=models, uses=rows["name"], name=[names.get(model, model) for model in models])
+
+
+def _columns(table: pd.DataFrame, *, by_model: bool) -> dict[str, Any]:
+    """The inputs come last, so that a download says what its costs are for."""
+    fills = "How many context windows the whole text fills."
+    return {
+        **({"name": "Model"} if by_model else {"rank": None, "name": None}),
+        **prices.columns(table),
+        "tokens": None,
+        "window_chars": _Number("Characters that fit", format="localized", help="In one context window."),
+        "window_bytes": _Number("Bytes that fit", format="localized", help="In one context window."),
+        "windows": prices.small_numbers("Windows", table["windows"], 1, fills),
+        "mark": None,
+        **({"uses": "Tokenizer"} if by_model else {}),
+        "amount": prices.as_typed("Amount", table["amount"]),
+        "unit": "Measured in",
+        "window": _Number("Window", format="localized"),
+        "mix": "Mix",
+        "note": None,
+    }
+
+
+def _answer(
+    snapshot: Snapshot, table: pd.DataFrame, leading: pd.DataFrame, subject: str, chosen: filters.Filters
+) -> list[str]:
+    if leading.empty:
+        why = wording.sentences(chosen.scope, wording.unranked(table))
+        return ["None of these tokenizers can be ranked on this mix.", why]
+
+    def say(rows: pd.DataFrame) -> str:
+        name, tokens, cost = rows.iloc[0][["name", "tokens", "cost"]]
+        if pd.isna(cost):
+            return f"{subject} is shortest at {spoken(tokens)} tokens with {name}."
+        return (
+            f"{subject} is cheapest at {spoken(tokens)} tokens with {name}, and costs {prices.money(cost)}."
         )
 
-
-def _price() -> float | None:
-    price = links.read("price", lambda raw: link_values.number(raw, 0, _MAX_PRICE, whole=False), None)
-    st.number_input(
-        "Price per million tokens",
-        0.0,
-        float(_MAX_PRICE),
-        value=None,
-        step=0.25,
-        format="%g",
-        placeholder="Your price",
-        help="In any currency. Tokenloupe ships no prices, and applies yours to every tokenizer.",
-        width=200,
-        **links.bound("price", price, lambda new: {"price": new}),
+    ranked, best = table[table["rank"].notna()], leading.iloc[0]
+    by_model = "model" in table
+    details = wording.sentences(
+        "" if by_model else wording.setting(chosen, leading),
+        wording.equals(ranked, best, "tokens" if pd.isna(best["cost"]) else "cost"),
+        f"A window of {best['window']:,} tokens holds {spoken(best['window_chars'])} characters "
+        f"of {best['mix']}.",
+        wording.rewriting(leading),
+        prices.unpriced(ranked),
     )
-    return price
-
-
-def _money(cost: float) -> str:
-    return f"{cost:,.2f}" if cost >= 0.1 or cost == 0 else f"{cost:.2g}"
-
-
-def _answer(table: pd.DataFrame, subject: str, window: int, mix: str, left_out: str) -> None:
-    ranked = table[table["rank"].notna()]
-    if ranked.empty:
-        page.answer("None of these tokenizers can be ranked on this mix.", wording.unranked(table))
-        return
-    best = ranked.iloc[0]
-    priced = pd.notna(best["price"])
-    page.answer(
-        f"{subject} is {spoken(best['tokens'])} tokens with {best['name']}"
-        + (f", and costs {_money(best['price'])}." if priced else ", the fewest of those shown."),
-        f"A window of {window:,} tokens holds {spoken(best['window_chars'])} characters of {mix}."
-        + " Enter your price to see costs." * (not priced),
-        f"{left_out} {wording.note(best)}".strip(),
+    headline = (
+        _AMONG[pd.notna(best["cost"])].format(say(ranked))
+        if by_model
+        else wording.headline(say, ranked, chosen)
     )
+    return [headline, details, wording.note_on(snapshot, best["tokenizer"])]

@@ -1,43 +1,23 @@
 """The settings that several views share. Each has one link key, so it follows the user between views."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from core import catalog
-from core.analysis import mix, ranking
+from core.analysis import mix
 from core.analysis.labels import corpus_labels
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 
 from .. import link_values, links, pickers, text
+from .filters import Filters
 
-KEYS = ("c", "w", "base", "q", "maker", "vocab", "bos", "exact")
+KEYS = ("c", "w", "base")
 MAX_CORPORA = 40
 _MAX_WEIGHT = 1_000_000
 _DEFAULT_MIX = next(iter(mix.PRESETS.values()))
-
-
-@dataclass(frozen=True)
-class Filters:
-    shown: set[str]
-    bos_eos: bool
-    hide_rewrites: bool
-
-    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
-        if table.empty:
-            raise TokenloupeError(
-                "No tokenizer is left to rank on all of these corpora. Choose fewer, show those that "
-                "rewrite text, or measure more on Your Data."
-            )
-        table = table[table["tokenizer"].isin(self.shown)]
-        if table.empty:
-            raise TokenloupeError("No tokenizer matches the filters. Clear the search, or widen Filters.")
-        return table
 
 
 def row() -> Any:
@@ -88,7 +68,7 @@ def weight_inputs(snapshot: Snapshot, weights: dict[str, float]) -> None:
             step=5.0,
             format="%g",
             width=170,
-            **links.bound(f"w-{corpus}", weight, lambda new, at=corpus: _mix_params(weights | {at: new})),  # type: ignore[misc]
+            **links.bound(f"w-{corpus}", weight, partial(_reweighed, snapshot, weights, corpus)),
         )
 
 
@@ -106,47 +86,17 @@ def compact_mix(snapshot: Snapshot) -> dict[str, float]:
 def baseline(snapshot: Snapshot, chosen: Sequence[str]) -> str:
     usual = mix.usual_baseline(snapshot, chosen)
     help_ = "The tokenizer that the others are compared with: the one that you use today, say."
-    return pickers.tokenizer("Baseline", usual or "", "base", measured=True, width=220, help=help_)
+    return pickers.tokenizer("Baseline", usual or "", "base", measured=True, width=260, help=help_)
 
 
-def filters(snapshot: Snapshot, *, with_bos_eos: bool = True) -> Filters:
-    """A search box and a popover. Filters hide rows and leave the ranks as they are."""
-    rows = snapshot.tokenizers[snapshot.tokenizers["measured"]]
-    search = links.text(
-        "Tokenizer or model", "q", placeholder="llama, gpt-4…", width=160, icon=":material/search:"
-    )
-    top = math.ceil(max(rows["vocab_size"].fillna(0).max(), 1) / 1000) * 1000
-    active = sum(
-        st.query_params.get(key, "") not in ("", "0", f"0..{top}")
-        for key in ("maker", "vocab", "exact", *["bos"] * with_bos_eos)
-    )
-    with st.popover(f"Filters ({active})" if active else "Filters", icon=":material/tune:", key="filters"):
-        makers = links.multiselect(
-            "Maker", "maker", sorted(set(rows["maker"].dropna()) - {""}, key=str.casefold), placeholder="Any"
-        )
-        sizes = links.span("Vocabulary size", "vocab", 0, top, step=1000, format="localized")
-        hide_rewrites = links.toggle(
-            "Hide tokenizers that rewrite text",
-            "exact",
-            help="Those that change case, spacing or Unicode form. The rest are ranked without them.",
-        )
-        unconfirmed = ", ".join(
-            id_ for id_, entry in catalog.tokenizers().items() if entry.bos_eos_unconfirmed
-        )
-        bos_eos = with_bos_eos and links.toggle(
-            "Count BOS and EOS",
-            "bos",
-            help="Add the tokens that the maker's loader puts around each document. "
-            f"No file or published figure confirms their number for {unconfirmed}.",
-        )
-    shown = ranking.matching(rows, search, makers, () if sizes == (0, top) else sizes)
-    return Filters(shown, bos_eos, hide_rewrites)
+def window() -> int:
+    return links.number("Context window, tokens", "window", 128_000, 1, 10**9, step=1000, width=190)
 
 
 def ranked_mix(snapshot: Snapshot, weights: dict[str, float], base: str | None, chosen: Filters) -> mix.Mix:
-    """With no baseline, the view needs costs only, and is spared the bootstrap."""
+    """Every tokenizer on the mix. A view with no baseline needs costs only, and skips the bootstrap."""
     require(snapshot, list(weights))
-    result = mix.rank_mix(
+    return mix.rank_mix(
         snapshot,
         weights,
         base,
@@ -154,7 +104,6 @@ def ranked_mix(snapshot: Snapshot, weights: dict[str, float], base: str | None, 
         hide_rewrites=chosen.hide_rewrites,
         resample=base is not None,
     )
-    return result.only(chosen.apply(result.table)["tokenizer"].tolist())
 
 
 def _weight(raw: str, snapshot: Snapshot) -> tuple[str, float]:
@@ -162,6 +111,14 @@ def _weight(raw: str, snapshot: Snapshot) -> tuple[str, float]:
     if not snapshot.corpora["corpus"].eq(corpus).any():
         raise ValueError("not a corpus and its weight, such as cc100/en:50")
     return corpus, link_values.number(weight, 0, _MAX_WEIGHT, whole=False)
+
+
+def _reweighed(
+    snapshot: Snapshot, drawn: dict[str, float], corpus: str, weight: float
+) -> dict[str, list[str]]:
+    """The link with one weight changed. It may hold an edit of another since these were drawn."""
+    linked = dict(links.read_all("w", lambda raw: _weight(raw, snapshot), []))
+    return _mix_params({each: linked.get(each, old) for each, old in drawn.items()} | {corpus: weight})
 
 
 def _weight_params(weights: dict[str, float]) -> list[str]:

@@ -2,19 +2,22 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
-from core import catalog, corpora
+from core import catalog
 from core.analysis import mix
-from core.analysis.evidence import MIN_TOKENS, Evidence, examine
 from core.analysis.labels import corpus_labels, tokenizer_labels
+from core.catalog import corpus_files
+from core.compare.evidence import MIN_TOKENS, Evidence, examine
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 
 from .. import figures, links, page, pickers, session, tables, text
+from ..phrases import percent
 from . import controls, grids, wording
-from .block_chart import block_chart
 
 KEYS = ("t", "on", "documents")
 _FIGURES = {
@@ -23,18 +26,21 @@ _FIGURES = {
     "documents": ("Documents", "{:,}"),
     "bytes": ("Bytes", "{:,}"),
     "chars": ("Characters", "{:,}"),
-    "fidelity": ("Fidelity", "{}"),
+    "mark": ("Fidelity", "{}"),
     "exact_documents": ("Exact documents", "{:,}"),
+    "garbled_documents": ("Garbled documents", "{:,}"),
     "lost_share": ("Lost share", "{:.2%}"),
-    "fertility": ("Fertility, tokens per word", "{:.3f}"),
+    "fertility": ("Fertility", "{:.3f}"),
     "fragment_share": ("Fragment share", "{:.2%}"),
     "renyi_efficiency": ("Rényi efficiency", "{:.3f}"),
 }
 _DEFINITIONS = (
-    "**Exact documents** decode to their input. **Lost share** is the characters that don't come back. "
-    "**Fertility** has no value for scripts without spaces. **Fragments** are tokens that are not whole "
+    "**Exact documents** decode to their input. In **garbled** ones, decoding breaks characters that the "
+    "ids keep. **Lost share** is the characters that don't come back. "
+    "**Fertility** is tokens per word, for scripts with spaces. **Fragments** are tokens that are not whole "
     "characters. **Rényi efficiency** (α = 2.5) is how evenly the ids are used, up to 1."
 )
+_MANY_MORE = 0.5  # From here on a multiple is easier to read than a percentage.
 _EXCERPT_CHARS = 500  # Even as escaped four-byte characters, this fits in a link.
 _COMPARE = st.column_config.LinkColumn("Tokens side by side", display_text="Open in Compare")
 
@@ -61,11 +67,11 @@ def show(snapshot: Snapshot) -> None:
         )
 
     source = snapshot.corpora.set_index("corpus").loc[corpus]
-    left, right = grids.halves()
+    left, right = st.columns([9, 11], gap="medium")
     with left:
-        _totals(rows, names)
+        _totals(rows.assign(mark=wording.fidelity(snapshot, rows, name_corpora=False)), names)
     with right:
-        figures.show(block_chart(rows, source["block_bytes"], names), "evidence")
+        figures.show(_block_chart(rows, source["block_bytes"], names), "evidence")
     _documents(corpus, tokenizer, baseline, names)
     _provenance(snapshot, rows, source, labels[corpus])
 
@@ -79,20 +85,30 @@ def _answer(
             f"{name} loses {row['lost_share']:.1%} of the characters of {corpus}, so it has no rank.",
             f"Its {row['tokens']:,} tokens don't hold the text, so they can't be compared with another's.",
         ]
-    sentence = f"{name} needs {row['tokens']:,} tokens for {corpus}"
+    tokens = f"{row['tokens']:,}"
     if not row["tokens"]:
-        return [f"{sentence}, so it has no ratio and no rank."]
+        return [f"{name} needs 0 tokens for {corpus}, so it has no ratio and no rank."]
     result = mix.rank_mix(snapshot, {row["corpus"]: 1}, baseline)
     own = result.table.set_index("tokenizer").loc[row["tokenizer"]]
-    details = [f"With ties counted, it ranks {own['rank']} of {len(result.ranked)}.", *result.caveats]
-    if result.baseline not in (None, row["tokenizer"]):
-        sentence += f": {mix.compared(own['change'])} {names[baseline]}"
-        if pd.notna(own["change_low"]):
-            tie = ", which is a tie" * (baseline in own["ties"])
-            details.insert(
-                0, f"The 95% interval is {own['change_low']:+.1%} to {own['change_high']:+.1%}{tie}."
-            )
-    return [f"{sentence}.", " ".join(details)]
+    details = [f"With ties counted, it ranks {own['rank']} of {len(result.ranked)}."]
+    details += wording.caveats(snapshot, result)
+    if own["garbled_documents"]:
+        details.append(wording.garbling(name, own["garbled_example"]))
+    if result.baseline in (None, row["tokenizer"]):
+        return [f"{name} needs {tokens} tokens for {corpus}.", " ".join(details)]
+    change, low, high = own[["change", "change_low", "change_high"]]
+    if pd.notna(low) and baseline in own["ties"]:
+        details.insert(0, f"The 95% interval is {wording.interval(low, high)}, which is a tie.")
+    elif pd.notna(low):
+        details.insert(0, f"The 95% interval is {wording.interval(low, high)}.")
+    by_sign = {
+        -1: f"{name} needs {tokens} tokens for {corpus}: {percent(-change)} fewer than {names[baseline]}.",
+        0: f"{name} needs {tokens} tokens for {corpus}: as many as {names[baseline]}.",
+        1: f"{name} needs {tokens} tokens for {corpus}: {percent(change)} more than {names[baseline]}."
+        if change < _MANY_MORE
+        else f"{name} needs {tokens} tokens for {corpus}: {change + 1:.1f}× as many as {names[baseline]}.",
+    }
+    return [by_sign[np.sign(change)], " ".join(details)]
 
 
 def _totals(rows: pd.DataFrame, names: dict[str, str]) -> None:
@@ -105,7 +121,8 @@ def _totals(rows: pd.DataFrame, names: dict[str, str]) -> None:
     tables.show(
         pd.DataFrame(shown),
         "evidence",
-        export=rows.drop(columns="block_tokens"),
+        export=rows.drop(columns=["block_tokens", "lengths", "length_documents", "mark"]),
+        latex=True,
         caption=_DEFINITIONS,
         column_config={
             f"id:{id_}": st.column_config.TextColumn(names[id_], alignment="right", width=130)
@@ -127,7 +144,7 @@ def _provenance(snapshot: Snapshot, rows: pd.DataFrame, source: pd.Series, corpu
             "Source or terms": [*known["source"], source["licence"]],
         }
     )
-    tables.show(files, "files", row_height=grids.ROW_HEIGHT)
+    tables.show(files, "files", latex=True, row_height=grids.ROW_HEIGHT)
 
 
 def _documents(corpus: str, tokenizer: str, baseline: str, names: dict[str, str]) -> None:
@@ -163,10 +180,12 @@ def _examined(corpus: str, tokenizer: str, baseline: str) -> Evidence:
         kept: dict[Any, Evidence] = st.session_state.get("evidence", {})
         if key in kept:
             return kept[key]
-        documents = corpora.documents(corpus)
+        documents = corpus_files.documents(corpus)
     bar = st.progress(0.0, "Encoding…")
     try:
-        found = examine(documents, *pair, progress=lambda done: bar.progress(done, "Encoding…"))
+        found = examine(
+            documents, *pair, progress=lambda label, done, total: bar.progress(done / total, label)
+        )
     finally:
         bar.empty()
     st.session_state["evidence"] = {key: found}
@@ -178,7 +197,7 @@ def _compare_links(texts: pd.Series, tokenizers: list[str]) -> list[str]:
 
 
 def _lost(lost: pd.DataFrame, pair: list[str], name: str) -> None:
-    st.markdown(f"**{text.markdown(name)} loses {len(lost):,} different characters.**")
+    st.markdown(f"**{text.markdown(name)} loses these characters, {len(lost):,} in all.**")
     shown = lost.head(500)
     tables.show(
         shown.assign(
@@ -188,6 +207,7 @@ def _lost(lost: pd.DataFrame, pair: list[str], name: str) -> None:
         )[["character", "code_point", "name", "lost", "link", "example"]],
         "lost-characters",
         export=lost,
+        latex=True,
         caption=f"The {len(shown)} most lost. An accent counts as a character of its own.",
         column_config={
             "character": "Character",
@@ -224,3 +244,35 @@ def _worst(worst: pd.DataFrame, pair: list[str], names: dict[str, str]) -> None:
         },
         row_height=grids.ROW_HEIGHT,
     )
+
+
+def _block_chart(rows: pd.DataFrame, block_bytes: np.ndarray, names: dict[str, str]) -> go.Figure:
+    """A line for each row of `compression`: the tokenizer, and then the baseline, dotted and grey."""
+    traces = []
+    for row, is_baseline in zip(rows.itertuples(), (False, True), strict=False):
+        tokens = np.asarray(row.block_tokens, dtype=float)
+        rates = np.divide(block_bytes, tokens, out=np.full(len(tokens), np.nan), where=tokens > 0)
+        name = text.shorten(names[row.tokenizer], 30) + (" ✕ loses text" if row.fidelity == "loses" else "")
+        traces.append(
+            {
+                "x": list(range(1, len(rates) + 1)),
+                "y": rates.tolist(),
+                "name": text.plotly(name),
+                "mode": "lines" if len(rates) > 20 else "lines+markers",
+                "line": {"color": figures.MUTED, "dash": "dot"}
+                if is_baseline
+                else {"color": figures.colour(row.tokenizer)},
+                "hovertemplate": "%{y:.2f}",
+            }
+        )
+    layout = {
+        "title": {"text": "Along the corpus"},
+        "height": 400,
+        "margin": {"t": 70},
+        "hovermode": "x unified",
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "xaxis": {"title": {"text": "Block of documents, first to last"}, "tickformat": "d"},
+        "yaxis": {"title": {"text": "Bytes per token"}, "rangemode": "tozero"},
+    }
+    return go.Figure(traces, layout)

@@ -1,70 +1,105 @@
-"""How the views show a table of tokenizers: shared headings, and a row that opens its evidence."""
+"""A table of tokenizers in a view: shared headings, a short list, and rows that open their evidence."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
-from .. import links, tables
+from core.store.snapshot import Snapshot
 
-ROW_HEIGHT = 28
+from .. import figures, links, shortlist, tables
+from ..chart_parts import HEADING_HEIGHT, ROW_HEIGHT
+from ..shortlist import Shortlist
+
 _Number, _Text = st.column_config.NumberColumn, st.column_config.TextColumn
 COLUMNS: dict[str, Any] = {
-    "rank": _Number("Rank", width=50, help="Tokenizers that lose text have no rank."),
-    "name": _Text("Tokenizer", width=175),
+    "rank": _Number("Rank", width=50, help="Among all. Tokenizers that lose text have no rank."),
+    "name": _Text("Tokenizer", width=190, help="Those with the same figures on every corpus share a row."),
     "mark": _Text(
         "Fidelity",
-        help="exact: decoding gives every document back. rewrites: case, spacing or Unicode form "
-        "changes. loses: more than 1% of the characters don't come back.",
+        help="exact: decoding gives every document back. rewrites: case, spacing or Unicode form changes. "
+        "garbles: the ids keep these characters, but decoding breaks them. "
+        "loses: more than 1% of the characters don't come back.",
     ),
     "tokens": _Number("Tokens", format="localized"),
     "bytes_per_token": _Number("Bytes/token", format="%.3f", help="UTF-8 bytes per token; higher is better."),
-    "vocab_size": _Number("Vocabulary", format="localized", help="How many ids exist."),
+    "vocab_size": _Number(
+        "Vocabulary", format="localized", help="How many ids the row's first tokenizer has."
+    ),
     "maker": _Text("Maker"),
     "models": st.column_config.ListColumn("Models", width="medium"),
     "note": _Text("Note", width="medium"),
 }
+Columns = Mapping[str, Any]
+"""Each column to show, with its own config or None for the shared one."""
+
+
+def listing(
+    snapshot: Snapshot, table: pd.DataFrame, columns: Columns, alike: Sequence[str], keep: Collection[Any]
+) -> Shortlist:
+    """The rows to draw, in the order that the link asks for. No figure puts an unranked row on top."""
+    listed = shortlist.of(snapshot, table, alike=[*alike, "mark"], keep=keep)
+    return replace(listed, rows=in_order(listed.rows, columns))
+
+
+def in_order(table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    rows, by = tables.in_order(table, columns), tables.order(columns)
+    if by and "rank" in rows and pd.api.types.is_numeric_dtype(rows[by.column]):
+        return rows.sort_values("rank", key=pd.isna, kind="stable")
+    return rows
 
 
 def show(
-    table: pd.DataFrame,
+    rows: pd.DataFrame,
     name: str,
-    columns: Mapping[str, Any],
-    evidence: Callable[[Any], dict[str, str]],
-    height: int,
-    export: pd.DataFrame | None = None,
+    columns: Columns,
+    evidence: Callable[[Any], dict[str, str]] | None,
+    export: pd.DataFrame | Callable[[], pd.DataFrame],
+    height: int | str = "content",
 ) -> None:
-    """Show `columns`, each with its own config or None for the shared one, and download all of `table`.
+    """Draw rows that are `in_order`. `evidence` gives the link values, `t` and `on`, of a ticked row."""
 
-    `evidence` gives the link values, `t` and `on`, of a selected row.
-    """
-    key = f"rows-{name}"
-
-    def follow() -> None:
-        for position in st.session_state[key].selection.rows:
-            links.update(view="evidence", documents=None, **evidence(table.iloc[position]))
+    def follow(position: int) -> None:
+        if evidence:
+            links.update(view="evidence", documents=None, **evidence(rows.iloc[position]))
 
     configs = {column: config or COLUMNS[column] for column, config in columns.items()}
     # The grid sizes a column by its first rows, and the long marks come last.
-    configs["mark"] = COLUMNS["mark"] | {"width": min(24 + 6 * int(table["mark"].str.len().max()), 260)}
+    configs["mark"] = COLUMNS["mark"] | {"width": min(36 + 6 * max(map(len, rows["mark"].tolist())), 260)}
     tables.show(
-        table[list(columns)],
+        rows[list(columns)],
         name,
-        export=lambda: table.drop(columns="mark", errors="ignore") if export is None else export,
-        caption="Tick a row for its evidence. Click a heading to sort.",
+        export=export,
+        latex=True,
+        caption="Tick a row for its evidence. A heading sorts all rows." if evidence else "",
+        on_sort=shortlist.EVERYONE,
+        on_row=follow if evidence else None,
         column_config=configs,
         row_height=ROW_HEIGHT,
-        height=min(height, 37 + ROW_HEIGHT * len(table)),
-        key=key,
-        on_select=follow,
-        selection_mode="single-row",
+        height=height,
     )
 
 
-def halves(*, wide_chart: bool = False) -> Any:
-    """Columns for a chart and its table, which stack on a narrow screen."""
-    return st.columns([11, 9] if wide_chart else [9, 11], gap="medium")
+def beside(
+    chart: go.Figure,
+    listed: Shortlist,
+    name: str,
+    columns: Columns,
+    corpus: str | None,
+    export: pd.DataFrame | Callable[[], pd.DataFrame],
+) -> None:
+    """A chart of bars and its table, row by row at one height. A row's evidence is on `corpus`."""
+    left, right = st.columns([9, 11], gap="medium")
+    with left:
+        figures.show(chart, name)
+    with right.container(gap=None):
+        above = chart.layout.margin.t - HEADING_HEIGHT
+        with st.container(height=above, border=False, vertical_alignment="center"):
+            listed.switch()
+        show(listed.rows, name, columns, (lambda row: pair(row, corpus)) if corpus else None, export)
 
 
 def pair(row: Any, corpus: str) -> dict[str, str]:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from core.analysis.heatmap import Relative
 
 from .. import figures, text
 from ..chart_parts import name_axis, name_margin, title
+from . import legend
 from .bar_charts import opening_evidence
 
 # Both scales are light throughout, so that dark figures can be read on every cell in either theme.
@@ -20,14 +22,18 @@ MAX_FIGURES = 12
 
 
 def heatmap_chart(
-    cells: Relative, tokenizers: Mapping[str, str], corpora: Mapping[str, str], baseline: str | None
+    cells: Relative, table: pd.DataFrame, corpora: Mapping[str, str], baseline: str | None
 ) -> go.Figure:
-    """Colour follows the logarithm, so half as many and twice as many are equally far from 1."""
-    rows, columns = cells.ratio.index.tolist(), cells.ratio.columns.tolist()
-    ratio, fidelity = cells.ratio.to_numpy(), cells.fidelity.to_numpy()
-    rewrites = (fidelity == 1).any(axis=1).tolist()
-    names = ["≈ " * marked + tokenizers[id_] for id_, marked in zip(rows, rewrites, strict=True)]
-    against = "the best" if baseline is None else text.shorten(tokenizers[baseline], 30)
+    """The cells of the folded rows in `table`, against the best or the baseline of that name.
+
+    Colour follows the logarithm, so half as many and twice as many are equally far from 1.
+    """
+    rows, columns = table["tokenizer"].tolist(), cells.ratio.columns.tolist()
+    ratio, fidelity = cells.ratio.loc[rows].to_numpy(), cells.fidelity.loc[rows].to_numpy()
+    garbles = table["garbled_documents"].to_numpy() > 0
+    signs = np.where(garbles, "≠ ", np.where((fidelity == 1).any(axis=1), "≈ ", ""))
+    names = [sign + label for sign, label in zip(signs.tolist(), table["label"], strict=True)]
+    against = "the best" if baseline is None else text.shorten(baseline, 30)
     ticks = [1, 1.25, 1.5, 2, 3, 4] if baseline is None else [0.25, 0.5, 1, 2, 4]
     heatmap = {
         "type": "heatmap",
@@ -76,11 +82,15 @@ def heatmap_chart(
     column_axis |= {"range": [-0.5, len(columns) - 0.5], "zeroline": False, "fixedrange": True}
     column_axis |= {"ticklabeloverflow": "allow", "automargin": False, "ticks": ""}
     slanted = sum(map(len, heads)) > 80 or len(heads) > 6
-    top = 135 if slanted else 70
+    top, left = 150 if slanted else 80, name_margin(names)
+    key = legend.signs(
+        names, ["≈ rewrites text", "≠ garbles characters"] if garbles.any() else ["≈ rewrites text"]
+    )
     layout = {
         "title": title(f"Tokens as a multiple of {against}"),
-        "height": top + 40 + 19 * max(len(rows), 3),
-        "margin": {"t": top, "b": 40, "l": name_margin(names), "r": 75, "autoexpand": False},
+        "height": top + 40 + 21 * max(len(rows), 3),
+        "margin": {"t": top, "b": 40, "l": left, "r": 75, "autoexpand": False},
+        "annotations": [legend.annotation(["\u2003".join(key)], left, top)],
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False},
         "xaxis": column_axis | {"tickangle": -45 if slanted else 0},

@@ -8,21 +8,20 @@ from .. import chart_parts, figures, text
 from .bar_charts import opening_evidence, rows_layout
 
 _MAX_BARS = 45
-_AXIS = "Tokens as a multiple of English"
 
 
-def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
-    """A bar for each language while they fit, and beyond that a row of dots for each script."""
+def premium_chart(table: pd.DataFrame, tokenizer: str, name: str, reference: str) -> go.Figure:
+    """A bar for each language while they fit, and beyond that, on FLORES, a row of dots for each script."""
     kept = table[table["premium"].notna()]
     points = {
         "x": kept["premium"].tolist(),
         "customdata": [[tokenizer, corpus] for corpus in kept["corpus"]],
         "hovertext": [text.plotly(language) for language in kept["language"]],
-        "hovertemplate": "<b>%{hovertext}</b><br>%{x:.2f}× English<extra></extra>",
+        "hovertemplate": "<b>%{hovertext}</b><br>%{x:.2f}×<extra></extra>",
         "cliponaxis": False,
     }
     colour = figures.colour(tokenizer)
-    if len(kept) <= _MAX_BARS:
+    if len(kept) <= _MAX_BARS or kept["script"].isna().any():
         rows = kept["language"].tolist()
         bar = {"type": "bar", "orientation": "h", "texttemplate": "%{x:.2f}×", "textposition": "outside"}
         traces = [points | bar | {"marker": {"color": colour}}]
@@ -49,12 +48,12 @@ def premium_chart(table: pd.DataFrame, tokenizer: str, name: str) -> go.Figure:
         ]
     layout = rows_layout(
         rows,
-        f"{text.shorten(name, 30)}: the premium over English",
-        _AXIS,
+        f"{text.shorten(name, 30)}: the premium over {text.shorten(reference, 20)}",
+        f"Tokens as a multiple of {text.shorten(reference, 20)}",
         [0, max(kept["premium"].max(), 1) * 1.35],
     )
     layout["margin"]["r"] = 24
     layout["xaxis"]["ticksuffix"] = "×"
-    english = {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper"}
-    layout["shapes"] = [english | {"line": {"color": figures.MUTED, "width": 1, "dash": "dot"}}]
+    even = {"type": "line", "x0": 1, "x1": 1, "y0": 0, "y1": 1, "yref": "paper"}
+    layout["shapes"] = [even | {"line": {"color": figures.MUTED, "width": 1, "dash": "dot"}}]
     return opening_evidence(go.Figure(traces, layout))

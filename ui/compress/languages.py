@@ -5,162 +5,233 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from core.analysis import languages
+from core.analysis import languages, mix, tokenizers
 from core.analysis.labels import tokenizer_labels
-from core.analysis.units import listed
+from core.analysis.languages import Parallel
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 
 from .. import figures, links, page, pickers
-from . import bar_charts, controls, grids, wording
+from ..phrases import listed
+from . import bar_charts, controls, filters, grids, wording
 from .language_charts import premium_chart
 
-KEYS = ("by", "t", "lang", "langs", "script")
+KEYS = ("parallel", "by", "t", "lang", "langs", "script")
 _MODES = {"tokenizer": "One tokenizer", "language": "One language", "gini": "Fairness"}
-_PREMIUM = st.column_config.NumberColumn(
-    "Premium", format="%.3f", help="Tokens for this language ÷ tokens for the same sentences in English."
-)
-_WHY_FLORES = (
-    "Why FLORES? It has the same sentences, translated by people, in every language. Web corpora can't "
-    "compare languages: they say different things, and a script's letters take from 1 to 4 bytes each."
+_PREMIUM = {
+    "premium": st.column_config.NumberColumn(
+        "Premium",
+        format="%.3f",
+        help="Tokens for this language ÷ tokens for the same sentences in the reference.",
+    ),
+    "interval": st.column_config.TextColumn(
+        "95% interval", help="From a paired bootstrap over blocks of lines. It needs 10 lines or more."
+    ),
+}
+_WHY_PARALLEL = (
+    "Only parallel text can compare languages, such as FLORES: the same sentences, translated by people. "
+    "Web corpora say different things, and a script's letters take from 1 to 4 bytes each. "
+    "Add your own translations on Your Data."
 )
 
 
 def show(snapshot: Snapshot) -> None:
-    known = languages.languages(snapshot)
-    known = known[known["corpus"].isin(snapshot.compression["corpus"].unique())]
-    if languages.ENGLISH not in known["corpus"].tolist():
-        raise TokenloupeError("FLORES English has not been measured. Run `tokenloupe build`.")
     top, settings = st.container(), controls.row()
-    st.caption(_WHY_FLORES)
     with settings:
         mode = links.segmented("Compare", "by", _MODES)
+        group = _parallel(snapshot)
     draw = {"tokenizer": _one_tokenizer, "language": _one_language, "gini": _fairness}[mode]
-    draw(snapshot, known, top, settings)
+    draw(snapshot, group, top, settings)
+    st.caption(_WHY_PARALLEL)
 
 
-def _subset(known: pd.DataFrame) -> list[str]:
+def _parallel(snapshot: Snapshot) -> Parallel:
+    options = {"": "FLORES"} | {name: f"{name} (yours)" for name in languages.own_parallels(snapshot)}
+    if len(options) == 1:
+        return languages.parallel(snapshot)
+    afresh = dict.fromkeys(["lang", "langs", "script"])
+    return languages.parallel(
+        snapshot, links.select("Text", "parallel", options, also=afresh, width=200) or None
+    )
+
+
+def _subset(group: Parallel) -> list[str]:
     """The languages named, together with all those of the scripts named."""
-    scripts = dict(sorted(zip(known["script_code"], known["script"], strict=True), key=lambda pair: pair[1]))
-    codes = links.multiselect("Scripts", "script", scripts, placeholder="All")
-    names = links.multiselect("Languages", "langs", _options(known), placeholder=f"All {len(known)}")
+    known = group.languages
+    scripts = known.dropna(subset="script").sort_values("script").set_index("script_code")["script"].to_dict()
+    codes = links.multiselect("Scripts", "script", scripts, placeholder="All") if scripts else []
+    names = links.multiselect("Languages", "langs", group.names, placeholder=f"All {len(known)}")
     if codes or names:
         known = known[known["script_code"].isin(codes) | known["corpus"].isin(names)]
     return known["corpus"].tolist()
 
 
-def _options(known: pd.DataFrame) -> dict[str, str]:
-    return dict(zip(known["corpus"].tolist(), known["language"].tolist(), strict=True))
+def _readable(snapshot: Snapshot, table: pd.DataFrame) -> pd.DataFrame:
+    ends = zip(table["premium_low"], table["premium_high"], strict=True)
+    return table.assign(
+        mark=wording.fidelity(snapshot, table, name_corpora=False),
+        interval=[None if pd.isna(low) else f"{low:.3f} to {high:.3f}" for low, high in ends],
+    )
 
 
-def _one_tokenizer(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: Any) -> None:
-    names = tokenizer_labels(snapshot)
+def _one_tokenizer(snapshot: Snapshot, group: Parallel, top: Any, settings: Any) -> None:
     with settings:
-        tokenizer = pickers.tokenizer("Tokenizer", "o200k", measured=True, width=260)
-        chosen = _subset(known)
-    table = languages.across_languages(snapshot, tokenizer)
-    table = table[table["corpus"].isin(chosen)]
-    name, kept = names[tokenizer], table[table["premium"].notna()]
+        usual = mix.usual_baseline(snapshot, [group.reference], preferred=["o200k"]) or "o200k"
+        tokenizer = pickers.tokenizer("Tokenizer", usual, measured=True, width=260)
+        chosen = _subset(group)
+    everything = languages.across_languages(snapshot, tokenizer, group)
+    table = _readable(snapshot, everything[everything["corpus"].isin(chosen)])
+    name, reference = tokenizer_labels(snapshot)[tokenizer], group.names[group.reference]
     if table.empty:
         raise TokenloupeError(f"{name} is not measured on these languages. Measure it on Your Data.")
-    lost = int((table["fidelity"] == "loses").sum())
-    losses = f"It loses text in {lost} of {len(table)} languages, which have no premium." * (lost > 0)
     with top:
-        if kept.empty:
-            why = "A premium needs both the language and English measured, with no text lost."
-            page.answer(
-                f"{name} has no premium here.", f"{why} {losses}", wording.note_on(snapshot, tokenizer)
-            )
-        else:
-            dearest = kept.iloc[0]
-            page.answer(
-                f"With {name}, the same sentences take {dearest['premium']:.1f}× as many tokens in "
-                f"{dearest['language']} as in English.",
-                f"The median of {len(kept)} languages is {kept['premium'].median():.2f}×. " * (len(kept) > 1)
-                + losses,
-                wording.note_on(snapshot, tokenizer),
-            )
-    table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=False))
-    columns = {"language": "Language", "script": "Script", "premium": _PREMIUM, "tokens": None, "mark": None}
-    left, right = grids.halves(wide_chart=True)
+        page.answer(*premiums_answer(table, name, group), wording.note_on(snapshot, tokenizer))
+
+    scripts = {"script": "Script"} if table["script"].notna().any() else {}
+    columns = {"language": "Language", **_PREMIUM, "tokens": None, "mark": None, **scripts}
+    left, right = st.columns(2, gap="medium")
     height = 600
-    if not kept.empty:
-        chart = premium_chart(table, tokenizer, name)
+    if table["premium"].notna().any():
+        chart = premium_chart(table, tokenizer, name, reference)
         height = max(chart.layout.height, 300)
         with left:
             figures.show(
-                chart, "premiums", caption="The dotted line is English. Click a language for its evidence."
+                chart, "premiums", caption="The dotted line is 1×. Click a language for its evidence."
             )
     with right:
-        grids.show(table, "premiums", columns, lambda row: {"t": tokenizer, "on": row["corpus"]}, height)
+        rows = grids.in_order(table, columns)
+        fitting = height if len(rows) * grids.ROW_HEIGHT > height else "content"
+        grids.show(
+            rows, "premiums", columns, lambda row: {"t": tokenizer, "on": row["corpus"]}, everything, fitting
+        )
 
 
-def _one_language(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: Any) -> None:
-    options = _options(known)
+def premiums_answer(table: pd.DataFrame, name: str, group: Parallel) -> list[str]:
+    reference, kept = group.names[group.reference], table[table["premium"].notna()]
+    lost, garbled = int((table["fidelity"] == "loses").sum()), kept[kept["garbled_documents"].fillna(0) > 0]
+    faults = wording.sentences(
+        f"Languages that it loses text of, and that have no premium: {lost} of {len(table)}." if lost else "",
+        *(wording.garbling(name, row.garbled_example) for row in garbled.head(1).itertuples()),
+    )
+    others = kept[kept["corpus"] != group.reference]
+    if others.empty:
+        why = f"A premium needs {reference} and another language, both measured with no text lost."
+        return [f"{name} has no premium here.", wording.sentences(why, faults)]
+    language, premium = others.iloc[0][["language", "premium"]]
+    median = (
+        f"The median of {len(kept)} languages is {kept['premium'].median():.2f}×." if len(others) > 1 else ""
+    )
+    return [
+        f"With {name}, the same sentences take {premium:.1f}× as many tokens in {language} "
+        f"as in {reference}.",
+        wording.sentences(median, faults),
+    ]
+
+
+def _one_language(snapshot: Snapshot, group: Parallel, top: Any, settings: Any) -> None:
+    others = [corpus for corpus in group.names if corpus != group.reference] or [group.reference]
     with settings:
-        corpus = links.select("Language", "lang", options, "flores/hin_Deva")
-        filters = controls.filters(snapshot, with_bos_eos=False)
-    table = filters.apply(languages.across_tokenizers(snapshot, corpus, hide_rewrites=filters.hide_rewrites))
-    table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=False))
-    ranked, language = table[table["rank"].notna()], options[corpus]
+        usual = "flores/hin_Deva" if "flores/hin_Deva" in others else others[0]
+        corpus = links.select("Language", "lang", group.names, usual)
+        chosen = filters.choose(snapshot, with_bos_eos=False)
+    everyone = languages.across_tokenizers(
+        snapshot, corpus, group.reference, hide_rewrites=chosen.hide_rewrites
+    )
+    if group.reference == languages.ENGLISH:  # The name that the full table was released with.
+        everyone["english_tokens"] = everyone["reference_tokens"]
+    table = _readable(snapshot, chosen.apply(snapshot, everyone))
+    ranked, language, reference = (
+        table[table["rank"].notna()],
+        group.names[corpus],
+        group.names[group.reference],
+    )
+
+    def say(rows: pd.DataFrame) -> str:
+        low, high = rows.iloc[0], rows.iloc[-1]
+        if low["premium"] == high["premium"]:
+            return f"{language} takes {low['premium']:.2f}× the tokens of {reference} with {low['name']}."
+        return (
+            f"{language} takes from {low['premium']:.2f}× the tokens of {reference} with {low['name']} "
+            f"to {high['premium']:.2f}× with {high['name']}."
+        )
+
+    named, lines = [], [f"Every tokenizer shown loses text in {language} or in {reference}.", chosen.scope]
+    if len(ranked):
+        fewest = ranked.loc[ranked["tokens"].idxmin()]
+        named = [*tokenizers.contenders(ranked)["tokenizer"].iloc[[0, -1]], fewest["tokenizer"]]
+        aside = (
+            f"A low premium can also mean that {reference} is dear: of those shown, {fewest['name']} "
+            f"needs the fewest tokens for {language}, {fewest['tokens']:,}."
+        )
+        details = wording.sentences(
+            chosen.scope,
+            aside,
+            wording.rewriting(ranked[ranked["tokenizer"].isin(named)]),
+            wording.unranked(table),
+            wording.not_measured(snapshot, [corpus]),
+        )
+        lines = [wording.headline(say, ranked, chosen), details]
     with top:
-        if ranked.empty:
-            page.answer(f"Every tokenizer shown loses text in {language} or in English.")
-        else:
-            low, high, fewest = ranked.iloc[0], ranked.iloc[-1], ranked.loc[ranked["tokens"].idxmin()]
-            page.answer(
-                f"{language} takes from {low['premium']:.2f}× the tokens of English with {low['name']} "
-                f"to {high['premium']:.2f}× with {high['name']}.",
-                f"A low premium can also mean dear English: {fewest['name']} needs the fewest tokens for "
-                f"{language}, {fewest['tokens']:,}. {wording.unranked(table)}",
-                wording.note_on(snapshot, low["tokenizer"], high["tokenizer"], fewest["tokenizer"]),
-            )
-    labels = [f"{value:.2f}×" for value in table["premium"]]
-    axis = "× English tokens, lower is fairer"
-    chart = bar_charts.bars(table, table["premium"], labels, f"The premium for {language}", axis, corpus)
-    english = st.column_config.NumberColumn("English tokens", format="localized")
-    columns = {"premium": _PREMIUM, "tokens": None, "english_tokens": english}
-    _draw(chart, table, "language", columns, corpus)
+        page.answer(*lines, wording.note_on(snapshot, *named))
+
+    base = st.column_config.NumberColumn(f"{reference} tokens", format="localized")
+    columns = _columns(_PREMIUM | {"tokens": None, "reference_tokens": base})
+    shown = grids.listing(snapshot, table, columns, ["tokens", "reference_tokens"], named)
+    premiums, axis = shown.rows["premium"], f"× the tokens of {reference}, lower is fairer"
+    labels = [f"{value:.2f}×" for value in premiums]
+    chart = bar_charts.bars(shown.rows, premiums, labels, f"The premium for {language}", axis, corpus)
+    grids.beside(chart, shown, "language", columns, corpus, everyone)
 
 
-def _fairness(snapshot: Snapshot, known: pd.DataFrame, top: Any, settings: Any) -> None:
+def _fairness(snapshot: Snapshot, group: Parallel, top: Any, settings: Any) -> None:
     with settings:
-        chosen = _subset(known)
-        filters = controls.filters(snapshot, with_bos_eos=False)
-    if len(chosen) < 2:
+        corpora = _subset(group)
+        chosen = filters.choose(snapshot, with_bos_eos=False)
+    if (count := len(corpora)) < 2:
         raise TokenloupeError("Fairness compares languages. Choose two or more, or none for all.")
-    table = filters.apply(languages.fairness(snapshot, chosen, hide_rewrites=filters.hide_rewrites))
-    marks = pd.Series(wording.fidelity(snapshot, table, name_corpora=False), table.index)
-    counted = "✕ loses " + table["languages_lost"].astype(str) + f" of {len(chosen)}"
-    table = table.assign(mark=marks.where(table["languages_lost"] == 0, counted))
+    everyone = languages.fairness(snapshot, corpora, hide_rewrites=chosen.hide_rewrites)
+    table = chosen.apply(snapshot, everyone)
+    marks = zip(wording.fidelity(snapshot, table, name_corpora=False), table["languages_lost"], strict=True)
+    table = table.assign(mark=[f"✕ loses {lost} of {count}" if lost else mark for mark, lost in marks])
     ranked = table[table["rank"].notna()]
+
+    def say(rows: pd.DataFrame) -> str:
+        best = rows[rows["rank"] == rows["rank"].min()]
+        names, gini = listed(best["name"].tolist(), 2), best["gini"].iloc[0]
+        if len(best) == 1:
+            return f"{names} is the most even across {count} languages, with a Gini of {gini:.3f}."
+        return f"{names} are the most even across {count} languages, with a Gini of {gini:.3f}."
+
+    named, lines = [], ["Every tokenizer shown loses text in at least one of these languages.", chosen.scope]
+    if len(ranked):
+        leading, fewest = wording.leaders(ranked), ranked.loc[ranked["tokens"].idxmin()]
+        named = [*leading["tokenizer"], fewest["tokenizer"]]
+        others = ranked.drop(leading.index)
+        close = others.loc[others["gini"].round(3).isin(leading["gini"].round(3)), "name"].tolist()
+        details = wording.sentences(
+            wording.setting(chosen, leading),
+            f"To three decimals, it is the same for {listed(close)}." if close else "",
+            "0 would be the same count in every language.",
+            f"Of those shown, {fewest['name']} needs the fewest tokens in all.",
+            wording.rewriting(leading),
+            wording.unranked(table),
+            wording.not_measured(snapshot, corpora),
+        )
+        lines = [wording.headline(say, ranked, chosen), details]
     with top:
-        if ranked.empty:
-            page.answer("Every tokenizer shown loses text in at least one of these languages.")
-        else:
-            best = ranked[ranked["rank"] == ranked["rank"].min()]
-            fewest = ranked.loc[ranked["tokens"].idxmin()]
-            page.answer(
-                f"{listed(best['name'].tolist(), 2)} {'is' if len(best) == 1 else 'are'} the most even "
-                f"across {len(chosen)} languages, with a Gini of {best['gini'].iloc[0]:.3f}.",
-                f"0 would be the same count in every language. {fewest['name']} needs "
-                f"the fewest tokens in all. {wording.unranked(table)} "
-                + wording.not_measured(snapshot, chosen),
-                wording.note_on(snapshot, *best["tokenizer"], fewest["tokenizer"]),
-            )
-    labels = [f"{value:.3f}" for value in table["gini"]]
-    title = f"Inequality across {len(chosen)} languages"
-    chart = bar_charts.bars(table, table["gini"], labels, title, "Gini, lower is fairer", chosen[0])
+        page.answer(*lines, wording.note_on(snapshot, *named))
+
     gini = st.column_config.NumberColumn(
         "Gini", format="%.3f", help="Mean absolute difference of the token totals ÷ twice their mean."
     )
-    _draw(chart, table, "fairness", {"gini": gini, "tokens": None}, chosen[0])
+    columns = _columns({"gini": gini, "tokens": None})
+    shown = grids.listing(snapshot, table, columns, ["tokens", "gini"], named)
+    labels, title = [f"{value:.3f}" for value in shown.rows["gini"]], f"Inequality across {count} languages"
+    chart = bar_charts.bars(
+        shown.rows, shown.rows["gini"], labels, title, "Gini, lower is fairer", corpora[0]
+    )
+    grids.beside(chart, shown, "fairness", columns, corpora[0], everyone)
 
 
-def _draw(chart: Any, table: pd.DataFrame, name: str, values: dict[str, Any], corpus: str) -> None:
-    left, right = grids.halves()
-    with left:
-        figures.show(chart, name, caption="≈ rewrites text. ✕ loses text, and has no bar.")
-    with right:
-        columns = {"rank": None, "name": None} | values | dict.fromkeys(["mark", "vocab_size", "note"])
-        grids.show(table, name, columns, lambda row: grids.pair(row, corpus), chart.layout.height)
+def _columns(figures_: dict[str, Any]) -> dict[str, Any]:
+    return {"rank": None, "name": None} | figures_ | dict.fromkeys(["mark", "vocab_size", "note"])

@@ -1,83 +1,111 @@
 """The first view: tokenizers by their tokens on the chosen corpora."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from core.analysis import ranking
 from core.analysis.labels import corpus_labels
-from core.analysis.units import UNITS, listed
+from core.analysis.units import UNITS
 from core.store.snapshot import Snapshot
 
 from .. import figures, links, page, text
-from . import bar_charts, controls, grids, wording
+from ..phrases import listed
+from . import bar_charts, controls, filters, grids, wording
 
 KEYS = ("unit",)
-_UNIT_OPTIONS = {id_: unit.label for id_, unit in UNITS.items()} | {"all": "All six units"}
+# A heading, an amount in a sentence, and a definition.
+_UNITS = {
+    "bytes_per_token": ("Bytes per token", "{:.2f} bytes per token", "UTF-8 bytes of text for each token"),
+    "n_chars/n_tokens": ("Characters per token", "{:.2f} characters per token", "Code points for each token"),
+    "g_bytes/b_tokens": ("GiB per billion tokens", "{:.2f} GiB per billion tokens", "GiB in 10⁹ tokens"),
+    "b_tokens/g_bytes": ("Billion tokens per GiB", "{:.3f} billion tokens per GiB", "10⁹ tokens in a GiB"),
+    "t_bytes/t_tokens": ("TiB per trillion tokens", "{:.2f} TiB per trillion tokens", "TiB in 10¹² tokens"),
+    "t_tokens/t_bytes": ("Trillion tokens per TiB", "{:.3f} trillion tokens per TiB", "10¹² tokens in a TiB"),
+}
+_UNIT_OPTIONS = {id_: heading for id_, (heading, *_) in _UNITS.items()} | {"all": "All six units"}
 
 
 def show(snapshot: Snapshot) -> None:
     top = st.container()
     with controls.row():
         corpora = controls.corpora(["cc100/en"])
-        choice = links.select("Unit", "unit", _UNIT_OPTIONS, width=210)
-        filters = controls.filters(snapshot)
+        choice = links.select("Unit", "unit", _UNIT_OPTIONS, width=220)
+        chosen = filters.choose(snapshot)
     controls.require(snapshot, corpora)
+    labels, unit = corpus_labels(snapshot), "bytes_per_token" if choice == "all" else choice
     everyone = ranking.leaderboard(
-        snapshot, corpora, bos_eos=filters.bos_eos, hide_rewrites=filters.hide_rewrites
+        snapshot, corpora, bos_eos=chosen.bos_eos, hide_rewrites=chosen.hide_rewrites
     )
-    table = filters.apply(everyone)
-    table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=len(corpora) > 1))
-    labels = corpus_labels(snapshot)
-    subject = listed([labels[corpus] for corpus in corpora], 2)
-    unit_id = "bytes_per_token" if choice == "all" else choice
-    with top:
-        _answer(table, unit_id, subject, len(corpora), wording.not_measured(snapshot, corpora))
-
-    values = {id_: _unit_column(id_) for id_ in (UNITS if choice == "all" else [choice])}
+    first, *others = [{id_: _unit_column(id_)} for id_ in (UNITS if choice == "all" else [unit])]
     if len(corpora) > 1:
-        each = ranking.by_corpus(snapshot, corpora, unit_id, filters.bos_eos)
-        table = table.join(each.add_prefix(f"{unit_id}:"), on="tokenizer")
-        values |= {f"{unit_id}:{corpus}": _unit_column(unit_id, labels[corpus]) for corpus in corpora}
-    rest = dict.fromkeys(["tokens", "vocab_size", "maker", "models", "note"])
-    first = dict(list(values.items())[:1])
-    columns = {"rank": None, "name": None} | first | {"mark": None} | values | rest
+        each = ranking.by_corpus(snapshot, corpora, unit, chosen.bos_eos)
+        everyone = everyone.join(each.add_prefix(f"{unit}:"), on="tokenizer")
+        others += [{f"{unit}:{corpus}": _unit_column(unit, labels[corpus])} for corpus in corpora]
+    table = chosen.apply(snapshot, everyone)
+    table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=len(corpora) > 1))
+    subject = listed([labels[corpus] for corpus in corpora], 2)
+    leading = wording.leaders(table[table["rank"].notna()])
+    with top:
+        page.answer(*_answer(snapshot, table, leading, unit, subject, corpora, chosen))
 
-    title = text.shorten(subject, 44) + (", with BOS/EOS" if filters.bos_eos else "")
-    chart = bar_charts.unit_chart(table, table[unit_id], UNITS[unit_id], title, corpora[0])
-    # Six units need the whole width.
-    left, right = reversed([st.container(), st.container()]) if choice == "all" else grids.halves()
-    with left:
-        figures.show(chart, "leaderboard", caption="≈ rewrites text. ✕ loses text, and has no bar.")
-    with right:
-        height = 520 if choice == "all" else chart.layout.height
-        grids.show(table, "leaderboard", columns, lambda row: grids.pair(row, corpora[0]), height)
+    columns: dict[str, Any] = {"rank": None, "name": None, **first, "mark": None}
+    columns |= {key: config for column in others for key, config in column.items()}
+    columns |= dict.fromkeys(["tokens", "vocab_size", "maker", "models", "note"])
+    shown = grids.listing(snapshot, table, columns, ["tokens"], leading["tokenizer"].tolist())
+    values = [f"{value:.{_decimals(unit)}f}" for value in shown.rows[unit]]
+    title = text.shorten(f"{_UNITS[unit][0]}: {subject}", 46) + (", with BOS/EOS" if chosen.bos_eos else "")
+    chart = bar_charts.gap_chart(shown.rows, values, title, corpora[0])
+    if choice == "all":  # Six units need the whole width.
+        shown.switch()
+        grids.show(shown.rows, "leaderboard", columns, lambda row: grids.pair(row, corpora[0]), everyone)
+        figures.show(chart, "leaderboard")
+    else:
+        grids.beside(chart, shown, "leaderboard", columns, corpora[0], everyone)
 
 
-def _unit_column(unit_id: str, heading: str = "") -> object:
-    unit = UNITS[unit_id]
+def _decimals(unit: str) -> int:
+    return 2 if UNITS[unit].higher_is_better else 3
+
+
+def _unit_column(unit: str, heading: str = "") -> object:
+    label, _, definition = _UNITS[unit]
+    direction = "Higher is better." if UNITS[unit].higher_is_better else "Lower is better."
     return st.column_config.NumberColumn(
-        heading or unit.label,
-        format="%.2f" if unit.higher_is_better else "%.3f",
-        help=f"`{unit_id}`: {unit.definition}; {unit.direction}.",
+        heading or label, format=f"%.{_decimals(unit)}f", help=f"`{unit}`: {definition}. {direction}"
     )
 
 
-def _answer(table: pd.DataFrame, unit_id: str, subject: str, corpora: int, left_out: str) -> None:
-    ranked = table[table["rank"].notna()]
-    if ranked.empty:
-        page.answer(
-            f"None of these tokenizers can be ranked on {subject}.", wording.unranked(table), left_out
-        )
-        return
-    best, unit = ranked.iloc[0], UNITS[unit_id]
-    equals = ranked[ranked["rank"] == best["rank"]]
-    who = listed(equals["name"].tolist(), 2) + (" needs" if len(equals) == 1 else " need")
-    among = "" if best["rank"] == 1 else f" of those shown (rank {best['rank']})"
-    label = unit.label if "iB" in unit.label[:3] else unit.label[0].lower() + unit.label[1:]
-    these = "this corpus" if corpora == 1 else "these corpora, taken together,"
-    page.answer(
-        f"{who} the fewest tokens{among} for {subject}: {best[unit_id]:.2f} {label}.",
-        f"1 TiB of {these} is {best['t_tokens/t_bytes']:.2f} trillion tokens. "
-        f"{wording.rewriting(equals)} {wording.unranked(table)} {left_out}",
-        *(wording.note(row) for row in equals.to_dict("records")),
+def _answer(
+    snapshot: Snapshot,
+    table: pd.DataFrame,
+    leading: pd.DataFrame,
+    unit: str,
+    subject: str,
+    corpora: list[str],
+    chosen: filters.Filters,
+) -> list[str]:
+    setting = wording.setting(chosen, leading)
+    rest = wording.sentences(wording.unranked(table), wording.not_measured(snapshot, corpora))
+    if leading.empty:
+        return [f"None of these tokenizers can be ranked on {subject}.", wording.sentences(setting, rest)]
+
+    def say(ranked: pd.DataFrame) -> str:
+        best = ranked[ranked["rank"] == ranked["rank"].min()]
+        names, amount = listed(best["name"].tolist(), 2), _UNITS[unit][1].format(best[unit].iloc[0])
+        if len(best) == 1:
+            return f"{names} needs the fewest tokens for {subject}: {amount}."
+        return f"{names} need the fewest tokens for {subject}: {amount}."
+
+    trillions = leading["t_tokens/t_bytes"].iloc[0]
+    scale = (
+        f"That is {trillions:.2f} trillion tokens for 1 TiB of this corpus."
+        if len(corpora) == 1
+        else f"That is {trillions:.2f} trillion tokens for 1 TiB of these corpora, taken together."
     )
+    return [
+        wording.headline(say, table[table["rank"].notna()], chosen),
+        wording.sentences(scale, setting, wording.rewriting(leading), rest),
+        wording.note_on(snapshot, *leading["tokenizer"]),
+    ]

@@ -3,19 +3,20 @@
 import pandas as pd
 import streamlit as st
 
-from core.analysis import sizing
-from core.analysis.units import spoken
+from core.analysis import mix, sizing, tokenizers
 from core.store.snapshot import Snapshot
 
 from .. import figures, page, pickers
-from . import controls, grids, wording
+from ..phrases import listed, percent, spoken
+from . import controls, filters, grids, wording
 from .size_chart import size_chart
 
 KEYS = ("hidden", "untied")
 _COLUMNS = {
     "name": None,
     "pareto": st.column_config.CheckboxColumn(
-        "Pareto front", help="No other tokenizer is at least as small and as compact, and better at one."
+        "Pareto front",
+        help="None that the filters leave is at least as small and as compact, and better at one.",
     ),
     "vocab_size": None,
     "embedding_parameters": st.column_config.NumberColumn(
@@ -36,43 +37,62 @@ def show(snapshot: Snapshot) -> None:
     with controls.row():
         weights = controls.compact_mix(snapshot)
         hidden, tied = pickers.embedding()
-        filters = controls.filters(snapshot)
-    result = controls.ranked_mix(snapshot, weights, None, filters)
-    table = sizing.sized(result.table, hidden, tied=tied)
+        chosen = filters.choose(snapshot)
+    everyone = controls.ranked_mix(snapshot, weights, None, chosen)
+    table = sizing.sized(chosen.apply(snapshot, everyone.table), hidden, tied=tied)
     table = table.sort_values(["pareto", "rank"], ascending=[False, True], kind="stable")
     table = table.assign(mark=wording.fidelity(snapshot, table, name_corpora=True))
-    ranked = table[table["rank"].notna() & table["vocab_size"].notna()]
-    heaviest = max(result.shares, key=result.shares.__getitem__)
-    sentence, runner_up = _sentences(ranked)
+    front = table.loc[table["pareto"], "tokenizer"].tolist()
     with top:
-        page.answer(
-            sentence,
-            f"{runner_up} The mix is {wording.mix_in_words(snapshot, result.shares)}. "
-            f"{wording.unranked(table)} {wording.not_measured(snapshot, list(result.shares))}",
-            wording.note_on(snapshot, *ranked.loc[ranked["pareto"], "tokenizer"]),
-        )
-    if not ranked.empty:
-        caption = "◆ is on the Pareto front: nothing shown is both smaller and more compact. ≈ rewrites text."
-        figures.show(size_chart(ranked, heaviest), "size", caption=caption)
-    export = table.drop(columns=["mark", "change", "change_low", "change_high", "ties"])
-    grids.show(table, "size", _COLUMNS, lambda row: grids.pair(row, heaviest), 520, export)
+        page.answer(*_answer(snapshot, table, everyone, chosen), wording.note_on(snapshot, *front))
+
+    shown = grids.listing(snapshot, table, _COLUMNS, ["cost", "vocab_size"], front)
+    shown.switch()
+    if len(points := _plotted(shown.rows)):
+        figures.show(size_chart(points, everyone.heaviest), "size")
+    grids.show(
+        shown.rows,
+        "size",
+        _COLUMNS,
+        lambda row: grids.pair(row, everyone.heaviest),
+        lambda: sizing.sized(everyone.table, hidden, tied=tied).drop(columns=mix.AGAINST_BASELINE),
+    )
 
 
-def _sentences(ranked: pd.DataFrame) -> tuple[str, str]:
+def _plotted(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["rank"].notna() & table["vocab_size"].notna()]
+
+
+def _answer(snapshot: Snapshot, table: pd.DataFrame, result: mix.Mix, chosen: filters.Filters) -> list[str]:
     """The most compact tokenizer, and the smallest that comes near it."""
+    ranked = _plotted(table).sort_values(["cost", "vocab_size"])
+    rest = wording.sentences(
+        f"The mix is {wording.mix_in_words(snapshot, result.shares)}.",
+        wording.unranked(table),
+        wording.not_measured(snapshot, list(result.shares)),
+    )
     if ranked.empty:
-        return "None of these tokenizers can be ranked on this mix.", ""
-    front = ranked[ranked["pareto"]]
-    best = front.loc[front["cost"].idxmin()]
-    near = front[front["cost"] <= best["cost"] * (1 + _NEAR)]
+        return ["None of these tokenizers can be ranked on this mix.", wording.sentences(chosen.scope, rest)]
+
+    def say(rows: pd.DataFrame) -> str:
+        name, parameters = rows.iloc[0][["name", "embedding_parameters"]]
+        return f"{name} compresses best, for {spoken(parameters)} embedding parameters."
+
+    leading = tokenizers.contenders(ranked).head(1)
+    best = leading.iloc[0]
+    near = ranked[ranked["cost"].between(best["cost"], best["cost"] * (1 + _NEAR))]
     small = near.loc[near["vocab_size"].idxmin()]
-    first = (
-        f"{best['name']} compresses best, for {spoken(best['embedding_parameters'])} embedding parameters."
-    )
-    if small["vocab_size"] == best["vocab_size"]:
-        return first, f"No smaller vocabulary comes within {_NEAR:.0%}."
-    more = small["cost"] / best["cost"] - 1
-    return (
-        first,
-        f"With {spoken(small['embedding_parameters'])}, {small['name']} needs {more:.1%} more tokens.",
-    )
+    parameters, more = spoken(small["embedding_parameters"]), percent(small["cost"] / best["cost"] - 1)
+    if small["vocab_size"] < best["vocab_size"]:
+        runner_up = f"With {parameters}, {small['name']} needs {more} more tokens."
+    elif chosen.scope:
+        runner_up = f"No smaller vocabulary of those shown comes within {_NEAR:.0%}."
+    else:
+        runner_up = f"No smaller vocabulary comes within {_NEAR:.0%}."
+    equals = ranked.loc[(ranked["cost"] == best["cost"]) & (ranked.index != best.name), "name"].tolist()
+    same = f"The token count is the same with {listed(equals)}." if equals else ""
+    details = (wording.setting(chosen, leading), same, runner_up)
+    return [
+        wording.headline(say, ranked, chosen),
+        wording.sentences(*details, wording.rewriting(leading), rest),
+    ]

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from core.analysis.units import listed
-
-from .. import figures, text
+from .. import chart_parts, figures, text
+from ..phrases import listed
+from . import legend, wording
 from .bar_charts import opening_evidence
 
 HEIGHT = 500
-_PLOT = np.array([1000, HEIGHT - 110])  # About the plotting area in pixels, for keeping labels apart.
+_PLOT = np.array([1000, HEIGHT - 130])  # About the plotting area in pixels, for keeping labels apart.
 _CHAR, _LINE, _DOT = 6.2, 14, 6
 _SIDES = {
     "top left": (-1, 0),
@@ -26,16 +26,17 @@ _TICKS = [10**power * step for power in range(1, 8) for step in (1, 1.5, 2, 3, 5
 
 
 def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
-    """`table` holds ranked rows with `pareto` and `embedding_parameters`."""
+    """`table` holds folded, ranked rows with `pareto` and `embedding_parameters`."""
     table = table.sort_values(["pareto", "bytes_per_token"], ascending=False)
     points = np.column_stack([np.log10(table["vocab_size"].to_numpy(float)), table["bytes_per_token"]])
     # Byte-sized vocabularies lie decades to the left, and would crowd everyone else into a corner.
     usual = points[points[:, 0] >= np.median(points[:, 0]) - 1.5]
     margin = np.maximum(np.ptp(usual, axis=0), 0.3) * [0.1, 0.07]
     low, high = usual.min(axis=0) - margin, usual.max(axis=0) + margin
-    names = [text.shorten(name.partition(" (")[0], 20) for name in table["name"]]
-    names = [name + " ≈" * (kind == "rewrites") for name, kind in zip(names, table["fidelity"], strict=True)]
-    sides = _label_sides((points - low) / (high - low) * _PLOT, names)
+    labels = zip(table["label"], wording.kinds(table), strict=True)
+    names = [f"{chart_parts.fitted(label, 20)} {wording.SIGNS[kind]}".strip() for label, kind in labels]
+    pixels = (points - low) / (high - low) * _PLOT
+    sides = _label_sides(pixels, names, _steps(pixels[table["pareto"].to_numpy()]))
     front = table[table["pareto"]].sort_values("vocab_size")
     line = {
         "x": front["vocab_size"].tolist(),
@@ -55,7 +56,7 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
         "textposition": [side or "top center" for side in sides],
         "textfont": {"size": 12},
         "marker": {
-            "color": [figures.colour(id_) for id_ in table["tokenizer"]],
+            "color": legend.colours(table),
             "symbol": np.where(table["pareto"], "diamond", "circle").tolist(),
             "size": np.where(table["pareto"], 12, 8).tolist(),
             "opacity": 1,
@@ -71,10 +72,12 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
     }
     outside = text.plotly(listed(np.array(names)[points[:, 0] < low[0]].tolist(), 2))
     axis = "Vocabulary size, on a log scale"
+    key = legend.key(table, table["label"].tolist(), ["◆ nothing here is both smaller and more compact"])
     layout = {
-        "title": {"text": "What a larger vocabulary buys"},
+        "title": chart_parts.title("What a larger vocabulary buys"),
+        "annotations": [legend.annotation(["\u2003".join(key)], 60, 60)],
         "height": HEIGHT,
-        "margin": {"t": 40},
+        "margin": {"t": 60, "l": 60},
         "showlegend": False,
         "xaxis": {
             "title": {"text": axis + (f". Off to the left: {outside}" if outside else "")},
@@ -89,9 +92,17 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure:
     return opening_evidence(go.Figure([line, dots], layout))
 
 
-def _label_sides(pixels: np.ndarray, names: list[str]) -> list[str | None]:
+def _steps(front: np.ndarray) -> np.ndarray:
+    """The level and upright strokes of the front's line, as boxes: left, bottom, right, top."""
+    x, y = front[np.argsort(front[:, 0])].T
+    return np.column_stack(
+        [np.r_[x[:-1], x[1:]], np.r_[y[:-1], y[:-1]], np.r_[x[1:], x[1:]], np.r_[y[:-1], y[1:]]]
+    )
+
+
+def _label_sides(pixels: np.ndarray, names: list[str], lines: np.ndarray) -> list[str | None]:
     """For each point in turn, the first side where its name covers nothing, or None."""
-    taken = np.hstack([pixels - _DOT / 2, pixels + _DOT / 2])
+    taken = np.vstack([np.hstack([pixels - _DOT / 2, pixels + _DOT / 2]), lines])
     sides: list[str | None] = []
     for point, name in zip(pixels, names, strict=True):
         size = np.array([len(name) * _CHAR, _LINE])

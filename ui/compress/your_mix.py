@@ -1,12 +1,15 @@
 """One ranking for a weighted mix of corpora, with ties."""
 
+import pandas as pd
 import streamlit as st
 
+from core.analysis import tokenizers
 from core.analysis.labels import tokenizer_labels
+from core.analysis.mix import Mix
 from core.store.snapshot import Snapshot
 
-from .. import figures, page, report
-from . import bar_charts, controls, grids, wording
+from .. import page
+from . import bar_charts, controls, filters, grids, report, wording
 
 KEYS = ()
 _COLUMNS = {
@@ -15,7 +18,7 @@ _COLUMNS = {
     ),
     "name": None,
     "percent": st.column_config.NumberColumn(
-        "vs baseline", format="%+.1f%%", help="Tokens against the baseline; below 0 is fewer."
+        "% vs baseline", format="%+.2f", help="Tokens against the baseline; below 0 is fewer."
     ),
     "interval": st.column_config.TextColumn(
         "95% interval", help="From a paired bootstrap: 2,000 resamples of blocks of documents."
@@ -40,23 +43,21 @@ def show(snapshot: Snapshot) -> None:
     with controls.row():
         controls.weight_inputs(snapshot, weights)
         st.space("stretch")
-        filters = controls.filters(snapshot)
-        result = controls.ranked_mix(snapshot, weights, baseline, filters)
-        report.button(snapshot, result, filters.bos_eos)
+        chosen = filters.choose(snapshot)
+        everyone = controls.ranked_mix(snapshot, weights, baseline, chosen)
+        result = everyone.only(chosen.apply(snapshot, everyone.table)["tokenizer"].tolist())
+        report.button(snapshot, result, chosen)
     with top:
-        page.answer(*wording.mix_answer(snapshot, result))
+        page.answer(*wording.mix_answer(snapshot, result, chosen))
+    ranking(snapshot, result, everyone.table)
 
-    table = wording.mix_table(snapshot, result)
-    heaviest = max(result.shares, key=result.shares.__getitem__)
-    chart = bar_charts.mix_chart(table, tokenizer_labels(snapshot).get(result.baseline or ""), heaviest)
-    left, right = grids.halves()
-    with left:
-        figures.show(
-            chart,
-            "mix",
-            caption="Lines are 95% intervals. = ties with another. ≈ rewrites text. ▸ is off the scale.",
-        )
-    with right:
-        grids.show(
-            table, "mix", _COLUMNS, lambda row: grids.pair(row, heaviest), chart.layout.height, result.table
-        )
+
+def ranking(snapshot: Snapshot, result: Mix, export: pd.DataFrame, *, clickable: bool = True) -> None:
+    """The chart and its table. The page's link keys include `tables.KEYS` and `shortlist.KEYS`."""
+    rivals = tokenizers.contenders(result.ranked).drop_duplicates("cost").sort_values("cost").head(2)
+    named = [*rivals["tokenizer"], *(rivals["ties"].iloc[0] if len(rivals) else []), result.baseline]
+    shown = grids.listing(snapshot, wording.mix_table(snapshot, result), _COLUMNS, ["cost"], named)
+    baseline = tokenizer_labels(snapshot).get(result.baseline or "")
+    corpus = result.heaviest if clickable else None
+    chart = bar_charts.mix_chart(shown.rows, baseline, corpus)
+    grids.beside(chart, shown, "mix", _COLUMNS, corpus, export)

@@ -10,29 +10,30 @@ from core.vocab import audit
 
 from .. import link_values, links, page, tables, text
 from . import chips, listing, texts
-from .shelf import Shelf, pick_one, row
+from .vocabularies import Vocabularies, pick_one, row
 
-KEYS = ("t", "check", "page", *texts.KEYS)
+KEYS = ("t", "check", *listing.KEYS, *texts.KEYS)
 _WITH_INSTEAD = ("id", "token", "instead", "instead_ids", "bytes")
 
 
 @st.cache_data(max_entries=64, show_spinner=False)
-def _findings(table: Path) -> dict[str, audit.Finding]:
+def _findings(table: Path) -> dict[str, audit.CheckResult]:
     """The table's file name is its fingerprint."""
     return {finding.check: finding for finding in audit.audit(table)}
 
 
 def show(snapshot: Snapshot) -> None:
-    shelf, top = Shelf(snapshot), st.container()
+    vocabularies, top = Vocabularies(snapshot), st.container()
     controls = row()
     with controls:
-        name = pick_one()
-    table = shelf.table(name)
+        name = pick_one(vocabularies)
+    table = vocabularies.table(name)
     findings = _findings(table)
+    findings["garbled"] = vocabularies.ask(name, ("garbled",), lambda t: audit.garbled(t, table))
     first = next((check for check, finding in findings.items() if finding.count), "unused")
     check = links.read("check", lambda raw: link_values.choice(raw, [*findings, "unused"]), first)
     with top:
-        _answer(shelf, name, findings)
+        _answer(vocabularies, name, findings)
     with controls, tables.download_row("audit", ""):
         summary = [(name, f.check, f.count, f.why) for f in findings.values()]
         listing.csv_button(
@@ -45,47 +46,52 @@ def show(snapshot: Snapshot) -> None:
         if not (sample := texts.read(texts.pick())):
             return
         with st.spinner("Encoding the text"):
-            seen, total = shelf.ask(name, ("usage", sample.key), lambda t: audit.usage(t, sample.documents))
+            seen, total = vocabularies.ask(
+                name, ("usage", sample.key), lambda t: audit.usage(t, sample.documents)
+            )
         findings[check] = audit.unused(table, seen, total, sample.name)
         with cards:
             _cards(name, findings, check)
-    _detail(shelf, name, table, findings[check])
+    _detail(vocabularies, name, table, findings[check])
 
 
-def _answer(shelf: Shelf, name: str, findings: dict[str, audit.Finding]) -> None:
-    partial, unreachable = findings["partial"].count, findings["unreachable"].count
+def _answer(vocabularies: Vocabularies, name: str, findings: dict[str, audit.CheckResult]) -> None:
+    partial, unreachable, garbling = (
+        findings[check].count for check in ("partial", "unreachable", "garbled")
+    )
     page.answer(
-        f"{shelf.names[name]} has {partial:,} partial and {unreachable:,} unreachable tokens.",
+        f"{vocabularies.names[name]} has {partial:,} partial and {unreachable:,} unreachable tokens.",
+        f"It garbles text. Tokens that decode to U+FFFD: {garbling:,}." if garbling else "",
         "These checks read the vocabulary alone. They don't show how well a model has learned a token.",
-        shelf.note(name),
+        vocabularies.note(name),
     )
 
 
-def _cards(name: str, findings: dict[str, audit.Finding], chosen: str) -> None:
+def _cards(name: str, findings: dict[str, audit.CheckResult], chosen: str) -> None:
     cards = {finding.check: (finding.title, f"{finding.count:,}") for finding in findings.values()}
     cards.setdefault("unused", ("Unused in a text", "…"))
-    kept = {key: st.query_params[key] for key in texts.KEYS if key in st.query_params}
     anchors = (
         chips.anchor(
             f"<b>{count}</b>{title.removesuffix(' tokens')}",
-            "vx-card" + " found" * (count != "0") + " chosen" * (check == chosen),
+            f"vx-card {'' if count == '0' else 'found'} {'chosen' if check == chosen else ''}",
             view="audit",
             t=name,
             check=check,
-            **kept,
         )
         for check, (title, count) in cards.items()
     )
     chips.draw("".join(anchors), "vx-cards")
 
 
-def _detail(shelf: Shelf, name: str, table: Path, finding: audit.Finding) -> None:
+def _detail(vocabularies: Vocabularies, name: str, table: Path, finding: audit.CheckResult) -> None:
     st.markdown(f"**{finding.title}: {finding.count:,}.** {text.markdown(finding.why)}")
     stem = f"{name}-{finding.check}"
     if finding.count and (ids := finding.ids) is not None:
         instead = None
         if finding.check == "partial":
-            instead = shelf.ask(name, ("reencoded",), lambda tokenizer: audit.reencoded(tokenizer, ids))
+            instead = vocabularies.ask(
+                name, ("reencoded",), lambda tokenizer: audit.reencoded(tokenizer, ids)
+            )
         columns = _WITH_INSTEAD if finding.check in ("partial", "unreachable") else listing.COLUMNS
         listing.whole(ids, stem, name, table, columns, 12, instead)
     elif finding.count:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from core.analysis.units import listed
 from core.store.snapshot import Snapshot
+from core.text.spelling import shown
 from core.vocab import charsets, probing
-from core.vocab.records import shown
 
 from .. import figures, links, page, tables, text
+from ..phrases import listed
 from . import listing, overview_charts
-from .shelf import Shelf, pick_many, row
+from .vocabularies import Vocabularies, pick_many, row
 
 KEYS = ("set", "chars", "with", "all", "detail", "band")
 MOST_SHOWN = 1200
@@ -30,19 +30,19 @@ _COLUMNS = {
 
 
 def show(snapshot: Snapshot) -> None:
-    shelf, top = Shelf(snapshot), st.container()
+    vocabularies, top = Vocabularies(snapshot), st.container()
     with row():
         choice = links.select(
             "Characters", "set", {"pasted": "Paste your own"} | charsets.NAMES, "gb2312", width=280
         )
-        ids = pick_many(shelf)
+        ids = pick_many(vocabularies)
     if choice == "pasted":
         given = links.text("Your characters", "chars", _EXAMPLE, area=True, limit=1_000_000, height=68)
         characters, subject = charsets.pasted(given), "your text"
     else:
         characters, subject = charsets.characters(choice), charsets.NAMES[choice].split(" (")[0]
     with top:
-        costs = shelf.ask_each(
+        costs = vocabularies.ask_each(
             ids,
             "Pricing characters with",
             ("costs", characters),
@@ -52,7 +52,7 @@ def show(snapshot: Snapshot) -> None:
             st.info("Choose a tokenizer to compare.")
             return
         table = charsets.summary(costs)
-        table = table.assign(label=table.tokenizer.map(shelf.marked))
+        table = table.assign(label=table.tokenizer.map(vocabularies.marked))
         _answer(table, subject, len(characters))
 
     left, right = st.columns([5, 6], gap="medium")
@@ -68,8 +68,10 @@ def show(snapshot: Snapshot) -> None:
             row_height=listing.ROW_HEIGHT,
             height=min(chart.layout.height, listing.height(len(table), len(table))),
         )
-    shelf.show_notes(list(costs))
-    _which(shelf, characters, costs, table.sort_values("failed_share", kind="stable").tokenizer.iloc[-1])
+    vocabularies.show_notes(list(costs))
+    _which(
+        vocabularies, characters, costs, table.sort_values("failed_share", kind="stable").tokenizer.iloc[-1]
+    )
 
 
 def _answer(table: pd.DataFrame, subject: str, count: int) -> None:
@@ -86,17 +88,21 @@ def _answer(table: pd.DataFrame, subject: str, count: int) -> None:
         return
     who = listed(best.label.tolist(), 2) + (" is" if len(best) == 1 else " are")
     page.answer(
-        f"{who} cheapest on the {count:,} characters of {subject}: {best['mean'].iloc[0]:.2f} tokens each.",
+        f"Of those shown, {who} cheapest on the {count:,} characters of {subject}: "
+        f"{best['mean'].iloc[0]:.2f} tokens each.",
         fails,
     )
 
 
-def _which(shelf: Shelf, characters: str, costs: Mapping[str, np.ndarray], worst: str) -> None:
+def _which(vocabularies: Vocabularies, characters: str, costs: Mapping[str, np.ndarray], worst: str) -> None:
     st.subheader("Which characters", anchor=False)
-    if st.query_params.get("detail") in shelf.names.keys() - costs.keys():  # It has left the comparison.
+    removed = vocabularies.names.keys() - costs.keys()
+    if st.query_params.get("detail") in removed:
         links.update(detail=None)
     with row():
-        name = links.select("For", "detail", {id_: shelf.marked(id_) for id_ in costs}, worst, width=280)
+        name = links.select(
+            "For", "detail", {id_: vocabularies.marked(id_) for id_ in costs}, worst, width=280
+        )
         members = charsets.bands(costs[name])
         filled = [band for band, test in members.items() if test.any()]
         options = {band: f"{band} ({test.sum():,})" for band, test in members.items()}
@@ -112,6 +118,6 @@ def _which(shelf: Shelf, characters: str, costs: Mapping[str, np.ndarray], worst
         or "None."
     )
     st.html(f'<div class="vx-characters" tabindex="0" role="group" aria-label="Characters">{cells}</div>')
-    more = f"The first {MOST_SHOWN:,} of {len(places):,}. " * (len(places) > MOST_SHOWN)
+    more = f"The first {MOST_SHOWN:,} of {len(places):,}. " if len(places) > MOST_SHOWN else ""
     with tables.download_row("characters", more + "The download has every character for every tokenizer."):
         listing.csv_button(lambda: charsets.itemised(characters, costs), "each-character")

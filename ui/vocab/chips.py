@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from core.formats import Token
-from core.vocab.records import shown
+from core.text.spelling import shown
 
 from .. import links, text
 
@@ -27,9 +27,8 @@ def anchor(inner: str, style: str, /, **params: str | int) -> str:
 
 
 def chip(tokenizer: str, token_id: int, label: str, detail: str = "") -> str:
-    inner = f"<bdi>{text.html(text.shorten(label, 60))}</bdi>" + (
-        f"<small>{text.html(detail)}</small>" * bool(detail)
-    )
+    small = f"<small>{text.html(detail)}</small>" if detail else ""
+    inner = f"<bdi>{text.html(text.shorten(label, 60))}</bdi>{small}"
     return anchor(inner, "vx-chip", view="token", t=tokenizer, id=token_id)
 
 

@@ -10,11 +10,12 @@ from core.store.snapshot import Snapshot
 from core.vocab import families
 from core.vocab.stats import shared_tokens
 
-from .. import figures, links, page, pickers, tables, text
+from .. import figures, links, page, pickers, shortlist, tables, text
 from . import listing, overview_charts
-from .shelf import Shelf, row
+from .vocabularies import DEFAULT, Vocabularies, chosen_one, row
 
-KEYS = ("measure", "a", "b", "side", "page")
+KEYS = ("measure", "a", "b", "side", *listing.KEYS, *shortlist.KEYS)
+_OTHER = "mistral-tekken"
 _MEASURES = {"jaccard": "Share of both together", "smaller": "Share of the smaller"}
 _HELP = (
     "Both together: shared tokens over those that either has (Jaccard). The smaller: shared tokens over the "
@@ -23,41 +24,53 @@ _HELP = (
 
 
 def show(snapshot: Snapshot) -> None:
-    shelf, top = Shelf(snapshot), st.container()
+    vocabularies, top = Vocabularies(snapshot), st.container()
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        overlap = _completed(shelf, snapshot.overlap)
-        shared = families.shared_matrix(overlap, list(shelf.names))
-        measure = links.segmented("Overlap as", "measure", _MEASURES, help=_HELP)
+        overlap = _completed(vocabularies, snapshot.overlap)
+        pair = _asked_pair(vocabularies)
+        listed = shortlist.of(snapshot, snapshot.vocab_stats, alike=["ordinary_tokens"], keep=pair)
+        shared = families.shared_matrix(overlap, listed.rows.tokenizer.tolist())
+        with row():
+            measure = links.segmented("Overlap as", "measure", _MEASURES, help=_HELP)
+            listed.switch()
         if len(shared):
             similar = families.similarity(shared, measure)
             clusters = families.cluster(similar)
             with top:
-                _answer(shelf, clusters)
-            labels = {id_: shelf.marked(id_) for id_ in clusters.order}
+                _answer(vocabularies, clusters)
+            labels = {
+                id_: f"{label} *" if vocabularies.notes[id_] else label
+                for id_, label in zip(listed.rows.tokenizer, listed.rows.label, strict=True)
+            }
             chart = overview_charts.families(
                 similar, shared, clusters, labels, f"Shared tokens: {_MEASURES[measure].lower()}"
             )
             figures.show(chart, "families", caption="Click a cell to list that pair's tokens.")
             with tables.download_row("overlap", "The shared tokens of every pair."):
                 listing.csv_button(lambda: overlap, "overlap")
-            shelf.show_notes(clusters.order)
+            vocabularies.show_notes(clusters.order)
     with right, page.guard():
-        _pair(shelf)
+        _pair(vocabularies)
 
 
-def _completed(shelf: Shelf, overlap: pd.DataFrame) -> pd.DataFrame:
+def _asked_pair(vocabularies: Vocabularies) -> tuple[str, str]:
+    a = chosen_one(vocabularies, "a")
+    return a, chosen_one(vocabularies, "b", DEFAULT if a == _OTHER else _OTHER)
+
+
+def _completed(vocabularies: Vocabularies, overlap: pd.DataFrame) -> pd.DataFrame:
     """Saving a tokenizer compares it only with the vocabularies read by then. This adds the others."""
     stored = set(zip(overlap["a"], overlap["b"], strict=True))
-    known = [id_ for id_ in shelf.names if (id_, id_) in stored]
-    lacking = [(a, b) for a in shelf.mine if a in known for b in known if (a, b) not in stored]
+    known = [id_ for id_ in vocabularies.names if (id_, id_) in stored]
+    lacking = [(a, b) for a in vocabularies.mine if a in known for b in known if (a, b) not in stored]
     if not lacking:
         return overlap
     needed = list(dict.fromkeys(id_ for pair in lacking for id_ in pair))
-    unread = len(needed) - len(shelf.ready(needed))
+    unread = len(needed) - len(vocabularies.ready(needed))
     if unread and st.button(f"Read {unread} more vocabularies to place yours", help="Fetched as needed."):
-        shelf.index(needed)
-    ready = shelf.ready(needed)
+        vocabularies.index(needed)
+    ready = vocabularies.ready(needed)
     found = [(a, b, _shared(ready[a], ready[b])) for a, b in lacking if a in ready and b in ready]
     rows = pd.DataFrame([*found, *((b, a, count) for a, b, count in found)], columns=overlap.columns)
     return pd.concat([overlap, rows.astype(overlap.dtypes)]).drop_duplicates(["a", "b"])
@@ -68,13 +81,13 @@ def _shared(table: Path, other: Path) -> int:
     return shared_tokens(table, {"other": other})["other"]
 
 
-def _answer(shelf: Shelf, clusters: families.Clusters) -> None:
+def _answer(vocabularies: Vocabularies, clusters: families.Clusters) -> None:
     if not clusters.families:
         page.answer(f"No two of these {len(clusters.order)} vocabularies share half their tokens.")
         return
     largest = max(clusters.families, key=len)
     page.answer(
-        f"{sum(map(len, clusters.families))} of {len(clusters.order)} vocabularies fall into "
+        f"{sum(map(len, clusters.families))} of the {len(clusters.order)} vocabularies shown fall into "
         f"{len(clusters.families)} {'family' if len(clusters.families) == 1 else 'families'}, boxed below.",
         f"The largest has {len(largest)}. Groups join where their mean overlap is "
         f"{families.FAMILY_ABOVE:.0%} or more. Similar training text can give that, as well as descent.",
@@ -87,11 +100,13 @@ def _one_side(table: Path, other: Path, shared: bool) -> np.ndarray:
     return families.one_side(table, other, shared=shared)
 
 
-def _pair(shelf: Shelf) -> None:
+def _pair(vocabularies: Vocabularies) -> None:
     with row():
-        a = pickers.tokenizer("A", "llama3", "a")
-        b = pickers.tokenizer("B", "mistral-tekken", "b")
-    first, second = shelf.table(a), shelf.table(b)
+        a, b = (
+            pickers.tokenizer(key.upper(), id_, key)
+            for key, id_ in zip("ab", _asked_pair(vocabularies), strict=True)
+        )
+    first, second = vocabularies.table(a), vocabularies.table(b)
     sides = {
         "both": ("Shared", a, first, _one_side(first, second, True)),
         "a": ("Only A", a, first, _one_side(first, second, False)),
@@ -100,7 +115,6 @@ def _pair(shelf: Shelf) -> None:
     options = {side: f"{label} ({len(ids):,})" for side, (label, _, _, ids) in sides.items()}
     side = links.select("Ordinary tokens", "side", options)
     label, name, table, ids = sides[side]
-    st.caption(
-        text.markdown(" ".join([f"Ids are those of {shelf.names[name]}.", shelf.note(a), shelf.note(b)]))
-    )
+    lines = [f"Ids are those of {vocabularies.names[name]}.", vocabularies.note(a), vocabularies.note(b)]
+    st.caption(text.markdown(" ".join(lines)))
     listing.whole(ids, f"{label.lower()}-{a}-{b}", name, table, ["id", "token"], 20)

@@ -9,14 +9,16 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from core.export import to_csv
-from core.vocab import records
+from core.text import spelling
+from core.text.tables import to_csv
+from core.vocab import records, search
 from core.vocab.audit import with_instead
 from core.vocab.table import rows_by_id
 
 from .. import link_values, links, tables
-from .shelf import in_turn
+from .vocabularies import in_turn
 
+KEYS = ("page", *tables.KEYS)
 PAGE_ROWS = 100
 ROW_HEIGHT = 28
 COLUMNS = ("id", "token", "piece", "bytes", "length", "scripts", "kind")
@@ -75,6 +77,11 @@ def whole(
         return with_instead(rows_by_id(table, wanted), instead) if instead else rows_by_id(table, wanted)
 
     first_page_when((name, len(ids)))
+    if by := tables.order(columns):
+        ids = search.in_order(table, ids, *by)
+        if instead and by.column.startswith("instead"):  # These are not in the table.
+            key = instead.__getitem__ if by.column == "instead_ids" else lambda id_: [len(instead[id_])]
+            ids = np.array(sorted(ids.tolist(), key=key, reverse=by.descending))
     number = page_number(len(ids))
     rows = read(ids[(number - 1) * PAGE_ROWS :][:PAGE_ROWS]).to_pylist()
     if "instead" in columns:
@@ -101,33 +108,33 @@ def show(
 
     def follow() -> None:
         row = rows[st.session_state[key].row]
-        links.update(view="token", t=row["tokenizer"], id=row["id"], page=None)
+        links.update(view="token", t=row["tokenizer"], id=row["id"], of=None, page=None)
 
-    def download(label: str, write: Callable[[pa.Table], bytes], mime: str) -> None:
-        file_name = f"{stem}.{label.lower()}"
+    def download(label: str, write: Callable[[pa.Table], bytes], file_name: str, mime: str) -> None:
         tables.download_button(label, lambda: in_turn(lambda: write(export())), file_name, mime)
+
+    def pages_and_downloads() -> None:
+        if total > PAGE_ROWS:
+            binding = links.bound("page", number, lambda chosen: {"page": chosen})
+            st.pagination(_pages(total), max_visible_pages=5, **binding)
+        download("Full table", records.to_csv, f"{stem}-full.csv", "text/csv")
+        download("JSONL", records.to_jsonl, f"{stem}.jsonl", "application/jsonl")
 
     frame = pd.DataFrame([_cells(row, names or {}) for row in rows], columns=list(columns))
     frame.insert(0, "open", "Open →")
     button = st.column_config.ButtonColumn("", width=70, type="tertiary", on_click=follow, key=key)
-    with st.container(key=f"table-{stem}", gap="xxsmall"):
-        st.dataframe(
-            frame,
-            hide_index=True,
-            placeholder="–",
-            alt=stem.replace("-", " "),
-            column_config={"open": button, **_CONFIG},
-            row_height=ROW_HEIGHT,
-            height=height(len(rows), most),
-        )
-        first, paged = (number - 1) * PAGE_ROWS, total > PAGE_ROWS
-        place = f"{first + 1:,} to {first + len(rows):,} of {total:,}. A heading sorts this page only. "
-        with tables.download_row(f"table-{stem}", place * paged + caption):
-            if paged:
-                binding = links.bound("page", number, lambda chosen: {"page": chosen})
-                st.pagination(_pages(total), max_visible_pages=5, **binding)
-            download("CSV", records.to_csv, "text/csv")
-            download("JSONL", records.to_jsonl, "application/jsonl")
+    first = (number - 1) * PAGE_ROWS
+    place = f"{first + 1:,} to {first + len(rows):,} of {total:,}. " if total > PAGE_ROWS else ""
+    tables.show(
+        frame,
+        name,
+        caption=place + caption,
+        extra=pages_and_downloads,
+        on_sort={"page": None},
+        column_config={"open": button, **_CONFIG},
+        row_height=ROW_HEIGHT,
+        height=height(len(rows), most),
+    )
 
 
 def csv_button(frame: Callable[[], pd.DataFrame], name: str) -> None:
@@ -139,8 +146,8 @@ def _cells(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     return {
         **row,
         "tokenizer": names.get(row["tokenizer"]),
-        "token": records.shown(row["data"], row["piece"]),
-        "piece": records.shown(row["piece"].encode()),
+        "token": spelling.shown(row["data"], row["piece"]),
+        "piece": spelling.shown(row["piece"].encode()),
         "bytes": row["data"].hex(" "),
         "scripts": ", ".join(row["scripts"]) or None,
         "kind": records.kind(row),
@@ -149,7 +156,7 @@ def _cells(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
 
 def _spell_instead(rows: list[dict[str, Any]], table: Path) -> list[dict[str, Any]]:
     parts = rows_by_id(table, [part for row in rows for part in row["instead"]]).to_pylist()
-    spelled = {part["id"]: records.shown(part["data"], part["piece"]) for part in parts}
+    spelled = {part["id"]: spelling.shown(part["data"], part["piece"]) for part in parts}
     return [
         row
         | {

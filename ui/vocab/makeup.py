@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from core.analysis.units import listed
 from core.store.snapshot import Snapshot
 from core.vocab import makeup
 
 from .. import figures, links, page, tables
+from ..phrases import listed
 from . import listing, makeup_charts
-from .shelf import Shelf, pick_one, row
+from .vocabularies import Vocabularies, pick_one, row
 
 KEYS = ("t",)
 
@@ -26,19 +26,21 @@ def _parts(table: Path) -> list[pd.DataFrame]:
 
 
 def show(snapshot: Snapshot) -> None:
-    shelf, top = Shelf(snapshot), st.container()
+    vocabularies, top = Vocabularies(snapshot), st.container()
     with row():
-        name = pick_one()
+        name = pick_one(vocabularies)
         links.page_link(
             "Vocab_Explorer", "List or download its tokens", view="search", **{"in": name}, sort="id"
         )
-    table = shelf.table(name)
+    table = vocabularies.table(name)
     scripts, kinds, along, lengths, han = _parts(table)
     with top:
-        _answer(shelf, name, scripts, lengths)
+        _answer(vocabularies, name, scripts, lengths)
 
     caption = "Tokens that were appended to a vocabulary show as a change of colour at the right."
-    figures.show(makeup_charts.along_ids(along, shelf.names[name]), f"{name}-along-ids", caption=caption)
+    figures.show(
+        makeup_charts.along_ids(along, vocabularies.names[name]), f"{name}-along-ids", caption=caption
+    )
     left, right = st.columns(2, gap="large")
     with left:
         caption = "Each token counts once. Han with kana counts as Kana."
@@ -71,7 +73,7 @@ def show(snapshot: Snapshot) -> None:
                 tables.show(frame, f"{name}-{part}")
 
 
-def _answer(shelf: Shelf, name: str, scripts: pd.DataFrame, lengths: pd.DataFrame) -> None:
+def _answer(vocabularies: Vocabularies, name: str, scripts: pd.DataFrame, lengths: pd.DataFrame) -> None:
     real = scripts[~scripts.script.isin([makeup.NO_SCRIPT, makeup.MIXED, makeup.BYTES, makeup.SPECIAL])].head(
         3
     )
@@ -81,5 +83,5 @@ def _answer(shelf: Shelf, name: str, scripts: pd.DataFrame, lengths: pd.DataFram
         mean = (lengths.length * lengths.tokens).sum() / lengths.tokens.sum()
         length = f"Those that are text have {mean:.1f} code points on average. "
         length += f"The longest has {lengths.length.max():,}."
-    total = f"{shelf.names[name]} has {scripts.tokens.sum():,} tokens"
-    page.answer(f"{total}: {shares}." if shares else f"{total}.", length, shelf.note(name))
+    total = f"{vocabularies.names[name]} has {scripts.tokens.sum():,} tokens"
+    page.answer(f"{total}: {shares}." if shares else f"{total}.", length, vocabularies.note(name))

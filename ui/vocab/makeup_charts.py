@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from core.text.scripts import SCRIPTS
 from core.vocab import makeup
-from core.vocab.scripts import SCRIPTS
 
 from .. import figures, text
 from ..chart_parts import LEGEND_BELOW, end_labels, label_margin, name_axis, name_margin, title
@@ -179,7 +179,7 @@ def curve(frame: pd.DataFrame, chosen: int, tokenizer: str, heading: str) -> go.
         "title": title(text.shorten(heading, 70)),
         "height": 460,
         "margin": {"t": 40},
-        "annotations": [note | {"text": f"{chosen:,} ids: {point.more_tokens:+.1%}"}],
+        "annotations": [note | {"text": f"{chosen:,} ids: {point.more_tokens:+z.1%}"}],
         "xaxis": {
             "type": "log",
             "title": {"text": "Vocabulary size (log scale)"},

@@ -9,7 +9,7 @@ from core.vocab import probing
 
 from .. import figures, links, page, tables
 from . import listing, makeup_charts
-from .shelf import Shelf, pick_many, pick_one, row
+from .vocabularies import Vocabularies, pick_many, pick_one, row
 
 KEYS = ("t", "space", "with", "all")
 _COLUMNS = {
@@ -22,13 +22,13 @@ _COLUMNS = {
 
 
 def show(snapshot: Snapshot) -> None:
-    shelf, top = Shelf(snapshot), st.container()
+    vocabularies, top = Vocabularies(snapshot), st.container()
     with row():
-        name = pick_one()
+        name = pick_one(vocabularies)
         spaced = links.toggle("After a space", "space")
-        ids = pick_many(shelf, [name])
+        ids = pick_many(vocabularies, [name])
     with top:
-        found = shelf.ask_each(ids, "Cutting numbers with", ("numbers",), probing.numbers)
+        found = vocabularies.ask_each(ids, "Cutting numbers with", ("numbers",), probing.numbers)
     if name not in found:
         return
     costs = {id_: numbers.spaced if spaced else numbers.bare for id_, numbers in found.items()}
@@ -42,7 +42,7 @@ def show(snapshot: Snapshot) -> None:
         }
         for id_, numbers in found.items()
     )
-    own, after = table.iloc[0], " after a space" * spaced
+    own, after = table.iloc[0], " after a space" if spaced else ""
     cut = (
         "It loses digits of longer numbers"
         if own.grouping == probing.LOSES_DIGITS
@@ -50,26 +50,28 @@ def show(snapshot: Snapshot) -> None:
     )
     with top:
         page.answer(
-            f"{shelf.names[name]} has one token for {own.one_token:,} of the numbers from 0 to 9,999{after}.",
+            f"{vocabularies.names[name]} has one token for {own.one_token:,} of the numbers "
+            f"from 0 to 9,999{after}.",
             f"{cut}: {probing.EXAMPLE_NUMBER} becomes {' | '.join(found[name].example)}.",
-            shelf.note(name),
+            vocabularies.note(name),
         )
     left, right = st.columns(2, gap="large")
     with left:
-        chart = makeup_charts.numbers(costs[name], f"Tokens for each number{after}: {shelf.names[name]}")
+        chart = makeup_charts.numbers(
+            costs[name], f"Tokens for each number{after}: {vocabularies.names[name]}"
+        )
         figures.show(chart, f"{name}-numbers", caption="With no dummy leading space.")
     with right:
         tables.show(
-            table.assign(tokenizer=table.tokenizer.map(shelf.marked)),
+            table.assign(tokenizer=table.tokenizer.map(vocabularies.marked)),
             "numbers",
-            export=table,
             column_config=_COLUMNS,
             row_height=listing.ROW_HEIGHT,
             height=listing.height(len(table), 16),
         )
         with tables.download_row("each-number", "Each number's tokens, for all of these."):
             listing.csv_button(lambda: _each(costs), "each-number")
-        shelf.show_notes(list(found))
+        vocabularies.show_notes(list(found))
 
 
 def _each(costs: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -6,12 +6,21 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from core.text.scripts import SCRIPTS
 from core.vocab.charsets import BANDS
 from core.vocab.families import Clusters
-from core.vocab.scripts import SCRIPTS
 
 from .. import figures, text
-from ..chart_parts import LEGEND_BELOW, end_labels, label_margin, name_axis, name_margin, title
+from ..chart_parts import (
+    HEADING_HEIGHT,
+    LEGEND_BELOW,
+    ROW_HEIGHT,
+    end_labels,
+    label_margin,
+    name_axis,
+    name_margin,
+    title,
+)
 
 # Light throughout, so that dark figures can be read on every cell in either theme.
 _TEALS = [[0, "#f1f6f6"], [0.5, "#9bd8d4"], [1, "#2fb0b0"]]
@@ -30,18 +39,18 @@ def bars(table: pd.DataFrame, column: str, heading: str, unit: str) -> go.Figure
         "type": "bar",
         "orientation": "h",
         "x": lengths,
-        "marker": {"color": [figures.colour(id_) for id_ in ids]},
+        "marker": {"color": figures.ACCENT},
         "customdata": [[id_] for id_ in ids],
         "hovertext": ["<br>".join(map(text.plotly, filter(None, line))) for line in lines],
         "hoverinfo": "text",
     }
     layout = {
         "title": title(f"{heading}, in {unit}"),
-        "height": 80 + 19 * max(len(table), 3),
-        "margin": {"t": 40, "b": 45, "l": name_margin(names), "r": label_margin(labels)},
+        "height": HEADING_HEIGHT + 2 + ROW_HEIGHT * max(len(table), 3),
+        "margin": {"t": HEADING_HEIGHT, "b": 2, "l": name_margin(names), "r": label_margin(labels), "pad": 0},
         "showlegend": False,
-        "bargap": 0.25,
-        "xaxis": {"range": [0, max(*lengths, 1)], "title": {"text": unit.capitalize()}, "automargin": False},
+        "bargap": 0.36,
+        "xaxis": {"range": [0, max(*lengths, 1)], "visible": False},  # Each bar has its figure.
         "yaxis": name_axis(names),
     }
     return figures.on_click(go.Figure([bar, end_labels(lengths, labels)], layout), ["t"], view="makeup")

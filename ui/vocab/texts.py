@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from core import catalog, corpora
+from core import catalog
+from core.catalog import corpus_files
 from core.formats import repaired
 from core.readers import paragraphs
 
@@ -24,7 +25,7 @@ class Text(NamedTuple):
 
 def pick() -> str:
     own = {_PASTED: "Paste your own text", _BUILT_IN: "Python's language reference · built in"}
-    default = _USUAL if corpora.is_here(_USUAL) else _BUILT_IN
+    default = _USUAL if corpus_files.is_here(_USUAL) else _BUILT_IN
     return links.select("Text", "c", own | pickers.corpus_labels(catalog_only=True), default, width=320)
 
 
@@ -45,7 +46,7 @@ def read(choice: str) -> Text | None:
             return None
         return Text("your text", hashlib.sha256(pasted.encode()).hexdigest(), [pasted])
     corpus = catalog.corpora()[choice]
-    if not corpora.is_here(choice):
+    if not corpus_files.is_here(choice):
         slot = st.empty()
         with slot.container():
             st.info(f"{text.markdown(corpus.name)} is not on this machine yet. Fetch it, or paste a text.")
@@ -53,4 +54,4 @@ def read(choice: str) -> Text | None:
                 return None
         slot.empty()
     with st.spinner("Reading the corpus"):
-        return Text(choice, choice, corpora.documents(choice))
+        return Text(corpus.name, choice, corpus_files.documents(choice))

@@ -1,6 +1,7 @@
 """One token's own page."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,18 @@ import streamlit as st
 from core.explain import merged_from
 from core.formats import Tokenizer
 from core.store.snapshot import Snapshot
-from core.vocab import records, relatives, search
-from core.vocab.records import shown
+from core.text.spelling import shown
+from core.vocab import probing, records, relatives, search
 from core.vocab.table import SCHEMA, rows_by_id
 
-from .. import links, page, tables, text
+from .. import link_values, links, page, tables, text
 from . import chips, listing
-from .shelf import DEFAULT, STARTERS, Shelf, pick_one, row
+from .vocabularies import DEFAULT, STARTERS, Vocabularies, chosen_one, pick_one, row
 
-KEYS = ("t", "id", "page")
+KEYS = ("t", "id", "of", *listing.KEYS)
 WHOLE_TREE_BYTES = 32  # A longer token shows only its last merges.
 LAST_MERGES = 3
+_MAX_ID = 2**32
 _KINDS = {
     "special": "A special token: a marker, and not text that the vocabulary learned.",
     "added": "An added token: it is matched in the text before the model runs.",
@@ -29,24 +31,30 @@ _KINDS = {
     "partial": "A partial token: its bytes are not whole characters.",
     "unreachable": "Unreachable: its own text encodes to other ids.",
 }
+_GARBLED = "Its own decoder garbles this token, and gives “{decoded}”."
 Row = dict[str, Any]
 
 
 def show(snapshot: Snapshot) -> None:
-    shelf = Shelf(snapshot)
+    vocabularies = Vocabularies(snapshot)
     controls = row()
     with controls:
-        name = pick_one()
-    table = shelf.table(name)
+        name = pick_one(vocabularies)
+    table = vocabularies.table(name)
+    token_id, missing = _asked(vocabularies, name, table)
     with controls:
-        token_id = links.number("Id", "id", relatives.example(table), 0, 2**32, width=170)
-    token = relatives.token(table, token_id, shelf.names[name])
-    searched = shelf.ready(shelf.everyone)
+        binding = links.bound("id", token_id, lambda typed: {"id": typed, "of": None})
+        st.number_input("Id", 0, _MAX_ID, width=170, **binding)
+    if token_id is None:
+        _not_a_token(vocabularies, name, missing)
+        return
+    token = relatives.token(table, token_id, vocabularies.names[name])
+    searched = vocabularies.ready(vocabularies.everyone)
     holders = search.holders(searched, token["key"])
     holders.pop(name, None)
     with controls:
         _ways_on(name, token, [id_ for id_ in searched if id_ in STARTERS and id_ != name])
-    _card(shelf, name, token)
+    _card(vocabularies, name, token)
 
     left, right = st.columns(2, gap="large")
     with right:
@@ -57,12 +65,36 @@ def show(snapshot: Snapshot) -> None:
             listing.whole(
                 longer, f"{name}-containing-{token_id}", name, table, ["id", "token", "length", "kind"], 5
             )
-        _holders(shelf, holders, len(searched) - 1)
+        _holders(vocabularies, holders, len(searched) - 1)
     with left:
         origin = st.container()
         _code_points(name, token)
         with origin, page.guard():  # Last, as it alone needs the tokenizer.
-            _origin(shelf, name, table, token)
+            _garbling(vocabularies, name, token)
+            _origin(vocabularies, name, table, token)
+
+
+def _asked(vocabularies: Vocabularies, name: str, table: Path) -> tuple[int | None, bytes]:
+    """Find the id to show. After a change of tokenizer it is the same text's, or None with that text."""
+    parse = partial(link_values.number, low=0, high=_MAX_ID, whole=True)
+    token_id = links.read("id", parse, None)
+    if token_id is None:
+        return relatives.example(table), b""
+    if (owner := chosen_one(vocabularies, "of", name)) == name:
+        return int(token_id), b""
+    key = relatives.token(vocabularies.table(owner), int(token_id), vocabularies.names[owner])["key"]
+    return search.holders({name: table}, key).get(name), key
+
+
+def _not_a_token(vocabularies: Vocabularies, name: str, key: bytes) -> None:
+    page.answer(
+        f"“{text.shorten(shown(key), 40)}” is not a token in {vocabularies.names[name]}.",
+        vocabularies.note(name),
+    )
+    if (spelled := key.decode(errors="ignore")).encode() == key:
+        st.subheader("It is cut into", anchor=False)
+        cut = vocabularies.ask(name, ("cut", spelled), lambda tokenizer: probing.cut(tokenizer, spelled))
+        chips.draw(chips.of_tokens(name, cut) or "No tokens at all.")
 
 
 def _ways_on(name: str, token: Row, others: list[str]) -> None:
@@ -79,7 +111,7 @@ def _ways_on(name: str, token: Row, others: list[str]) -> None:
         tables.download_button("JSON", lambda: content, file_name, "application/json")
 
 
-def _card(shelf: Shelf, name: str, token: Row) -> None:
+def _card(vocabularies: Vocabularies, name: str, token: Row) -> None:
     label, kind = shown(token["data"], token["piece"]), records.kind(token)
     facts = {
         "Id": str(token["id"]),
@@ -93,21 +125,29 @@ def _card(shelf: Shelf, name: str, token: Row) -> None:
     items = "".join(
         f"<div><dt>{k}</dt><dd><code><bdi>{text.html(v)}</bdi></code></dd></div>" for k, v in facts.items()
     )
-    big = f'<bdi class="{"long" * (len(label) > 30)}">{text.html(label)}</bdi>'
+    big = f'<bdi class="{"long" if len(label) > 30 else ""}">{text.html(label)}</bdi>'
     chips.draw(f'{big}<dl class="vx-facts">{items}</dl>', "vx-token")
     starts = "It starts a word, so it compares with other formats' tokens that begin with a space."
-    remarks = [_KINDS.get(kind), token["key"] != token["data"] and starts, shelf.note(name)]
+    remarks = [_KINDS.get(kind), token["key"] != token["data"] and starts, vocabularies.note(name)]
     if any(remarks):
         st.caption(text.markdown(" ".join(filter(None, remarks))))
 
 
-def _origin(shelf: Shelf, name: str, table: Path, token: Row) -> None:
+def _garbling(vocabularies: Vocabularies, name: str, token: Row) -> None:
+    if records.kind(token) != "added" or not token["text"]:
+        return
+    [decoded] = vocabularies.ask(name, ("decoded", token["id"]), lambda t: t.decode_batch([[token["id"]]]))
+    if decoded.count("\ufffd") > token["text"].count("\ufffd"):
+        st.warning(text.markdown(_GARBLED.format(decoded=decoded)), icon=":material/warning:")
+
+
+def _origin(vocabularies: Vocabularies, name: str, table: Path, token: Row) -> None:
     if token["unreachable"]:
         st.subheader("Its text encodes to", anchor=False)
         parts = rows_by_id(table, token["instead"]).to_pylist()
         chips.draw("".join(_chip(name, part) for part in parts) or "No tokens at all.")
     st.subheader("How it is made", anchor=False)
-    tokenizer = shelf.tokenizer(name)
+    tokenizer = vocabularies.tokenizer(name)
     if merge := merged_from(tokenizer, token["id"]):
         depth = WHOLE_TREE_BYTES if len(token["data"]) <= WHOLE_TREE_BYTES else LAST_MERGES
         chips.draw(_tree(tokenizer, token["id"], depth), "vx-tree")
@@ -151,12 +191,12 @@ def _variants(name: str, table: Path, token: Row) -> None:
     chips.draw("".join(_chip(name, variant) for variant in variants) or "None in this vocabulary.")
 
 
-def _holders(shelf: Shelf, holders: dict[str, int], searched: int) -> None:
+def _holders(vocabularies: Vocabularies, holders: dict[str, int], searched: int) -> None:
     st.subheader(f"Also in {len(holders)} of {searched} other vocabularies", anchor=False)
     if holders:
-        chips.draw_holders(holders, shelf.marked)
-        shelf.show_notes(list(holders))
-    if (unread := len(shelf.everyone) - 1 - searched) > 0:
+        chips.draw_holders(holders, vocabularies.marked)
+        vocabularies.show_notes(list(holders))
+    if (unread := len(vocabularies.everyone) - 1 - searched) > 0:
         st.caption(f"Another {unread} have not been read on this machine yet. Search offers to add them.")
 
 

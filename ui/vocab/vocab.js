@@ -3,7 +3,12 @@ window.tokenloupeVocabLink ??= (event) => {
   const link = event.target.closest?.("a[data-vocab]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  history.pushState({}, "", link.href);
+  // The other views keep their choices. A page number belongs to one list, and `of` to one id.
+  const url = new URL(location);
+  const given = new URL(link.href).searchParams;
+  ["page", ...(given.has("id") ? ["of"] : [])].forEach((key) => url.searchParams.delete(key));
+  given.forEach((value, key) => url.searchParams.set(key, value));
+  history.pushState({}, "", url);
   dispatchEvent(new PopStateEvent("popstate"));
   if (!link.classList.contains("vx-card")) document.querySelector("h1").scrollIntoView({ block: "center" });
 };

@@ -1,38 +1,46 @@
-"""The readers' and formats' messages, for a page that has boxes where the command line has flags."""
+"""Notes and errors, for a page that has boxes where the command line has flags."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
 
-from core.errors import TokenloupeError
+from core.errors import Message, TokenloupeError
 
 from .. import text
 
-_BOXES = {
-    "--lowercase or --no-lowercase": "Letter case",
-    "--pre-tokenizer": "Pre-tokenizer",
-    "--pattern": "Split pattern",
-    "--encoding": "Encoding",
-    "--column": "Column",
-    "--unit": "A document is",
+# For each option that a message may name, what to say in place of its advice.
+ADVICE = {
+    "unit": "“A document is” sets where the text is cut.",
+    "column": "“Columns” sets what is counted.",
+    "encoding": "“Encoding” sets how the bytes are read.",
+    "header": "“No header” sets whether the first row is counted.",
+    "delimiter": "“Separator” sets what separates the cells.",
+    "quoting": "“Quotation marks” sets whether they are part of the text.",
+    "chat": "“Chat requests” counts them as a model receives them.",
+    "reference": "Choose one under “Compared with”.",
+    "replace": "Choose another name.",
+    "--lowercase": "“Letter case” overrides this.",
+    "--pre-tokenizer": "Choose one under “Pre-tokenizer”.",
+    "--pattern": "Give one under “Split pattern”.",
 }
-_FLAG = re.compile(f"({'|'.join(_BOXES)})( NAME)?")
 
 
-def reworded(message: str) -> str:
-    return _FLAG.sub(lambda found: f"“{_BOXES[found[1]]}”", message)
+def for_page(message: str) -> str:
+    if isinstance(message, Message) and message.option in ADVICE:
+        return f"{message.fact} {ADVICE[message.option]}"
+    return message
 
 
 def show(notes: Iterable[str]) -> None:
-    if joined := " ".join(notes):
-        st.caption(text.markdown(reworded(joined)))
+    if lines := [text.markdown(for_page(note)) for note in notes]:
+        st.caption("  \n".join(lines))
 
 
 @contextmanager
-def rewording() -> Iterator[None]:
+def page_advice() -> Iterator[None]:
+    """Give an error the page's advice in place of the command line's."""
     try:
         yield
     except TokenloupeError as error:
-        raise TokenloupeError(reworded(str(error))) from error
+        raise TokenloupeError(for_page(error.message)) from error

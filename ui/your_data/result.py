@@ -1,18 +1,26 @@
-"""What the last measurement gave."""
+"""What the last measurement gave, or the lengths of something that was saved earlier."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from core.analysis.mix import rank_mix, usual_baseline, verdict
-from core.jobs import Job
-from core.own_work import Outcome
+from core.analysis import languages
+from core.analysis.labels import tokenizer_labels
+from core.analysis.mix import rank_mix, usual_baseline
+from core.measuring.results import Row, reported
+from core.workspace.jobs import Job
+from core.workspace.recording import Outcome
 
-from .. import figures, links, report, session, tables, text
-from ..compress import bar_charts, wording
-from . import notes, saved
+from .. import link_values, links, page, session, shortlist, tables, text
+from ..compress import report, wording, your_mix
+from ..compress.languages import premiums_answer
+from ..text import plural
+from . import lengths, notes, requests, saved
 
+KEYS = (*saved.OPENED, *lengths.KEYS, *requests.KEYS, *tables.KEYS, *shortlist.KEYS)
 SHOWN_FAILURES = 3
 COLUMNS = {
     "tokenizer": "Tokenizer",
@@ -22,63 +30,130 @@ COLUMNS = {
         "Bytes per token", format="%.3f", help="Higher is better."
     ),
     "fidelity": st.column_config.TextColumn(
-        "Fidelity", help="Exact, rewrites case or spacing, or loses text."
+        "Fidelity", help="Exact, rewrites case or spacing, garbles characters on decoding, or loses text."
     ),
     "lost_share": st.column_config.NumberColumn(
         "Lost", format="percent", help="Characters that don't come back."
     ),
 }
+GARBLES = (
+    "{tokenizer} garbles {documents:,} of the documents: its ids keep the text, but decoding writes \ufffd "
+    "for {example}."
+)
+AMONG = "This text is measured with {measured}."
+NO_LENGTHS = "Lengths were not kept when these were measured: {}. Measure the same text again to add them."
 
 
-def show(job: Job, dismiss: Callable[[], None]) -> None:
+def show(job: Job | None, dismiss: Callable[[], None]) -> None:
+    """Draw what the link opens, or else how the job ended."""
+    for kind in saved.OPENED:
+        if name := links.read(kind, partial(link_values.choice, options=saved.names(kind)), None):
+            with st.container(border=True, key="result"):
+                _opened(kind, name, dismiss)
+            return
+    if job is None:
+        return
     if job.cancelled:
         st.info(
             "Cancelled. A corpus is saved only when it is complete; a tokenizer keeps the corpora "
             "it finished."
         )
     elif job.error:
-        st.error(text.markdown(notes.reworded(job.error)), icon=":material/error:")
+        st.error(text.markdown(notes.for_page(job.error)), icon=":material/error:")
     elif not job.result.saved or job.result.name in saved.names(job.result.kind):
         with st.container(border=True, key="result"):
             _outcome(job.result, dismiss)
 
 
+def _opened(kind: str, name: str, dismiss: Callable[[], None]) -> None:
+    def close() -> None:
+        dismiss()
+        saved.close()
+
+    head = _head(name)
+    with head:
+        saved.link(kind, name)
+    head.button("Close", on_click=close)
+    if kind == "log":
+        models = _stored(session.snapshot().chat_logs, name)
+        requests.show(models)
+        notes.show([row["left_out"] for row in models if row["left_out"]])
+        return
+    rows = _stored(session.snapshot().compression, name)
+    if measured := [row for row in rows if row["max_tokens"] is not None]:
+        lengths.show(measured)
+    if earlier := [row["tokenizer"] for row in rows if row["max_tokens"] is None and row["documents"]]:
+        st.caption(text.markdown(NO_LENGTHS.format(", ".join(earlier))))
+
+
 def _outcome(outcome: Outcome, dismiss: Callable[[], None]) -> None:
-    head = st.container(horizontal=True, vertical_alignment="center")
-    head.subheader(
-        f"{'Saved' if outcome.saved else 'Not saved'}: {text.markdown(outcome.name)}", anchor=False
-    )
+    head = _head(f"Saved: {outcome.name}" if outcome.saved else f"Not saved: {outcome.name}")
     for failure in outcome.failures[:SHOWN_FAILURES]:
-        st.error(text.markdown(failure), icon=":material/error:")
+        st.error(text.markdown(notes.for_page(failure)), icon=":material/error:")
     if len(outcome.failures) > SHOWN_FAILURES:
         st.caption(f"{len(outcome.failures) - SHOWN_FAILURES} more failed.")
-    frame = pd.DataFrame([row for measurement in outcome.measurements for row in measurement.report()])
-    table = st.container()
-    if outcome.saved and outcome.kind == "corpus":
+    rows = [row for measurement in outcome.measurements for row in measurement.figures()]
+    if outcome.requests:
+        requests.show(outcome.requests)
+    elif rows and outcome.kind == "corpus":
+        _corpus(outcome, rows, head)
+    elif rows:
+        if outcome.saved and outcome.kind == "parallel":
+            _premiums(outcome.name, rows[0]["tokenizer"])
+        _table(outcome.kind, rows)
+        _garbling(rows)
+    if outcome.saved:
+        with head:
+            saved.link(outcome.kind, outcome.name)
+    head.button("Close", on_click=dismiss)
+    notes.show(outcome.notes)
+
+
+def _head(title: str) -> Any:
+    head = st.container(horizontal=True, vertical_alignment="center")
+    head.subheader(text.markdown(title), anchor=False)
+    return head
+
+
+def _corpus(outcome: Outcome, rows: list[Row], head: Any) -> None:
+    if outcome.saved:
         snapshot = session.snapshot()
         mix = rank_mix(snapshot, {outcome.name: 1}, usual_baseline(snapshot, [outcome.name]))
-        table.markdown(f"**{text.markdown(verdict(snapshot, mix))}** {text.markdown(' '.join(mix.caveats))}")
-        chart, table = table.columns(2)
-        with chart:
-            figures.show(
-                bar_charts.mix_chart(wording.mix_table(snapshot, mix), mix.baseline, outcome.name),
-                "your-text",
-            )
+        among = AMONG.format(measured=plural(len(mix.table), "tokenizer"))
+        page.answer(wording.verdict(snapshot, mix), wording.sentences(among, *wording.caveats(snapshot, mix)))
+        your_mix.ranking(snapshot, mix, pd.DataFrame(map(reported, rows)), clickable=False)
         with head:
-            links.page_link("Compress_Rate", "Open in the leaderboard", c=outcome.name)
             report.button(snapshot, mix)
-        frame = (
-            frame.assign(loses=frame.fidelity == "loses")
-            .sort_values(["loses", "tokens"])
-            .drop(columns="loses")
-        )
-    elif outcome.saved:
-        with head:
-            links.page_link("Compress_Rate", "Open the leaderboard")
-            links.page_link("Vocab_Explorer", "Audit its vocabulary", view="audit", t=outcome.name)
-    head.button("Close", on_click=dismiss)
-    if len(frame):
-        with table:
-            shown = frame[[column for column in COLUMNS if column != outcome.kind]]
-            tables.show(shown, "measurement", export=frame, column_config=COLUMNS, height="auto")
-    notes.show(outcome.notes)
+    else:
+        _table("corpus", sorted(rows, key=lambda row: (row["fidelity"] == "loses", row["tokens"])))
+    _garbling(rows)
+    lengths.show(rows)
+
+
+def _premiums(name: str, first: str) -> None:
+    """Answer for the first tokenizer, or for another if it loses the reference or has been deleted."""
+    snapshot = session.snapshot()
+    group = languages.parallel(snapshot, name)
+    if tokenizer := usual_baseline(snapshot, [group.reference], preferred=[first]):
+        table = languages.across_languages(snapshot, tokenizer, group)
+        page.answer(*premiums_answer(table, tokenizer_labels(snapshot)[tokenizer], group))
+
+
+def _table(kind: str, rows: list[Row]) -> None:
+    """The column called `kind` would say the same in every row, and is left out."""
+    frame = pd.DataFrame(map(reported, rows))
+    shown = frame.assign(fidelity=wording.kinds(frame))[[column for column in COLUMNS if column != kind]]
+    tables.show(shown, "measurement", export=frame, column_config=COLUMNS, height="auto")
+
+
+def _garbling(rows: list[Row]) -> None:
+    frame = pd.DataFrame(rows).fillna({"garbled_example": ""})
+    for name, own in frame[frame.garbled_documents > 0].groupby("tokenizer"):
+        example = ", ".join(own.garbled_example[own.garbled_documents.idxmax()]) or "some characters"
+        sentence = GARBLES.format(tokenizer=name, documents=own.garbled_documents.sum(), example=example)
+        st.warning(text.markdown(sentence), icon=":material/warning:")
+
+
+def _stored(frame: pd.DataFrame, name: str) -> list[Row]:
+    rows = frame[frame.corpus == name].drop(columns=["mine", "block_tokens"], errors="ignore")
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")

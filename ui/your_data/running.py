@@ -9,17 +9,18 @@ from typing import Any
 import streamlit as st
 
 from core.errors import TokenloupeError
-from core.jobs import Job
-from core.workspace import Workspace, check_name
+from core.progress import Progress
+from core.workspace.jobs import Job
+from core.workspace.saved import KINDS, Workspace, check_name
 
-from .. import session, text
+from .. import session, text, visitors
 from . import limits, saved
 
 _SLOTS = threading.Semaphore(limits.SHARED_RUNNING_JOBS)
 
 
 @dataclass
-class Desk:
+class JobSlot:
     job: Job | None = None
     workspace: Workspace | None = None
 
@@ -35,31 +36,32 @@ class Desk:
             job.then(self.workspace.discard)
 
 
-_OWNER = Desk()  # With one user, a measurement outlives a reload of the page.
+_OWNER = JobSlot()  # With one user, a measurement outlives a reload of the page.
 
 
-@st.cache_resource(scope="session", show_spinner=False, on_release=Desk.leave)
-def _visitor_desk() -> Desk:
-    return Desk(workspace=session.workspace())
+def job_slot() -> JobSlot:
+    if not session.is_shared():
+        return _OWNER
+    workspace = session.workspace()  # First, so that the slot leaves before the folder does.
+    return visitors.get_or_make("job slot", lambda: JobSlot(workspace=workspace), JobSlot.leave)
 
 
-def desk() -> Desk:
-    return _visitor_desk() if session.is_shared() else _OWNER
+def new_job(work: Callable[[Progress], Any]) -> Job:
+    """Start work in the background. On a shared server it waits for its turn, and has a time limit."""
+    return Job(work, slots=_SLOTS if session.is_shared() else None, max_seconds=limits.current().seconds)
 
 
 def is_busy() -> bool:
-    job = desk().job
+    job = job_slot().job
     return job is not None and job.running
 
 
 def start(work: Callable[..., Any], *, overwrite: bool = False) -> None:
-    """`work` takes a `Report` and `overwrite`."""
+    """`work` takes a `Progress` and `overwrite`."""
     if not is_busy():
-        slots = _SLOTS if session.is_shared() else None
-        st.session_state["your_data.scroll"] = True
-        desk().job = Job(
-            partial(work, overwrite=overwrite), slots=slots, max_seconds=limits.current().seconds
-        )
+        st.session_state[saved.SCROLL] = True
+        saved.close()
+        job_slot().job = new_job(partial(work, overwrite=overwrite))
     st.rerun()
 
 
@@ -80,8 +82,8 @@ def start_as(kind: str, name: str, work: Callable[..., Any]) -> None:
 @st.dialog("This name is in use")
 def _ask(kind: str, name: str, work: Callable[..., Any]) -> None:
     st.markdown(
-        f"You already have a {kind} called **{text.markdown(name)}**. If this is the same {kind}, the new "
-        "figures are added to it. If not, it is replaced and its measurements are deleted."
+        f"You already have a {KINDS[kind]} called **{text.markdown(name)}**. If this is the same one, the "
+        "new figures are added to it. If not, it is replaced and its measurements are deleted."
     )
     with st.container(horizontal=True):
         if st.button("Add or replace", type="primary"):
@@ -92,7 +94,7 @@ def _ask(kind: str, name: str, work: Callable[..., Any]) -> None:
 
 def scroll_up() -> None:
     """Progress and results are at the top, and the button that started them may be far below."""
-    if st.session_state.pop("your_data.scroll", False):
+    if st.session_state.pop(saved.SCROLL, False):
         script = "document.querySelector('h1').scrollIntoView({block: 'center', behavior: 'smooth'})"
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 

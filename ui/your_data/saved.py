@@ -1,4 +1,4 @@
-"""The user's saved corpora and tokenizers, to open, rename and delete."""
+"""What the user has saved, to open, rename and delete."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,65 +6,125 @@ from typing import Any
 
 import streamlit as st
 
-from core import catalog, own_work
+from core import catalog
+from core.store.snapshot import Snapshot
+from core.workspace import recording
+from core.workspace.saved import KINDS
 
 from .. import links, page, session, text
 
+OPENED = ("corpus", "log")  # The link keys that open the lengths of something of that kind.
+SCROLL = "your_data.scroll"  # Set in the session to bring the top of the page into view.
+
 
 def names(kind: str) -> list[str]:
+    """The names of what is saved, of one of the `KINDS`."""
     snapshot = session.snapshot()
-    frame = snapshot.corpora if kind == "corpus" else snapshot.tokenizers
-    return list(frame[kind][frame.mine])
+    corpora, tokenizers = snapshot.corpora, snapshot.tokenizers
+    saved = {
+        "corpus": corpora.corpus[corpora.mine],
+        "parallel": corpora.parallel.dropna(),
+        "log": snapshot.chat_logs.corpus,
+        "tokenizer": tokenizers.tokenizer[tokenizers.mine],
+    }
+    return list(dict.fromkeys(saved[kind]))
+
+
+def link(kind: str, name: str) -> None:
+    """Lead to the pages that show it."""
+    if kind == "corpus":
+        links.page_link("Compress_Rate", "Open in the leaderboard", c=name)
+    elif kind == "parallel":
+        links.page_link("Compress_Rate", "Open in Languages", view="languages", parallel=name)
+    elif kind == "log":
+        terms = {key: links.read_all(key, str, []) or None for key in ("p", "window")}
+        links.page_link("Compress_Rate", "Open in Budget", view="budget", log=name, **terms)
+    else:
+        links.page_link("Compare", "Compare", t=[name, "llama3"])
+        links.page_link("Vocab_Explorer", "Audit its vocabulary", view="audit", t=name)
+
+
+def close() -> None:
+    """Take what was opened out of the link."""
+    links.update(**dict.fromkeys(OPENED))
 
 
 def show(start: Callable[[Callable[..., Any]], None], busy: bool) -> None:
     """`start` runs a measurement."""
     snapshot = session.snapshot()
-    corpora, tokenizers, measured = snapshot.corpora, snapshot.tokenizers, snapshot.compression
     st.subheader("Saved", anchor=False)
-    if not (corpora.mine.any() or tokenizers.mine.any()):
+    if not any(map(names, KINDS)):
         st.caption(
-            "Nothing yet. What you measure above is listed here"
-            + ("." if session.is_shared() else ", with what `tokenloupe measure --save` keeps.")
+            "Nothing yet. What you measure above is listed here."
+            if session.is_shared()
+            else "Nothing yet. What you measure above, or with `tokenloupe measure --save`, is listed here."
         )
-    for row in corpora[corpora.mine].itertuples():
-        count = int((measured.corpus == row.corpus).sum())
-        facts = (
-            f"Corpus · {_counted(row.documents, 'document')} · {row.bytes:,} bytes · "
-            f"{_counted(count, 'tokenizer')}"
-        )
-        with _card(row.corpus, facts):
-            links.page_link("Compress_Rate", "Leaderboard", c=row.corpus)
+    _logs(snapshot, busy)
+    _corpora(snapshot, busy)
+    _tokenizers(snapshot, start, busy)
+
+
+def _logs(snapshot: Snapshot, busy: bool) -> None:
+    for name, rows in snapshot.chat_logs.groupby("corpus", sort=False):
+        records = int((rows.documents + rows.refused).max())
+        with _card("log", str(name), "Chat log", _counted(records, "record"), _counted(len(rows), "model")):
+            _open_button("Cost and lengths", "log", str(name), disabled=busy)
+            _actions("log", str(name))
+
+
+def _corpora(snapshot: Snapshot, busy: bool) -> None:
+    own, tokenizers = snapshot.corpora[snapshot.corpora.mine], snapshot.compression.corpus.value_counts()
+    for row in own[own.parallel.isna()].itertuples():
+        size = _counted(row.documents, "document"), _counted(row.bytes, "byte")
+        with _card(
+            "corpus", row.corpus, "Corpus", *size, _counted(tokenizers.get(row.corpus, 0), "tokenizer")
+        ):
+            _open_button("Lengths", "corpus", row.corpus, disabled=busy)
             _actions("corpus", row.corpus)
-    for row in tokenizers[tokenizers.mine].itertuples():
-        done = measured.corpus[measured.tokenizer == row.tokenizer]
-        shipped = int(done.isin(catalog.corpora()).sum())
-        facts = (
-            f"Tokenizer · {row.algorithm} · {row.vocab_size:,} ids · {shipped} of "
-            f"{len(catalog.corpora())} shipped corpora"
-        )
-        with _card(row.tokenizer, facts):
-            links.page_link("Compare", "Compare", t=[row.tokenizer, "llama3"])
-            if shipped < len(catalog.corpora()) and st.button(
-                "Measure the rest", f"rest-{row.tokenizer}", disabled=busy
-            ):
+    for name, rows in own.groupby("parallel", sort=False):
+        size = _counted(len(rows), "language"), _counted(rows.documents.max(), "line")
+        measured = _counted(tokenizers.get(rows.corpus.iloc[0], 0), "tokenizer")
+        with _card("parallel", str(name), "Parallel corpus", *size, measured):
+            _actions("parallel", str(name))
+
+
+def _tokenizers(snapshot: Snapshot, start: Callable[[Callable[..., Any]], None], busy: bool) -> None:
+    measured, corpora = snapshot.compression, catalog.corpora()
+    for row in snapshot.tokenizers[snapshot.tokenizers.mine].itertuples():
+        done = int(measured.corpus[measured.tokenizer == row.tokenizer].isin(corpora).sum())
+        facts = row.algorithm, _counted(row.vocab_size, "id"), f"{done} of {len(corpora)} shipped corpora"
+        with _card("tokenizer", row.tokenizer, "Tokenizer", *facts):
+            if done < len(corpora) and st.button("Measure the rest", f"rest-{row.tokenizer}", disabled=busy):
                 workspace = session.workspace()
-                located = workspace.locate(row.tokenizer)
-                start(partial(own_work.add_tokenizer, workspace, located, list(catalog.corpora())))
+                start(
+                    partial(
+                        recording.add_tokenizer, workspace, workspace.locate(row.tokenizer), list(corpora)
+                    )
+                )
             _actions("tokenizer", row.tokenizer, disabled=busy)
+
+
+def _open_button(label: str, kind: str, name: str, *, disabled: bool) -> None:
+    def open_it() -> None:
+        links.update(**dict.fromkeys(OPENED) | {kind: name})
+        st.session_state[SCROLL] = True
+
+    st.button(label, f"open-{kind}-{name}", on_click=open_it, disabled=disabled)
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def _card(name: str, facts: str) -> Any:
+def _card(kind: str, name: str, *facts: str) -> Any:
     card = st.container(border=True, horizontal=True, vertical_alignment="center")
     card.html(
         f'<div style="min-width:14rem;overflow-wrap:anywhere">'
         f'<strong dir="auto">{text.html(name)}</strong><br>'
-        f'<small style="color:var(--tl-muted)">{text.html(facts)}</small></div>'
+        f'<small style="color:var(--tl-muted)">{text.html(" · ".join(facts))}</small></div>'
     )
+    with card:
+        link(kind, name)
     return card
 
 
@@ -83,13 +143,14 @@ def _rename(kind: str, name: str) -> None:
     with page.guard():
         if pressed:
             session.workspace().rename(kind, name, new)
+            close()
             st.rerun()
 
 
 @st.dialog("Delete for good?")
 def _delete(kind: str, name: str) -> None:
     st.markdown(
-        f"The {kind} **{text.markdown(name)}** and all its measurements will be deleted. This can't "
+        f"The {KINDS[kind]} **{text.markdown(name)}** and all its measurements will be deleted. This can't "
         "be undone."
     )
     with st.container(horizontal=True):
@@ -99,4 +160,5 @@ def _delete(kind: str, name: str) -> None:
     with page.guard():
         if confirmed:
             session.workspace().delete(kind, name)
+            close()
             st.rerun()

@@ -1,158 +1,137 @@
-"""Choose a text, look at its documents, and measure it."""
+"""Choose a text, a log of requests or a parallel corpus, look at it, and measure it."""
 
-import os
-from collections.abc import Hashable
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
-import pandas as pd
 import streamlit as st
 
-from core import own_work, readers
+from core import chat
 from core.errors import TokenloupeError
-from core.jobs import Report
-from core.measuring.sources import Source
-from core.readers import ColumnNeeded, Preview, ReadOptions
-from core.workspace import Workspace
+from core.measuring.parallel import open_parallel
+from core.measuring.sources import batches
+from core.progress import Progress
+from core.readers import ReadOptions
+from core.workspace import logs, recording
+from core.workspace.recording import Outcome
+from core.workspace.saved import Workspace
 
-from .. import links, page, pickers, session, text
-from . import limits, notes, running, saved, uploads
-from .uploads import Spool
+from .. import links, pickers, session
+from . import limits, notes, running, saved, texts
+from .texts import Chosen
 
-KEYS = ("from", "t", "all")
+KEYS = ("as", "from", "t", "all")
+HOLDS = {"text": "Plain text", "chat": "Chat requests", "parallel": "Parallel languages"}
+KINDS = {"text": "corpus", "chat": "log", "parallel": "parallel"}
 ORIGINS = {"upload": "Upload files", "paste": "Paste text", "folder": "A folder on this machine"}
+EMPTY = {
+    "text": (
+        "Only counts are saved, never the text. Add your own tokenizer first to measure it on this text too."
+    ),
+    "chat": (
+        "A log of requests in the shape of OpenAI, Anthropic or ShareGPT. Each is counted as the model "
+        "receives it, with its template and tools. Only counts are saved."
+    ),
+    "parallel": (
+        "The same sentences in several languages: a file for each, line by line, or a table with a column "
+        "for each. Only counts are saved."
+    ),
+}
+PASTED_AS = {"text": ".txt", "chat": ".json", "parallel": ".csv"}
 SHORTLIST = ("o200k", "cl100k", "llama3", "llama4", "qwen2", "deepseek-v3", "gemma", "mistral-tekken")
-ENCODINGS = ("utf-8", "utf-16", "windows-1252", "windows-1251", "gb18030", "big5", "shift_jis", "euc-kr")
-UNITS = ("line", "paragraph", "document")
-SHOWN_CHARACTERS = 300
+MODELS = ("gpt-5", "qwen3", "gemma3")
+SHOWN_LINES = 5
+
+# Measures a text and saves it. It takes a workspace, a name, tokenizers, progress and `overwrite`.
+Work = Callable[..., Outcome]
 
 
-@dataclass
-class Chosen:
-    identity: Hashable
-    title: str
-    spec: str
-    spool: Spool | None = None
-    previews: dict[ReadOptions, Preview] = field(default_factory=dict)
+class Languages(NamedTuple):
+    first_lines: dict[str, list[str]]
+    reference: str
+    notes: list[str]
 
 
 def show() -> None:
     st.subheader("Your text", anchor=False)
     origins = {key: label for key, label in ORIGINS.items() if key != "folder" or not session.is_shared()}
+    holds = links.segmented("What it is", "as", HOLDS, label_visibility="collapsed")
     origin = links.segmented("Where the text is", "from", origins, label_visibility="collapsed")
-    chosen = {"upload": _uploaded, "paste": _pasted, "folder": _local}[origin]()
+    if origin == "upload":
+        chosen = texts.uploaded(keep_names=holds == "parallel")
+    else:
+        chosen = texts.pasted(PASTED_AS[holds]) if origin == "paste" else texts.local()
     if chosen is None:
-        st.session_state.pop("your_data.text", None)
-        st.caption(
-            "Only counts are saved, never the text. Add your own tokenizer first to measure it on "
-            "this text too."
-        )
+        st.caption(EMPTY[holds])
         return
-    options = _options(chosen)
-    if options is None:
+    work = {"text": _plain, "chat": _requests, "parallel": _parallel}[holds](chosen)
+    if work is None:
         return
-    names = _tokenizers()
+    names = _models() if holds == "chat" else _tokenizers()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name of the corpus", chosen.title).strip()
+        name = st.text_input(
+            "Name of the log" if holds == "chat" else "Name of the corpus", chosen.title
+        ).strip()
         pressed = st.button("Measure and save", type="primary", disabled=running.is_busy() or not names)
     if pressed:
-        running.start_as("corpus", name, partial(_measure, session.workspace(), chosen, options, name, names))
+        running.start_as(KINDS[holds], name, partial(_named, chosen, work, session.workspace(), name, names))
 
 
-def _uploaded() -> Chosen | None:
-    files = st.file_uploader(
-        "Text, JSONL, JSON, CSV, TSV, Excel or Parquet; plain, gzip or zstd",
-        accept_multiple_files=True,
-        max_upload_size=limits.current().upload_megabytes,
-        key="text-files",
-    )
-    if not files:
-        return None
-    identity = tuple(file.file_id for file in files)
-    title = files[0].name.split(".")[0] + (f" and {len(files) - 1} more" if len(files) > 1 else "")
-    return _held(identity) or _hold(identity, title, Spool(uploads.contents(files)))
+def _plain(chosen: Chosen) -> Work | None:
+    options = texts.reading_options(chosen)
+    return None if options is None else partial(_measure, recording.measure_text, chosen, options)
 
 
-def _pasted() -> Chosen | None:
-    pasted = st.text_area(
-        "Text", height=160, placeholder="Paste here, then press Ctrl+Enter.", label_visibility="collapsed"
-    )
-    if len(pasted) > (limit := limits.current().pasted_characters):
-        raise TokenloupeError(f"Pasted text may have {limit:,} characters at most. Upload it as a file.")
-    if not pasted.strip():
-        return None
-    data = pasted.encode("utf-8-sig", "replace")  # The mark saves the reader a guess.
-    return _held(pasted) or _hold(pasted, "Pasted text", Spool([("Pasted text.txt", data)]))
-
-
-def _local() -> Chosen | None:
-    typed = st.text_input("Path of a folder or file, or a glob", placeholder="~/corpora/support-tickets")
-    spec = os.path.expanduser(typed.strip().strip('"'))
-    if not spec:
-        return None
-    spec = os.path.abspath(spec)  # Also keeps "-" from meaning the server's standard input.
-    return Chosen(spec, Path(spec).name, spec)
-
-
-def _held(identity: Hashable) -> Chosen | None:
-    held = st.session_state.get("your_data.text")
-    return held if held is not None and held.identity == identity else None
-
-
-def _hold(identity: Hashable, title: str, spool: Spool) -> Chosen:
-    st.session_state["your_data.text"] = chosen = Chosen(identity, title, spool.spec, spool)
-    return chosen
-
-
-def _options(chosen: Chosen) -> ReadOptions | None:
-    """Draw the reading choices and the preview. None where the text can't be read with them."""
-    key = partial("read-{}-{}".format, hash(chosen.identity))
-    options = ReadOptions(*(st.session_state.get(key(name)) for name in ("unit", "column", "encoding")))
-    row, preview = st.container(horizontal=True), None
-    columns = st.session_state.get(key("columns"), [])
-    with page.guard(), notes.rewording():
-        try:
-            preview = _preview(chosen, options)
-            columns = preview.columns
-        except ColumnNeeded as error:
-            columns = error.columns
-            st.info("Choose the column that holds the text.", icon=":material/view_column:")
-    st.session_state[key("columns")] = columns
-    found = {name: getattr(preview, name, None) for name in ("column", "unit", "encoding")}
-    choices = {
-        "column": ("Column", columns),
-        "unit": ("A document is", UNITS),
-        "encoding": ("Encoding", ENCODINGS),
-    }
-    for name, (label, values) in choices.items():
-        if values and (found[name] or preview is None or getattr(options, name)):
-            hint = f"{found[name]} (detected)" if found[name] else "Choose"
-            row.selectbox(
-                label, values, None, key=key(name), placeholder=hint, accept_new_options=name == "encoding"
-            )
+def _requests(chosen: Chosen) -> Work | None:
+    options, preview = texts.controls(chosen, ReadOptions(records=True), without=["unit"])
     if preview is None:
         return None
-    shown = [
-        text.shorten(text.visible(document), SHOWN_CHARACTERS).replace("\n", " ↵ ")
-        for document in preview.documents
-    ]
-    st.dataframe(
-        pd.DataFrame({"The first documents": shown}, dtype=str),
-        hide_index=True,
-        height=min(len(shown), 5) * 30 + 34,
-        row_height=30,
+    texts.show_documents({"The first requests": list(map(_described, preview.documents))})
+    notes.show(chosen.named(preview.notes))
+    return partial(_measure, logs.record_log, chosen, replace(options, places=True))
+
+
+def _described(record: str) -> str:
+    try:
+        request = chat.read_request(record)
+    except TokenloupeError as error:
+        return f"Not counted: {error}"
+    return f"Messages: {len(request.messages)} · Tools: {len(request.tools)} · {request.text}"
+
+
+def _parallel(chosen: Chosen) -> Work | None:
+    options, preview = texts.controls(chosen, ReadOptions(), without=["unit"])
+    if preview is None:
+        return None
+    with notes.page_advice():
+        try:
+            languages = chosen.glimpse(_languages, options)
+        except TokenloupeError as error:
+            if error.message.option != "column":
+                raise
+            st.info(
+                "Upload a file for each language, or choose a column for each.", icon=":material/translate:"
+            )
+            return None
+    texts.show_documents(languages.first_lines)
+    notes.show(chosen.named(languages.notes))
+    names = list(languages.first_lines)
+    reference = st.selectbox(
+        "Compared with", names, names.index(languages.reference), help="The language whose premium is 1."
     )
-    notes.show(map(chosen.spool.named, preview.notes) if chosen.spool else preview.notes)
-    return options
+    return partial(_measure_parallel, chosen, options, reference)
 
 
-def _preview(chosen: Chosen, options: ReadOptions) -> Preview:
-    if options not in chosen.previews:
-        with chosen.spool.naming() if chosen.spool else nullcontext():
-            chosen.previews[options] = readers.preview(chosen.spec, options)
-    return chosen.previews[options]
+def _languages(spec: str, options: ReadOptions) -> Languages:
+    sources, reference = open_parallel(spec, options)
+    first_lines = {
+        language: [
+            line for batch in batches(source.parts[0]) for line in batch.documents[:SHOWN_LINES].to_pylist()
+        ][:SHOWN_LINES]
+        for language, source in sources.items()
+    }
+    return Languages(first_lines, reference, recording.source_notes(sources.values()))
 
 
 def _tokenizers() -> list[str]:
@@ -166,17 +145,51 @@ def _tokenizers() -> list[str]:
         return pickers.tokenizers("Tokenizers", default[:limit], max_selections=limit)
 
 
-def _measure(
-    workspace: Workspace,
+def _models() -> list[str]:
+    return pickers.models("Models", MODELS, max_selections=limits.current().tokenizers_measured)
+
+
+def _named(
     chosen: Chosen,
-    options: ReadOptions,
+    work: Work,
+    workspace: Workspace,
     name: str,
     names: list[str],
-    report: Report,
+    progress: Progress,
     overwrite: bool,
-) -> own_work.Outcome:
-    with chosen.spool.naming() if chosen.spool else nullcontext():
-        opened = readers.open_source(chosen.spec, options)
-        remarks = list(map(chosen.spool.named, opened.notes)) if chosen.spool else opened.notes
-        source = Source(name, opened.parts, remarks)
-        return own_work.measure_text(workspace, source, names, report, overwrite=overwrite)
+) -> Outcome:
+    """Do the work, and call files by the names that the visitor knows in all that it says."""
+    with chosen.naming():
+        outcome = work(workspace, name, names, progress, overwrite=overwrite)
+    return replace(outcome, notes=chosen.named(outcome.notes))
+
+
+def _measure(
+    record: Work,
+    chosen: Chosen,
+    options: ReadOptions,
+    workspace: Workspace,
+    name: str,
+    names: list[str],
+    progress: Progress,
+    overwrite: bool,
+) -> Outcome:
+    return record(workspace, chosen.open(options, name), names, progress, overwrite=overwrite)
+
+
+def _measure_parallel(
+    chosen: Chosen,
+    options: ReadOptions,
+    reference: str,
+    workspace: Workspace,
+    name: str,
+    names: list[str],
+    progress: Progress,
+    overwrite: bool,
+) -> Outcome:
+    languages, _ = open_parallel(chosen.spec, options)
+    if reference not in languages:
+        raise TokenloupeError("The files have changed since they were shown. Choose them again.")
+    return recording.measure_parallel(
+        workspace, name, languages, reference, names, progress, overwrite=overwrite
+    )

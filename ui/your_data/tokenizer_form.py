@@ -3,20 +3,24 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
+from urllib.parse import urlsplit
 
 import streamlit as st
 
-from core import catalog, loading, locating, own_work
+from core import catalog
+from core.catalog import blueprints
 from core.errors import TokenloupeError
 from core.formats import Settings
 from core.formats.gguf_patterns import PRE_TOKENIZERS
-from core.loading import Located
+from core.workspace import loading, recording
+from core.workspace.located import Located, from_hub
 
 from .. import links, session, text
 from . import limits, notes, running, uploads
 
 KEYS = ("tokenizer_from", "on")
 ORIGINS = {"upload": "Upload files", "hub": "From the Hugging Face Hub"}
+HUB = "https://huggingface.co/"
 GROUPS = {"cc100": "Web text", "flores": "FLORES languages", "other": "Code, maths, chat, data"}
 
 
@@ -31,7 +35,7 @@ def show() -> None:
         st.caption("It appears on every page beside the shipped ones. No code of its own is ever run.")
         return
     located = _settled(located)
-    with st.spinner("Loading the tokenizer"), notes.rewording():
+    with st.spinner("Loading the tokenizer"), notes.page_advice():
         tokenizer = loading.build(located)
     st.success(
         text.markdown(
@@ -50,7 +54,7 @@ def show() -> None:
         pressed = st.button("Save and measure", type="primary", disabled=running.is_busy())
     if pressed:
         corpora = [corpus for group in groups for corpus in members[group]]
-        work = partial(own_work.add_tokenizer, session.workspace(), replace(located, name=name), corpora)
+        work = partial(recording.add_tokenizer, session.workspace(), replace(located, name=name), corpora)
         running.start_as("tokenizer", name, work)
 
 
@@ -71,7 +75,7 @@ def _uploaded() -> Located | None:
     )
     if not files:
         return None
-    blueprint = locating.from_files(dict(uploads.contents(files)), Settings())
+    blueprint = blueprints.from_files(dict(uploads.contents(files)), Settings(), shared=session.is_shared())
     if (
         blueprint.format == "transformers" and session.is_shared()
     ):  # Its config could name the server's files.
@@ -85,19 +89,31 @@ def _uploaded() -> Located | None:
 
 
 def _from_hub() -> Located | None:
-    typed = st.text_input("Hub id", placeholder="distilbert/distilgpt2")
-    repo = "/".join(typed.strip().removeprefix("https://huggingface.co/").split("/")[:2])
-    if not repo:
+    typed = st.text_input(
+        "Hub id", placeholder="distilbert/distilgpt2", help="It may go on with /subfolder and @revision."
+    )
+    if not (repo := _hub_id(typed)):
         return None
-    if entry := catalog.find_tokenizer(repo):
+    if (model := catalog.find_model(repo)) and not model.vocabulary_only:
         raise TokenloupeError(
-            f"The catalog already has this tokenizer, as {entry.id}. Choose it on any page."
+            f"The catalog already has this tokenizer, as {model.tokenizer}. Choose it on any page."
         )
     held = st.session_state.get("your_data.hub")
     if held is None or held.name != repo:
         with st.spinner("Downloading the tokenizer"):
-            held = st.session_state["your_data.hub"] = loading.from_hub(repo, Settings())
+            held = st.session_state["your_data.hub"] = from_hub(repo, Settings())
     return held
+
+
+def _hub_id(typed: str) -> str:
+    """The id itself, or that of a pasted address of a repository, a folder or a file in one."""
+    typed = typed.strip()
+    if not typed.startswith(HUB):
+        return typed
+    owner, name, kind, revision, *path = [*urlsplit(typed).path.strip("/").split("/"), "", "", ""]
+    folder = [part for part in path if part][: None if kind == "tree" else -1]
+    repo = "/".join([owner, name, *folder])
+    return f"{repo}@{revision}" if kind in ("tree", "blob", "resolve") and revision != "main" else repo
 
 
 def _settled(located: Located) -> Located:
@@ -113,7 +129,7 @@ def _settled(located: Located) -> Located:
             accept_new_options=True,
             placeholder="That of a tokenizer, or your own",
         )
-        settings = replace(settings, pattern=locating.lent_pattern(pattern) if pattern else None)
+        settings = replace(settings, pattern=blueprints.lent_pattern(pattern) if pattern else None)
     elif blueprint.format == "gguf":
         name = st.selectbox("Pre-tokenizer", list(PRE_TOKENIZERS), None, placeholder="As the file says")
         settings = replace(settings, pre_tokenizer=name)

@@ -4,11 +4,12 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from core.errors import TokenloupeError
+from core.errors import Message, TokenloupeError
 
 from . import limits
 
@@ -16,13 +17,17 @@ from . import limits
 class Spool:
     """A temporary folder that lasts as long as this object. A visitor's file name never becomes a path."""
 
-    def __init__(self, files: Sequence[tuple[str, bytes]]) -> None:
+    def __init__(self, files: Sequence[tuple[str, bytes]], *, keep_names: bool = False) -> None:
+        """With `keep_names`, a file's name keeps its letters, digits, dots and dashes."""
         self._names: dict[str, str] = {}
         try:
             self._folder = tempfile.TemporaryDirectory(prefix="tokenloupe-upload-")
             for index, (name, data) in enumerate(files):
                 suffixes = re.search(r"(\.[A-Za-z0-9]{1,10}){0,2}\Z", name)
                 path = Path(self._folder.name, f"upload-{index:05}{suffixes[0] if suffixes else ''}")
+                plain = re.sub(r"[^\w.-]+", "_", name)[-60:].strip(".")
+                if keep_names and not (named := path.parent / plain).exists():
+                    path = named
                 path.write_bytes(data)
                 self._names |= {str(path): name, path.name: name}
         except OSError as error:
@@ -35,14 +40,18 @@ class Spool:
     def named(self, message: str) -> str:
         """The message with the names that the visitor knows."""
         stored = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
-        return re.sub(stored, lambda found: self._names[found[0]], message)
+        renamed = partial(re.sub, stored, lambda found: self._names[found[0]])
+        if not isinstance(message, Message):
+            return renamed(message)
+        advice = message.removeprefix(message.fact).strip()
+        return Message(renamed(message.fact), renamed(advice), message.option)
 
     @contextmanager
     def naming(self) -> Iterator[None]:
         try:
             yield
         except TokenloupeError as error:
-            error.args = (self.named(str(error)),)
+            error.args = (self.named(error.message),)
             raise
 
 

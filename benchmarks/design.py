@@ -1,0 +1,95 @@
+"""How good and how fast `extend` and `prune` are. Needs the tokenizers and corpora named below.
+
+python benchmarks/design.py quality   # beside the toolkit of arXiv 2512.03989
+python benchmarks/design.py speed     # the whole command beside BpeTrainer; --languages 2 for a short run
+python benchmarks/design.py models    # extend and prune five models, beside What if smaller?
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+sys.path[0] = str(ROOT)
+
+from core.catalog import corpus_files  # noqa: E402
+from core.vocab.shrinking import shrinker  # noqa: E402
+from core.workspace.designing import extend, prune  # noqa: E402
+from core.workspace.loading import load  # noqa: E402
+
+# The last figure is what taidopurason/tokenizer-extension needs with the same base, text and number.
+TARGETS = [
+    ("qwen2", "cc100/nl", 4000, "flores/nld_Latn", 35_529),
+    ("qwen2", "cc100/hi", 4000, "flores/hin_Deva", 65_938),
+    ("olmo2", "cc100/zh-Hans", 8000, "flores/zho_Hans", 29_474),
+    ("deepseek-v3", "cc100/tr", 4000, "flores/tur_Latn", 35_188),
+]
+LATIN = ("en", "nl", "de", "fr", "es", "pt", "it", "pl", "tr", "vi", "id", "sw")
+MODELS = ("llama3", "mistral-v1", "mistral-tekken", "qwen3", "gemma3")
+FROM_SCRATCH = """
+import sys
+from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+base = Tokenizer.from_file(sys.argv[1])
+new = Tokenizer(models.BPE())
+new.normalizer, new.pre_tokenizer = base.normalizer, base.pre_tokenizer
+alphabet = pre_tokenizers.ByteLevel.alphabet()
+new.train(sys.argv[2:], trainers.BpeTrainer(vocab_size=8256, initial_alphabet=alphabet, show_progress=False))
+"""
+
+
+def quality(folder: Path) -> None:
+    print("| Base | Trained on | Added | Tested on | Before | The toolkit | Tokenloupe |")
+    for base, source, add, test, toolkit in TARGETS:
+        row = extend(base, source, add=add, test=test, output=folder, replace=True).iloc[0]
+        counts = f"{row.tokens_before:,} | {toolkit:,} | {row.tokens_after:,}"
+        print(f"| {base} | `{source}` | {add:,} | `{test}` | {counts} |", flush=True)
+
+
+def speed(folder: Path, languages: int, rounds: int) -> None:
+    names = [f"cc100/{language}" for language in LATIN[:languages]]
+    files = [folder / f"{language}.txt" for language in LATIN[:languages]]
+    for name, file in zip(names, files, strict=True):
+        file.write_bytes(corpus_files.fetch(name))
+    (folder / "base.json").write_bytes(load("qwen2").blueprint.data)
+    command = ["-m", "core.cli", "extend", "qwen2", *names, "--add", "8000", "--replace", "--output"]
+    runs = {
+        "BpeTrainer": ["-c", FROM_SCRATCH, str(folder / "base.json"), *map(str, files)],
+        "tokenloupe extend": [*command, str(folder / "out")],
+    }
+    best = dict.fromkeys(runs, float("inf"))
+    for _ in range(rounds):
+        for name, arguments in runs.items():
+            started = time.perf_counter()
+            subprocess.run([sys.executable, *arguments], cwd=ROOT, check=True, capture_output=True)
+            best[name] = min(best[name], time.perf_counter() - started)
+    print(f"{sum(file.stat().st_size for file in files) / 1e6:.1f} MB, best of {rounds}")
+    for name, seconds in best.items():
+        print(f"{name}: {seconds:.1f} s, {seconds / best['BpeTrainer']:.2f}×")
+
+
+def models(folder: Path) -> None:
+    source, test, size = "cc100/nl", "flores/nld_Latn", 16_000
+    print(f"| Base | Before | Extended by 4,000 | Pruned to {size:,} | What if smaller? |")
+    for name in MODELS:
+        longer = extend(name, source, add=4000, test=test, output=folder, replace=True).iloc[0]
+        shorter = prune(name, source, size=size, test=test, output=folder, replace=True).iloc[0]
+        cutter = shrinker(load(name))
+        cut = f"{cutter.tokens(size, corpus_files.documents(test)):,}" if size >= cutter.floor else "can't"
+        counts = f"{longer.tokens_before:,} | {longer.tokens_after:,} | {shorter.tokens_after:,}"
+        print(f"| {name} | {counts} | {cut} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=("quality", "speed", "models"))
+    parser.add_argument("--languages", type=int, default=len(LATIN))
+    parser.add_argument("--rounds", type=int, default=3)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        if given.what == "speed":
+            speed(Path(temporary), given.languages, given.rounds)
+        else:
+            {"quality": quality, "models": models}[given.what](Path(temporary))

@@ -1,0 +1,81 @@
+"""The files of catalog tokenizers: from a package, from the cache, or downloaded on first use."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..errors import TokenloupeError
+from ..formats import Blueprint, Settings, recognise
+from ..paths import cache_dir
+from . import blueprints, downloads
+from .entries import Entry
+
+
+def is_here(entry: Entry) -> bool:
+    """Whether it loads with no network."""
+    if entry.built_in or entry.package:
+        return True
+    return downloads.cached(entry.sha256) is not None if entry.sha256 else _record(entry).is_file()
+
+
+def blueprint(entry: Entry) -> tuple[Blueprint, str | None]:
+    """The entry's blueprint, and the Hub revision that it came from."""
+    if entry.built_in:
+        return Blueprint("built in", entry.id, entry.id.encode(), settings=entry.settings), None
+    if entry.sha256 is None:
+        return _unpinned(entry)
+    name = (entry.file or str(entry.url)).rsplit("/", 1)[-1]
+    if entry.package:
+        data = _packaged(entry)
+    elif entry.hub:
+        data = downloads.fetch_hub(
+            entry.hub, str(entry.file), revision=entry.revision, sha256=entry.sha256, what=entry.id
+        ).read_bytes()
+    else:
+        data = downloads.fetch_url(str(entry.url), entry.sha256, what=entry.id).read_bytes()
+    return Blueprint(recognise(data, name), name, data, settings=entry.settings), entry.revision
+
+
+def _packaged(entry: Entry) -> bytes:
+    package, _, inside = str(entry.file).partition("/")
+    spec = find_spec(package)  # Finds the folder without the cost of importing it.
+    paths = [Path(folder, inside) for folder in (spec and spec.submodule_search_locations) or ()]
+    for data in (path.read_bytes() for path in paths if path.is_file()):
+        if hashlib.sha256(data).hexdigest() == entry.sha256:
+            return data
+    raise TokenloupeError(
+        f"The installed {entry.package} lacks the file of {entry.id}, or has a changed one. "
+        "Install the version that Tokenloupe requires, or give the path of a file that you trust."
+    )
+
+
+def _record(entry: Entry) -> Path:
+    return cache_dir() / "unpinned" / f"{entry.id}.json"
+
+
+def _unpinned(entry: Entry) -> tuple[Blueprint, str]:
+    """Taken from the main branch once. The record of that keeps later runs on the same files."""
+    try:
+        record = json.loads(_record(entry).read_bytes())
+        hashes, revision = dict(record["files"]), record["revision"]
+        format_, main = record["format"], record["main"]
+        settings = Settings(**record["settings"]) if "settings" in record else entry.settings
+    except (OSError, ValueError, KeyError, TypeError):  # The cache is safe to lose.
+        found, revision = blueprints.from_hub(str(entry.hub), entry.settings)
+        files = {**found.companions, found.file_name: found.data}
+        hashes = {name: downloads.add_to_cache(data).name for name, data in files.items()}
+        record = {"revision": revision, "format": found.format, "main": found.file_name, "files": hashes}
+        record["settings"] = asdict(found.settings)
+        _record(entry).parent.mkdir(exist_ok=True)
+        _record(entry).write_text(json.dumps(record), encoding="utf-8")
+        return found, revision
+    files = {
+        name: downloads.fetch_hub(
+            str(entry.hub), name, revision=revision, sha256=sha256, what=entry.id
+        ).read_bytes()
+        for name, sha256 in hashes.items()
+    }
+    data = files[main] if format_ == "transformers" else files.pop(main)
+    return Blueprint(format_, main, data, files, settings), revision

@@ -1,0 +1,115 @@
+"""One request's prompt, token by token, with the template's tokens told apart from the messages'."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from cachetools import LRUCache, cached
+
+from ..catalog.names import SharedVocabulary
+from ..errors import TokenloupeError
+from ..formats import Kind, Token, Tokenizer, repaired
+from . import attribution, counting, templates
+from .makers import ChatFormat, NoTemplate, own_format
+from .messages import ROLES, Message, Refusal, Request
+
+MAX_MESSAGES = 200
+MAX_CHARS = 200_000
+
+
+@dataclass(frozen=True)
+class Chat:
+    tokens: tuple[Token, ...]
+    owners: tuple[int | None, ...]  # For each token, the index of its message; None for the template's.
+    unseen: int  # Tokens that a hosted model adds, whose ids are not published.
+    format: ChatFormat
+    notes: tuple[str, ...]
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(token.id for token in self.tokens)
+
+    @property
+    def source(self) -> str:
+        return self.format.source
+
+    @property
+    def total(self) -> int:
+        return len(self.tokens) + self.unseen
+
+    @property
+    def overhead(self) -> int:
+        """The template's tokens. One that holds any of a message's text counts as content."""
+        return self.owners.count(None) + self.unseen
+
+    @property
+    def content(self) -> int:
+        return self.total - self.overhead
+
+    def runs(self) -> list[tuple[int | None, list[Token]]]:
+        grouped = groupby(zip(self.owners, self.tokens, strict=True), lambda pair: pair[0])
+        return [(owner, [token for _, token in run]) for owner, run in grouped]
+
+
+def format_of(tokenizer: Tokenizer) -> ChatFormat:
+    """Find a loaded tokenizer's own chat format, or raise NoTemplate."""
+    if shared := next((note for note in tokenizer.notes if isinstance(note, SharedVocabulary)), None):
+        raise NoTemplate(f"{shared} For chats, give the model's name or its own files.")
+    return own_format(tokenizer.name, tokenizer.blueprint)
+
+
+def encode(
+    tokenizer: Tokenizer, request: Request | Sequence[Message], format_: ChatFormat | None = None
+) -> Chat:
+    """Write one prompt. Bare messages are followed by the opening of the assistant's reply."""
+    if not isinstance(request, Request):
+        request = Request(tuple(message._replace(content=repaired(message.content)) for message in request))
+    check_size(request)
+    if stray := [message.role for message in request.messages if message.role not in ROLES]:
+        raise TokenloupeError(f"{stray[0]!r} is not a role. Use {', '.join(ROLES)}.")
+    chat = _encoded(tokenizer, format_ or format_of(tokenizer), request)
+    if isinstance(chat, Refusal):
+        raise TokenloupeError(str(chat))
+    return chat
+
+
+def check_size(request: Request) -> None:
+    """Refuse a request that is too large to draw. Counting has no such limit."""
+    messages = request.messages
+    if not 0 < len(messages) <= MAX_MESSAGES:
+        raise TokenloupeError(f"A chat has 1 to {MAX_MESSAGES} messages, and this has {len(messages):,}.")
+    if (size := sum(len(message.content) for message in messages)) > MAX_CHARS:
+        raise TokenloupeError(f"A chat may hold {MAX_CHARS:,} characters, and this has {size:,}. Shorten it.")
+
+
+def _key(tokenizer: Tokenizer, format_: ChatFormat, request: Request) -> tuple[str, str, str]:
+    return tokenizer.blueprint.fingerprint, format_.fingerprint, repr(request)
+
+
+@cached(LRUCache(16), _key, condition=threading.Condition())
+def _encoded(tokenizer: Tokenizer, format_: ChatFormat, request: Request) -> Chat | Refusal:
+    """A refusal is remembered too, so that a template that hangs does so only once."""
+    [written] = counting.attributed(tokenizer, format_, [request])
+    if isinstance(written, Refusal):
+        return written
+    prompt, places = written
+    owners: list[int | None] = [None] * len(prompt.ids)
+    for index, start, end in places:
+        owners[start:end] = [index] * (end - start)
+    reader = templates.tokenizer_for(tokenizer, format_)
+    by_id = {token_id: reader.token(token_id) for token_id in set(prompt.ids)}
+    tokens = tuple(map(by_id.__getitem__, prompt.ids))
+    notes = [
+        *counting.notes(tokenizer, format_, request, prompt),
+        *(
+            f"Message {n + 1} is not in the prompt as written: the template leaves it out or rewrites it."
+            for n in attribution.missing(request.messages, places)
+        ),
+    ]
+    said = (token for place in places for token in tokens[place.start : place.end])
+    if special := next((t for t in said if t.kind is Kind.SPECIAL and t.id != reader.unk_id), None):
+        notes.append(
+            f"{special.piece} in a message is read as that special token, so a message can pose as a turn."
+        )
+    return Chat(tokens, tuple(owners), prompt.unseen, format_, tuple(notes))

@@ -1,0 +1,160 @@
+"""The token view: what a browser needs to draw one page of tokens, in the app, a file or a notebook."""
+
+import hashlib
+import html
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from .. import catalog
+from ..formats import Token, Tokenizer, repaired
+from ..text.spelling import code_points, readable
+from . import alignment, loss, paging
+from .cut import Row, check_size, cut
+from .paging import Page
+
+Data = dict[str, Any]
+FILE_CHARACTERS = 60_000  # A browser takes seconds to draw more.
+_MAX_DECODED = 12_000  # An unknown token can decode to far more characters than it stands for.
+
+
+def _assets(*names: str) -> str:
+    return "\n".join((Path(__file__).parent / "assets" / name).read_text(encoding="utf-8") for name in names)
+
+
+CHIP_STYLE = _assets("chips.css")
+STYLE = _assets("chips.css", "view.css")
+SCRIPT = _assets("aligned.js", "inspect.js", "view.js")
+"""Defines `draw(element, data)`."""
+
+
+def to_html(
+    text: str,
+    tokenizers: Sequence[Tokenizer],
+    *,
+    special: bool = False,
+    bos_eos: bool = False,
+    layout: str = "aligned",
+) -> str:
+    """Draw how each tokenizer cuts a text, as HTML that needs no server and can share a page with others."""
+    text = repaired(text)
+    check_size(len(text.encode()))
+    rows = [Row(tokenizer, cut(tokenizer, text, special=special)) for tokenizer in tokenizers]
+    return fragment(describe_part(text, rows, layout=layout, bos_eos=bos_eos))
+
+
+def describe(
+    rows: Sequence[Row], page: Page, *, layout: str, show: str, bos_eos: bool, counted: bool = True
+) -> Data:
+    """Without `counted`, the rows are cuts of an excerpt, and the cards say nothing of the whole text."""
+    faces = {character: readable(character) for character in set(page.characters)}
+    return {
+        "layout": layout,
+        "show": show,
+        "characters": [faces[character] for character in page.characters],
+        "rows": [
+            _card(row.tokenizer) | (_totals(row, bos_eos) if counted else {}) | _tokens(row, page, bos_eos)
+            for row in rows
+        ],
+    }
+
+
+def describe_part(
+    text: str, rows: Sequence[Row], at: int = 0, *, layout: str, show: str = "text", bos_eos: bool
+) -> Data:
+    """Describe a text for a file: all of it, or the part that holds character `at`, saying which that is."""
+    page = paging.page(text, [row.cut for row in rows], at // FILE_CHARACTERS, FILE_CHARACTERS)
+    data = describe(rows, page, layout=layout, show=show, bos_eos=bos_eos)
+    if len(text) > FILE_CHARACTERS:
+        first, last = (len(text.encode()[:offset].decode()) for offset in (page.start, page.end))
+        data["part"] = (
+            f"Characters {first + 1:,} to {last:,} of {len(text):,} are drawn. "
+            "The counts are those of the whole text."
+        )
+    return data
+
+
+def fragment(data: Data) -> str:
+    """An element that draws itself in a shadow root. Where scripts don't run, it states the counts."""
+    payload = json.dumps(data).replace("<", "\\u003c")  # So that no text can close the script.
+    counts = (
+        f"{row['name']}: {row['count']:,}{' (loses text)' if row['fidelity'] == 'loses' else ''}"
+        for row in data["rows"]
+    )
+    return Template(_assets("fragment.html")).substitute(
+        id=hashlib.sha256(payload.encode()).hexdigest()[:16],
+        counts=html.escape(" · ".join(counts)),
+        script=SCRIPT,
+        style=json.dumps(_assets("standalone.css") + STYLE),
+        data=payload,
+    )
+
+
+def document(data: Data) -> str:
+    """A whole file around `fragment`."""
+    return Template(_assets("document.html")).substitute(fragment=fragment(data))
+
+
+def is_baseline(name: str) -> bool:
+    """Whether it is a yardstick, such as one token for each byte, which never leads a verdict."""
+    entry = catalog.tokenizers().get(name)
+    return entry is not None and entry.baseline
+
+
+def _card(tokenizer: Tokenizer) -> Data:
+    entry = catalog.tokenizers().get(tokenizer.name)
+    return {
+        "name": tokenizer.name,
+        "maker": entry.maker if entry else "yours",
+        "vocabulary": tokenizer.vocab_size,
+        "notes": tokenizer.notes,
+    }
+
+
+def _totals(row: Row, bos_eos: bool) -> Data:
+    return {
+        "count": row.total(bos_eos),
+        "fidelity": row.cut.fidelity,
+        "lostShare": row.cut.lost_share,
+        "garbled": row.cut.garbled and readable(row.cut.garbled),
+    }
+
+
+def _tokens(row: Row, page: Page, bos_eos: bool) -> Data:
+    tokenizer, cut = row
+    cells = alignment.cells(cut, page)
+    grouped = [cut.ids[cell.tokens.start : cell.tokens.stop].tolist() for cell in cells]
+    before = tokenizer.around[0] if bos_eos and page.start == 0 else []
+    after = tokenizer.around[1] if bos_eos and page.end >= cut.edges[-1] else []
+    ids = {*before, *after, *(token_id for group in grouped for token_id in group)}
+    return {
+        "cells": [[cell.start, cell.end, group] for cell, group in zip(cells, grouped, strict=True)],
+        "before": before,
+        "after": after,
+        "tokens": {token_id: _token(tokenizer.token(token_id)) for token_id in ids},
+        "lost": loss.lost_characters(tokenizer, cut, page, cells),
+        **_decoded(row, page, cells),
+    }
+
+
+def _decoded(row: Row, page: Page, cells: Sequence[alignment.Cell]) -> Data:
+    """What the page decodes back to, if not itself. Of a file's long page, only the start is compared."""
+    compared = [cell for cell in cells if cell.start < 2 * paging.PAGE_CHARACTERS]
+    if row.cut.fidelity == "exact" or not compared:
+        return {"decoded": []}
+    text = "".join(page.characters[: compared[-1].end])
+    ids = row.cut.ids[compared[0].tokens.start : compared[-1].tokens.stop].tolist()
+    decoded = row.tokenizer.decode_batch([ids])[0][:_MAX_DECODED]
+    runs = [] if decoded == text else loss.differences(text, decoded)
+    return {
+        "decoded": [[readable(run), differs] for run, differs in runs],
+        "decodedPart": len(text) if len(compared) < len(cells) else None,
+    }
+
+
+@lru_cache(maxsize=8192)  # A keystroke leaves nearly all of a page's tokens as they were.
+def _token(token: Token) -> tuple[str, ...]:
+    return readable(token.piece), token.data.hex(" "), code_points(token.data), token.kind.value

@@ -1,0 +1,220 @@
+"""Express a loaded tokenizer as a draft that gives the same ids."""
+
+import base64
+import json
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..errors import TokenloupeError
+from ..formats import Tokenizer
+from ..formats.builtin import ByteTokenizer
+from ..formats.characters import CharacterTokenizer
+from ..formats.gguf import LlamaTokenizer
+from ..formats.ranks import RankTokenizer
+from ..formats.sentence_piece import SentencePieceTokenizer
+from ..formats.tokenizer_json import JsonTokenizer
+from .draft import (
+    CONTROL,
+    NORMAL,
+    SPACE_MARK,
+    UNKNOWN,
+    UNUSED,
+    USER_DEFINED,
+    Draft,
+    Json,
+    Pair,
+    as_bytes_piece,
+)
+from .patterns import for_oniguruma
+
+AS_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
+SPECIAL = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
+
+
+def to_draft(tokenizer: Tokenizer) -> Draft:
+    match tokenizer:
+        case JsonTokenizer():
+            draft = _from_json(tokenizer)
+        case RankTokenizer():
+            draft = _from_ranks(tokenizer)
+        case SentencePieceTokenizer():
+            draft = _from_sentencepiece(tokenizer)
+        case ByteTokenizer():
+            vocab = {as_bytes_piece(bytes([byte])): tokenizer.ids[byte - 256] for byte in range(256)}
+            draft = _plain_bpe(tokenizer, vocab, _stages([], [AS_BYTES], [AS_BYTES]))
+        case CharacterTokenizer():
+            draft = _from_characters(tokenizer)
+        case _:
+            raise TokenloupeError(
+                f"{tokenizer.name} is Python code inside transformers, and a tokenizer.json can't hold its "
+                "rules. Choose a BPE, Unigram or WordPiece tokenizer."
+            )
+    before, after = ([draft.pieces[token_id] for token_id in side] for side in tokenizer.around)
+    stages = draft.stages | {"post_processor": _post_processor(tokenizer, before, after)}
+    return replace(draft, stages=stages, around=(before, after))
+
+
+def _from_proto(proto: Any, *, cuts_first: bool) -> Draft:
+    """Express a SentencePiece model.
+
+    `cuts_first` is llama.cpp's way: the text after a user-defined piece gets a dummy space of its own.
+    """
+    vocab = {piece.piece: token_id for token_id, piece in enumerate(proto.pieces)}
+    scores = {piece.piece: piece.score for piece in proto.pieces}
+    added = {piece.piece: SPECIAL for piece in proto.pieces if piece.type in (UNKNOWN, CONTROL)}
+    defined = [piece.piece for piece in proto.pieces if piece.type == USER_DEFINED]
+    [unknown] = [piece.piece for piece in proto.pieces if piece.type == UNKNOWN]
+    options: Json = {"type": "Unigram", "byte_fallback": proto.trainer_spec.byte_fallback}
+    dummy, merges, splits = proto.normalizer_spec.add_dummy_prefix, [], []
+    if proto.trainer_spec.model_type == proto.trainer_spec.BPE:
+        options |= {"type": "BPE", "unk_token": unknown, "fuse_unk": True}
+        # The library merges the leftmost of equal scores first, so a run of spaces grows from the left.
+        # Ranking the longer of such pieces first does the same.
+        learned = [piece.piece for piece in proto.pieces if piece.type == NORMAL]
+        merges = every_pair(sorted(learned, key=lambda piece: (-scores[piece], -len(piece))), set(learned))
+        if cuts_first or not dummy:
+            matched = [piece for piece in defined if cuts_first or " " not in piece]
+            added |= dict.fromkeys(matched, SPECIAL | {"special": False, "normalized": not cuts_first})
+        elif defined:  # As added tokens, each would be followed by another dummy space.
+            splits = [_split("|".join(map(re.escape, sorted(defined, key=len, reverse=True))), "Isolated")]
+            options["ignore_merges"] = True
+    decoders = [_replace(SPACE_MARK, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
+    decoders += [{"type": "Strip", "content": " ", "start": 1, "stop": 0}] if dummy else []
+    stages = _stages(_normalizers(proto.normalizer_spec), splits, decoders)
+    return Draft(vocab, options, stages, merges, scores, added, unknown=unknown, proto=proto)
+
+
+def _from_json(tokenizer: JsonTokenizer) -> Draft:
+    spec = json.loads(tokenizer.backend.to_str())
+    options = spec["model"]
+    held, merges, scores = options.pop("vocab"), list(map(tuple, options.pop("merges", ()))), {}
+    if tokenizer.algorithm == "Unigram":
+        held, scores = {piece: token_id for token_id, (piece, _) in enumerate(held)}, dict(held)
+    beyond = {token["content"]: token["id"] for token in spec["added_tokens"] if token["content"] not in held}
+    if len(held) + len(beyond) != tokenizer.vocab_size:
+        raise TokenloupeError(f"{tokenizer.name} gives one token two ids. Repair its vocabulary first.")
+    added = {token["content"]: {flag: token[flag] for flag in SPECIAL} for token in spec["added_tokens"]}
+    stages = {name: spec[name] for name in ("normalizer", "pre_tokenizer", "decoder")}
+    unknown = None if tokenizer.unk_id is None else tokenizer.token(tokenizer.unk_id).piece
+    return Draft(held | beyond, options, stages, merges, scores, added, frozenset(beyond), unknown)
+
+
+def _from_ranks(tokenizer: RankTokenizer) -> Draft:
+    """tiktoken looks a whole word up first, and else joins any two tokens that make a third, by its rank."""
+    vocab = {as_bytes_piece(data): rank for data, rank in tokenizer.ranks.items()}
+    form = tokenizer.blueprint.settings.normalize
+    # Text that the pattern skips is dropped, as in tiktoken.
+    matches = _split(for_oniguruma(tokenizer.pattern), "Removed") | {"invert": True}
+    stages = _stages([{"type": form}] if form else [], [matches, AS_BYTES], [AS_BYTES])
+    merges = every_pair(sorted(vocab, key=vocab.__getitem__), vocab)
+    return replace(_plain_bpe(tokenizer, vocab, stages, ignore_merges=True), merges=merges)
+
+
+def _from_characters(tokenizer: CharacterTokenizer) -> Draft:
+    vocab = {token.piece: token.id for token in tokenizer.tokens() if len(token.piece) < 2}
+    normalizers = [{"type": "Lowercase"}] if tokenizer.blueprint.settings.lowercase else []
+    unknown = tokenizer.token(tokenizer.unk_id).piece
+    stages = _stages(normalizers, [], [{"type": "Fuse"}])
+    draft = _plain_bpe(tokenizer, vocab | {unknown: tokenizer.unk_id}, stages, unk_token=unknown)
+    return replace(draft, unknown=unknown)
+
+
+def _plain_bpe(tokenizer: Tokenizer, vocab: dict[str, int], stages: Json, **options: object) -> Draft:
+    special = tokenizer.special_tokens
+    if clash := [name for name, token_id in special.items() if vocab.get(name, token_id) != token_id]:
+        raise TokenloupeError(
+            f"{clash[0]!r} is both a special and an ordinary token of {tokenizer.name}, and a tokenizer.json "
+            "has one id for a text. Rename the special token."
+        )
+    added, outside = dict.fromkeys(special, SPECIAL), frozenset(special.keys() - vocab.keys())
+    return Draft(vocab | special, {"type": "BPE", **options}, stages, added=added, outside=outside)
+
+
+def every_pair(in_order: Iterable[str], known: Collection[str]) -> list[Pair]:
+    return [
+        (piece[:cut], piece[cut:])
+        for piece in in_order
+        for cut in range(1, len(piece))
+        if piece[:cut] in known and piece[cut:] in known
+    ]
+
+
+def _from_sentencepiece(tokenizer: SentencePieceTokenizer) -> Draft:
+    """Express the model, with the special tokens that the maker's code or a config adds to it."""
+    if tokenizer.algorithm not in ("BPE", "Unigram") or tokenizer.blueprint.settings.whitespace_tokens:
+        raise TokenloupeError(
+            f"{tokenizer.name} cuts or rewrites text by rules that a tokenizer.json can't hold. "
+            "Choose a plain SentencePiece BPE or Unigram model."
+        )
+    proto = type(tokenizer.model)()
+    proto.CopyFrom(tokenizer.model)
+    for token_id in range(len(proto.pieces), max(tokenizer.ids) + 1):
+        proto.pieces.add(piece=f"<unused_id_{token_id}>", type=UNUSED)
+    for name, token_id in tokenizer.special_tokens.items():
+        if proto.pieces[token_id].type != UNKNOWN:
+            proto.pieces[token_id].piece, proto.pieces[token_id].type = name, CONTROL
+    notes = []
+    for token_id, piece in enumerate(proto.pieces):
+        if piece.piece == "\0" and tokenizer.encode_bare(["\0"]) != [[token_id]]:  # As in InternLM.
+            piece.piece, piece.type = f"<unused_id_{token_id}>", UNUSED
+            notes.append(f"Id {token_id} was NUL, which sentencepiece never gives. It is now marked unused.")
+    return replace(_from_proto(proto, cuts_first=isinstance(tokenizer, LlamaTokenizer)), notes=notes)
+
+
+def _normalizers(spec: Any) -> list[Json]:
+    """The dummy space is added to every text. Metaspace would leave it out before a real one."""
+    found: list[Json] = []
+    if spec.precompiled_charsmap:
+        charsmap = base64.b64encode(spec.precompiled_charsmap).decode()
+        found.append({"type": "Precompiled", "precompiled_charsmap": charsmap})
+    if spec.remove_extra_whitespaces:
+        extra = {"Regex": rf"\A +|[ {SPACE_MARK}]+\z|(?<= ) +"}
+        found.append({"type": "Replace", "pattern": extra, "content": ""})
+    if spec.add_dummy_prefix:
+        found.append({"type": "Prepend", "prepend": SPACE_MARK})
+    return [*found, _replace(" ", SPACE_MARK)]
+
+
+def _post_processor(tokenizer: Tokenizer, before: list[str], after: list[str]) -> Json | None:
+    """The file's own if it adds the right BOS and EOS, since it also knows how to join two texts."""
+    own = tokenizer.post_processor if isinstance(tokenizer, JsonTokenizer) else None
+    if own is not None and own.num_special_tokens_to_add(False) == tokenizer.bos_eos:
+        return json.loads(own.__getstate__())
+    if not tokenizer.bos_eos:
+        return None
+
+    def template(text: str, type_id: int) -> list[Json]:
+        sides = [
+            [{"SpecialToken": {"id": name, "type_id": type_id}} for name in side] for side in (before, after)
+        ]
+        return [*sides[0], {"Sequence": {"id": text, "type_id": type_id}}, *sides[1]]
+
+    return {
+        "type": "TemplateProcessing",
+        "single": template("A", 0),
+        "pair": template("A", 0) + template("B", 1),
+        # A draft fills the ids in when it is written.
+        "special_tokens": {name: {"id": name, "ids": [0], "tokens": [name]} for name in before + after},
+    }
+
+
+def _stages(normalizers: list[Json], pre_tokenizers: list[Json], decoders: list[Json]) -> Json:
+    def sequence(key: str, steps: list[Json]) -> Json | None:
+        return {"type": "Sequence", key: steps} if len(steps) > 1 else steps[0] if steps else None
+
+    return {
+        "normalizer": sequence("normalizers", normalizers),
+        "pre_tokenizer": sequence("pretokenizers", pre_tokenizers),
+        "decoder": sequence("decoders", decoders),
+        "post_processor": None,
+    }
+
+
+def _split(pattern: str, behavior: str) -> Json:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": False}
+
+
+def _replace(old: str, new: str) -> Json:
+    return {"type": "Replace", "pattern": {"String": old}, "content": new}

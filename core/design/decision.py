@@ -1,0 +1,73 @@
+"""Keep, extend or start again: the curve of one training run, and the rule that reads it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..formats import Tokenizer
+from ..measuring.blocks import BLOCKS
+from .extending import NewToken
+
+WORTH_PER_THOUSAND = 0.005  # A thousand tokens must save this share of the text's tokens.
+WORTH_EXTENDING = 0.03
+WORTH_STARTING_AGAIN = 0.10  # Beyond the best extension, since every embedding must be learned again.
+DOCUMENTS_AT_ONCE = 500
+
+
+class Advice(NamedTuple):
+    choice: Literal["keep", "extend", "start again"]
+    add: int  # The best number to add, whether or not extending is the choice.
+
+
+def round_sizes(most: int) -> list[int]:
+    """The points of the curve, from 0 to `most`."""
+    steps = (10, 15, 20, 25, 30, 40, 50, 60, 80)
+    sizes = [step * scale for scale in (1, 10, 100, 1000) for step in steps]
+    return sorted({0, most, *(size for size in sizes if most / 100 <= size < most * 0.95)})
+
+
+def tokens_by_size(
+    extended: Tokenizer, tokens: Sequence[NewToken], documents: Sequence[str], sizes: Sequence[int]
+) -> np.ndarray:
+    """Count each block of documents as if only the first N tokens had been added, as sizes × blocks.
+
+    `extended` has all of them, as its last ids. Merges apply in order, so leaving the last ones out only
+    undoes them: each use of a token becomes a use of its parts. One encoding gives every size exactly.
+    """
+    first = max(extended.ids) + 1 - len(tokens)
+    blocks = np.array_split(np.arange(len(documents)), min(BLOCKS, len(documents)))
+    uses, totals = np.zeros((len(tokens), len(blocks)), np.int64), np.zeros(len(blocks), np.int64)
+    for column, block in enumerate(blocks):
+        for start in range(0, len(block), DOCUMENTS_AT_ONCE):
+            batch = [documents[index] for index in block[start : start + DOCUMENTS_AT_ONCE]]
+            ids = np.fromiter(chain.from_iterable(extended.encode_batch(batch)), np.int64)
+            uses[:, column] += np.bincount(ids[ids >= first] - first, minlength=len(tokens))
+            totals[column] += len(ids)
+    place = {token.piece: index for index, token in enumerate(tokens)}
+    counts = {len(tokens): totals}
+    for index, token in reversed(list(enumerate(tokens))):
+        for part in token.merge or ():
+            if part in place:
+                uses[place[part]] += uses[index]
+        totals = totals + uses[index] * (1 if token.merge else len(token.old_ids) - 1)
+        if index in sizes:
+            counts[index] = totals
+    return np.array([counts[size] for size in sizes])
+
+
+def advise(
+    tokens: Mapping[int, int], fresh_tokens: int | None, *, base_loses: bool, too_many: Collection[int] = ()
+) -> Advice:
+    """Choose from the held-out tokens at each number added, and those of a tokenizer trained afresh.
+
+    The text is too small for the numbers in `too_many`, so one is chosen only if no other saves enough.
+    """
+    saved = {size: 1 - count / tokens[0] for size, count in tokens.items()}
+    by_worth = sorted(saved, key=lambda size: WORTH_PER_THOUSAND * size / 1000 - saved[size])
+    add = next(size for size in by_worth if size not in too_many)
+    add = add if saved[add] >= WORTH_EXTENDING else by_worth[0]
+    if fresh_tokens and (base_loses or fresh_tokens <= (1 - WORTH_STARTING_AGAIN) * min(tokens.values())):
+        return Advice("start again", add)
+    return Advice("extend" if saved[add] >= WORTH_EXTENDING else "keep", add)

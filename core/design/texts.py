@@ -1,0 +1,240 @@
+"""Divide sources into text to learn from and text to test on, which share no document."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from random import Random
+from typing import Any, Literal, NamedTuple
+
+from ..errors import Message, TokenloupeError
+from ..measuring import sampling
+from ..measuring.sources import Part, Source, batches
+from ..measuring.text import Text
+from ..progress import Progress, silent, step
+from ..readers import to_array
+from .splitting import Splitter
+from .words import PASSAGE_BYTES, Words, count_words, total
+
+HELD_OUT_ONE_IN = 10
+AIMED_BLOCKS = 200
+LARGEST_BLOCK_BYTES = 64 << 10
+MAX_TEST_BYTES = 16 << 20  # Of each text that is tested on.
+TASK_BYTES = 2 << 20
+
+Role = Literal["held out", "test", "check"]
+# Applies a function to items and gives the results in order: `map`, or the same on a cluster.
+Mapper = Callable[[Callable[[Any], Words], Iterable[Any]], Iterable[Words]]
+
+
+class Weighted(NamedTuple):
+    source: Source
+    weight: float | None = None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    sources: Sequence[Weighted] = ()
+    tests: Sequence[Source] = ()  # With none, a tenth of each source is held out.
+    checks: Sequence[Source] = ()
+    sample: float | None = None
+    seed: int = 0
+
+
+class Trial(NamedTuple):
+    name: str
+    role: Role
+    documents: list[str]
+
+
+@dataclass(frozen=True)
+class Material:
+    words: Words
+    texts: list[Trial]
+    training_bytes: int
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def own_texts(self) -> list[Trial]:
+        """Those that the gain is claimed on."""
+        return [text for text in self.texts if text.role != "check"]
+
+
+def gather(splitter: Splitter, inputs: Inputs, progress: Progress = silent, mapper: Mapper = map) -> Material:
+    """Read the sources twice: once to set text aside, and once to count the words of the rest."""
+    opened = [*(source for source, _ in inputs.sources), *inputs.tests, *inputs.checks]
+    notes = [f"{source.name}: {note}" for source in opened for note in source.notes]
+    progress("Setting text aside to test on", 0, 1)
+    tests = [_whole(source, "test", inputs.seed, notes) for source in inputs.tests]
+    checks = [_whole(source, "check", inputs.seed, notes) for source in inputs.checks]
+    readings = [_Reading(source, inputs.sample, inputs.seed) for source, _ in inputs.sources]
+    held = [] if tests else [reading.hold_out(step(progress, None, 0, 0, 1)) for reading in readings]
+
+    barred = {document for text in tests for document in text.documents}
+    unseen = {document for text in held + checks for document in text.documents}
+    tables, size = [], sum(reading.source.size for reading in readings)
+    for index, reading in enumerate(readings):
+        before = sum(earlier.source.size for earlier in readings[:index])
+        watch = step(
+            progress, f"Counting the words of {reading.source.name}", before, reading.source.size, size
+        )
+        tasks = _tasks(reading.training(barred, unseen, watch), index << 40, splitter.dummy_space)
+        tables.append(total(mapper(partial(_count, splitter), tasks)))
+        reading.check_used(notes)
+
+    sizes = [reading.trained_bytes for reading in readings]
+    shares = byte_shares([weight for _, weight in inputs.sources], sizes)
+    factors = [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]
+    words = total(map(Words.weighted, tables, factors))
+    if any(weight for _, weight in inputs.sources):
+        listed = ", ".join(f"{r.source.name} {share:.0%}" for r, share in zip(readings, shares, strict=True))
+        notes.append(f"Shares of the training bytes: {listed}.")
+    if words.forgotten:
+        notes.append(
+            f"The text has more distinct words than are kept, so only the commonest {len(words):,} count."
+        )
+    texts = [*tests, *filter(None, (_untrained(text, unseen, notes) for text in held + checks))]
+    return Material(words, texts, sum(sizes), notes)
+
+
+def byte_shares(weights: Sequence[float | None], sizes: Sequence[int]) -> list[float]:
+    """Sources with no weight divide by size what the weights leave of 1. If none is left, each weighs 1."""
+    left = 1 - sum(filter(None, weights))
+    unweighted = sum(size for weight, size in zip(weights, sizes, strict=True) if weight is None)
+    filled = [
+        weight or (left * size / unweighted if left > 1e-9 else 1)
+        for weight, size in zip(weights, sizes, strict=True)
+    ]
+    return [weight / sum(filled) for weight in filled]
+
+
+class _Reading:
+    """A source as numbered blocks of neighbouring documents, the same on every pass."""
+
+    def __init__(self, source: Source, sample: float | None = None, seed: int = 0) -> None:
+        self.source, self._sample, self._seed = source, sample, seed
+        self._block_bytes = min(_text_bytes(source) * (sample or 1) / AIMED_BLOCKS, LARGEST_BLOCK_BYTES)
+        self._held: set[int] = set()
+        self.trained_bytes = self._barred = 0
+        self.cut_short = False
+
+    def hold_out(self, progress: Progress) -> Trial:
+        documents = self.choose(HELD_OUT_ONE_IN, progress)
+        if not self._held:
+            raise TokenloupeError(
+                Message(
+                    f"{self.source.name} has too few documents to hold a tenth of them out.",
+                    "Give more text, or other text with --test. --unit line cuts a text file finer.",
+                    "--test",
+                )
+            )
+        return Trial(self.source.name, "held out", documents)
+
+    def choose(self, one_in: int, progress: Progress) -> list[str]:
+        """Take one block of each run of `one_in`, and a random part of those if they are too much to keep."""
+        random, size, turn = Random(self._seed), 0, 0
+        chosen: list[tuple[float, int, int, list[str]]] = []
+        for number, (documents, block_size) in enumerate(self._blocks(progress)):
+            turn = turn if number % one_in else random.randrange(one_in)
+            if number % one_in == turn:
+                heapq.heappush(chosen, (random.random(), number, block_size, documents))
+                size += block_size
+            while size > MAX_TEST_BYTES and len(chosen) > 1:
+                size -= heapq.heappop(chosen)[2]
+                self.cut_short = True
+        self._held = {number for _, number, _, _ in chosen}
+        return [document for *_, documents in sorted(chosen, key=lambda c: c[1]) for document in documents]
+
+    def training(self, barred: set[str], unseen: set[str], progress: Progress) -> Iterator[list[str]]:
+        """Yield the other blocks, less any `barred` document, and take their documents out of `unseen`."""
+        for number, (documents, _) in enumerate(self._blocks(progress)):
+            if number not in self._held:
+                kept = [document for document in documents if document.strip() and document not in barred]
+                self._barred += sum(document in barred for document in documents if document.strip())
+                self.trained_bytes += sum(len(document.encode()) for document in kept)
+                unseen.difference_update(kept)
+                yield kept
+
+    def check_used(self, notes: list[str]) -> None:
+        name = self.source.name
+        if not self.trained_bytes and self._barred:
+            fact = f"All of {name} is also in the text to test on, which would overstate the gain."
+            raise TokenloupeError(Message(fact, "Give --test other text, or leave it out.", "--test"))
+        if not self.trained_bytes:
+            raise TokenloupeError(f"{name} leaves no text to learn from. Give a source with more documents.")
+        if self._barred:
+            notes.append(
+                f"{name}: {self._barred:,} documents were not trained on, as they are tested on too."
+            )
+
+    def _blocks(self, progress: Progress) -> Iterator[tuple[list[str], int]]:
+        expected = self.source.size * (self._sample or 1)
+        block: list[str] = []
+        size = done = 0
+        for batch in chain.from_iterable(map(batches, self._parts(progress))):
+            progress(f"Reading {self.source.name}", min(done, expected), expected)
+            done += batch.consumed
+            for document in batch.documents.to_pylist():
+                block.append(document)
+                size += len(document.encode())
+                if size > self._block_bytes:
+                    yield block, size
+                    block, size = [], 0
+        if block:
+            yield block, size
+
+    def _parts(self, progress: Progress) -> Iterable[Part]:
+        if self._sample is None:
+            return self.source.parts
+        strata = sampling.strata(self.source.parts, self._sample, self._seed, progress)
+        return chain.from_iterable(stratum.chosen for stratum in strata)
+
+
+def _text_bytes(source: Source) -> int:
+    """The size of the text, which is the same however it was saved. Past the largest blocks, a guess."""
+    size = 0
+    for batch in chain.from_iterable(map(batches, source.parts)):
+        size += len(Text(batch.documents).data)
+        if size >= AIMED_BLOCKS * LARGEST_BLOCK_BYTES:
+            return max(size, source.size)
+    return size
+
+
+def _whole(source: Source, role: Role, seed: int, notes: list[str]) -> Trial:
+    reading = _Reading(source, seed=seed)
+    documents = reading.choose(1, silent)
+    if not any(map(str.strip, documents)):
+        raise TokenloupeError(f"{source.name} has no text to test on: every line or cell is blank.")
+    if reading.cut_short:
+        notes.append(f"{source.name}: a seeded {MAX_TEST_BYTES >> 20} MiB of it was tested on.")
+    return Trial(source.name, role, documents)
+
+
+def _untrained(text: Trial, unseen: set[str], notes: list[str]) -> Trial | None:
+    kept = [document for document in text.documents if document in unseen]
+    if not any(map(str.strip, kept)):
+        notes.append(f"{text.name} has no row, as every document to test on is in the training text too.")
+        return None
+    if copies := len(text.documents) - len(kept):
+        notes.append(
+            f"{text.name}: {copies:,} documents were not tested on, as the training text has them too."
+        )
+    return text._replace(documents=kept)
+
+
+def _tasks(blocks: Iterable[list[str]], first_passage: int, dummy_space: bool) -> Iterator[tuple[Any, int]]:
+    waiting: list[str] = []
+    size = 0
+    for block in chain(blocks, [None]):
+        waiting += [" " + document if dummy_space else document for document in block or ()]
+        size += sum(map(len, block or ()))
+        if waiting and (block is None or size > TASK_BYTES):
+            documents = to_array(waiting)
+            yield documents, first_passage
+            first_passage += documents.nbytes // PASSAGE_BYTES + 1
+            waiting, size = [], 0
+
+
+def _count(splitter: Splitter, task: tuple[Any, int]) -> Words:
+    return count_words(splitter, *task)

@@ -1,0 +1,83 @@
+"""Blueprints of the tokenizer objects of other libraries. The caller's object is only read."""
+
+import base64
+import copy
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ..errors import TokenloupeError
+from . import build, recognise
+from .base import refusing
+from .blueprint import CONFIG, Blueprint, Settings
+from .transformers_choice import PROBES
+
+
+def blueprint_of(given: Any) -> Blueprint:
+    """Copy a `tokenizers`, transformers, tiktoken or SentencePiece tokenizer into plain data."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(given).__mro__}
+    with refusing(f"This {type(given).__name__} can't be copied", "Save it to a file, and load that."):
+        if "tokenizers" in libraries and hasattr(given, "to_str"):
+            return Blueprint("tokenizer.json", "tokenizer.json", _serialized(given))
+        if "transformers" in libraries and hasattr(given, "backend_tokenizer"):
+            config = given.special_tokens_map | {"chat_template": given.chat_template}
+            companions = {CONFIG: json.dumps(config, default=str, sort_keys=True).encode()}
+            return Blueprint(
+                "tokenizer.json", "tokenizer.json", _serialized(given.backend_tokenizer), companions
+            )
+        if "transformers" in libraries and hasattr(given, "convert_ids_to_tokens"):
+            return _of_python_class(copy.deepcopy(given))
+        if "tiktoken" in libraries and hasattr(given, "token_byte_values"):
+            return _of_encoding(given)
+        if "sentencepiece" in libraries and hasattr(given, "serialized_model_proto"):
+            if not (data := given.serialized_model_proto()):
+                raise TokenloupeError("This SentencePieceProcessor holds no model. Give it a model_file.")
+            return Blueprint("sentencepiece", "tokenizer.model", data)
+    raise TokenloupeError(
+        f"A {type(given).__name__} is not a tokenizer. Give a name, a path, a tokenizers.Tokenizer, "
+        "a transformers tokenizer, a tiktoken.Encoding or a SentencePieceProcessor."
+    )
+
+
+def _serialized(backend: Any) -> bytes:
+    """Leave out truncation and padding, which transformers sets anew at each call."""
+    if backend.truncation or backend.padding:
+        backend = copy.deepcopy(backend)
+        backend.no_truncation()
+        backend.no_padding()
+    return backend.to_str().encode()
+
+
+def _of_encoding(encoding: Any) -> Blueprint:
+    ranks = sorted((encoding.encode_single_token(token), token) for token in encoding.token_byte_values())
+    data = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in ranks)
+    # tiktoken's manual gives these attributes as the way to copy an encoding.
+    settings = Settings(encoding._pat_str, special_tokens=dict(encoding._special_tokens))
+    return Blueprint("tiktoken", "ranks.tiktoken", data, settings=settings)
+
+
+def _of_python_class(tokenizer: Any) -> Blueprint:
+    """Save the tokenizer, and check that its files give the same ids again."""
+    name = type(tokenizer).__name__
+    if not type(tokenizer).__module__.startswith("transformers."):
+        raise TokenloupeError(
+            f"{name} is code that transformers doesn't ship, so it can't be saved or sent to a worker. "
+            "Give the tiktoken.Encoding or SentencePieceProcessor that it wraps, or the path of its files."
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        tokenizer.save_pretrained(folder)
+        files = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir()) if path.is_file()}
+    if CONFIG in files:
+        blueprint = Blueprint("transformers", CONFIG, files[CONFIG], files).revised()
+    else:  # Mistral's class saves its one file.
+        [(file, data)] = files.items()
+        blueprint = Blueprint(recognise(data, file), file, data)
+    if build(blueprint).encode_batch(PROBES) != [
+        tokenizer.encode(t, add_special_tokens=False) for t in PROBES
+    ]:
+        raise TokenloupeError(
+            f"This {name} gives other ids once it is saved and loaded again. "
+            "Pass its options to its constructor, so that save_pretrained keeps them."
+        )
+    return blueprint

@@ -1,0 +1,142 @@
+"""A row for each document and tokenizer, written to a file as the counts arrive."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv, parquet
+
+from ..errors import TokenloupeError
+from ..readers import Batch
+from ..text.tables import csv_cell
+
+_PLACE = [("corpus", pa.string()), ("file", pa.string()), ("line", pa.int64())]
+TEXT_COLUMNS = pa.schema(
+    [*_PLACE, ("tokenizer", pa.string()), *((name, pa.int64()) for name in ("bytes", "chars", "tokens"))]
+)
+CHAT_COLUMNS = pa.schema(
+    [
+        *_PLACE,
+        *[("model", pa.string()), ("tokenizer", pa.string())],
+        *[("tokens", pa.int64()), ("template_tokens", pa.int64()), ("refusal", pa.string())],
+    ]
+)
+
+
+class DocumentFile:
+    """Writes CSV, JSONL or Parquet, as its name says. The file appears only once it is complete."""
+
+    def __init__(self, path: str | os.PathLike[str], columns: pa.Schema) -> None:
+        self.corpus = ""  # The name of the source that is being read.
+        self._name, self._columns = os.fspath(path), columns
+        if (suffix := Path(path).suffix.lower()) not in _WRITERS:
+            raise TokenloupeError(
+                f"--per-document needs a name that ends in .csv, .jsonl or .parquet, not {self._name!r}."
+            )
+        self._writer_type = _WRITERS[suffix]
+        self.path = Path(os.path.realpath(os.path.expanduser(path)))
+
+    def __enter__(self) -> Self:
+        with self._explained(), ExitStack() as opened:
+            file = opened.enter_context(_replacing(self.path))
+            self._writer = opened.enter_context(closing(self._writer_type(file, self._columns)))
+            self._opened = opened.pop_all()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        with self._explained():
+            self._opened.__exit__(*error)
+
+    def add(self, rows: pa.Table) -> None:
+        named = rows.add_column(0, "corpus", pa.repeat(_valid(self.corpus), len(rows)))
+        with self._explained():
+            self._writer.write_table(named.cast(self._columns))
+
+    def add_counts(self, names: Sequence[str], batch: Batch, lengths: Sequence[np.ndarray]) -> None:
+        self.add(text_rows(names, batch, lengths))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise TokenloupeError(
+                f"Can't write {self._name}: {error.strerror or error}. Give --per-document a place that "
+                "you can write to, with enough free space."
+            ) from error
+
+
+def text_rows(names: Sequence[str], batch: Batch, lengths: Sequence[np.ndarray]) -> pa.Table:
+    """The rows of one batch, from each tokenizer's count for each document."""
+    sizes = {"bytes": pc.binary_length(batch.documents), "chars": pc.utf8_length(batch.documents)}
+    return interleaved(
+        batch, [{"tokenizer": name, **sizes, "tokens": own} for name, own in zip(names, lengths, strict=True)]
+    )
+
+
+def interleaved(batch: Batch, columns: Sequence[Mapping[str, Any]]) -> pa.Table:
+    """Join each tokenizer's columns in the order of the documents. A string stands for a whole column."""
+    count = len(batch.lines)
+    tables = [
+        pa.table(
+            {
+                name: pa.repeat(_valid(values), count) if isinstance(values, str) else values
+                for name, values in {"file": batch.file, "line": batch.lines, **own}.items()
+            }
+        )
+        for own in columns
+    ]
+    return pa.concat_tables(tables).take(np.arange(count * len(tables)).reshape(len(tables), -1).T.ravel())
+
+
+def _valid(name: str) -> str:
+    """Escape the bytes of a file's name that are not UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+        with open(path, "wb") as file:
+            yield file
+        return
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with open(draft, "wb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class _Csv(csv.CSVWriter):
+    """Keeps a spreadsheet from running a name as a formula."""
+
+    def write_table(self, rows: pa.Table) -> None:
+        for index, column in enumerate(rows.columns):
+            if column.type == pa.string():
+                names = pc.unique(column)
+                safe = pa.array(map(csv_cell, names.to_pylist()), pa.string())
+                rows = rows.set_column(index, rows.field(index), safe.take(pc.index_in(column, names)))
+        super().write_table(rows)
+
+
+class _JsonLines:
+    def __init__(self, file: BinaryIO, columns: pa.Schema) -> None:
+        self._file, self._encode = file, json.JSONEncoder(ensure_ascii=False).encode
+
+    def write_table(self, rows: pa.Table) -> None:
+        for batch in rows.to_batches(10_000):
+            self._file.write("".join(self._encode(row) + "\n" for row in batch.to_pylist()).encode())
+
+    def close(self) -> None:
+        self._file.flush()
+
+
+_WRITERS: dict[str, Any] = {".csv": _Csv, ".jsonl": _JsonLines, ".parquet": parquet.ParquetWriter}

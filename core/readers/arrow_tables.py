@@ -1,0 +1,129 @@
+"""Documents from Arrow batches, whether these come from a file or from memory."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from . import records
+from .batches import Packed, from_offsets, gathered, pack, to_array
+from .columns import choose
+from .limits import BATCH_BYTES, MAX_DOCUMENT_BYTES, SAMPLE_ROWS, too_long
+from .model import BadRecord, ReadOptions, Selection
+from .notes import Notes
+from .streams import Meter
+
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+
+
+def sampled_columns(schema: pa.Schema) -> list[str]:
+    """Those that can hold text."""
+    return [f.name for f in schema if not pa.types.is_primitive(f.type) and schema.names.count(f.name) == 1]
+
+
+def needed_columns(selection: Selection) -> list[str]:
+    return list(dict.fromkeys(str(path[0]) for path in selection.paths)) or list(selection.header)
+
+
+def plan(
+    name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], options: ReadOptions, notes: Notes
+) -> tuple[Selection, list[str]]:
+    samples: dict[str, list[Any]] = {column: [] for column in sampled_columns(schema)}
+    rows = size = 0
+    for batch in batches if samples else ():
+        head = decoded(batch.slice(0, SAMPLE_ROWS - rows))
+        for column, values in samples.items():
+            values += _python(head.column(column))
+        rows, size = rows + head.num_rows, size + head.nbytes
+        if rows >= SAMPLE_ROWS or size > BATCH_BYTES:
+            break
+    columns = [(column, column, samples.get(column, [])) for column in schema.names]
+    selection, offered = choose(name, columns, options, notes)
+    return replace(selection, header=tuple(schema.names), surveyed=None), offered
+
+
+def arrays(
+    name: str, selection: Selection, batches: Iterable[pa.RecordBatch], first_row: int = 1
+) -> Iterator[Packed]:
+    return gathered(_arrays(name, selection, batches, first_row))
+
+
+def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    step = max(1, batch.num_rows * BATCH_BYTES // max(1, batch.nbytes))
+    return (batch.slice(start, step) for start in range(0, batch.num_rows, step))
+
+
+def decoded(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """The batch with the values of its dictionaries written out."""
+    if not any(map(pa.types.is_dictionary, batch.schema.types)):
+        return batch
+    columns = [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in batch.columns]
+    return pa.RecordBatch.from_arrays(columns, batch.schema.names)
+
+
+def _arrays(name: str, selection: Selection, batches: Iterable[pa.RecordBatch], row: int) -> Iterator[Packed]:
+    names = needed_columns(selection)
+    is_plain = not selection.records and [len(path) for path in selection.paths] == [1]
+    for batch in batches:
+        rows, row = np.arange(row, row + batch.num_rows), row + batch.num_rows
+        if is_plain and (documents := _strings(batch.column(names[0]), rows)) is not None:
+            yield Packed(documents, rows, name)
+            continue
+        cells = zip(*(_python(column) for column in batch.columns), strict=True)
+        found = (dict(zip(batch.schema.names, values, strict=True)) for values in cells)
+        numbered = zip(rows.tolist(), map(without_nulls, found) if selection.records else found, strict=True)
+        yield from pack(name, records.documents(selection, numbered, Meter()))
+
+
+def _strings(cells: pa.Array, rows: np.ndarray) -> pa.LargeStringArray | None:
+    """The fast path, for a column of valid strings. Nulls become empty."""
+    if cells.type not in _STRINGS or not len(cells):
+        return None
+    cells = cells.cast(pa.large_string())
+    if cells.null_count:
+        cells = cells.fill_null(to_array([""])[0])
+    _, offset_buffer, data = cells.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64)[cells.offset :][: len(cells) + 1]
+    lengths = np.diff(offsets)
+    if lengths.max() > MAX_DOCUMENT_BYTES:
+        raise BadRecord(int(rows[lengths.argmax()]), too_long("the cell"))
+    documents = from_offsets(offsets, data or b"")
+    try:
+        documents.validate(full=True)
+    except pa.ArrowInvalid:
+        return None
+    return documents
+
+
+def _python(cells: pa.Array) -> list[Any]:
+    try:
+        return cells.to_pylist(maps_as_pydicts="lossy")
+    except (OverflowError, ValueError, KeyError):
+        # Python has no such date, or the text is damaged, which is then reported with its row.
+        return cells.view(_uninterpreted(cells.type)).to_pylist(maps_as_pydicts="lossy")
+
+
+def _uninterpreted(kind: pa.DataType) -> pa.DataType:
+    """The same layout, with numbers for times and bytes for strings."""
+    if pa.types.is_temporal(kind):
+        return pa.int32() if kind.bit_width == 32 else pa.int64()
+    if kind in _STRINGS:
+        return (pa.binary(), pa.large_binary(), pa.binary_view())[_STRINGS.index(kind)]
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_uninterpreted(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(kind.key_type, _uninterpreted(kind.item_type))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(_uninterpreted(kind.value_type))
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.list_(_uninterpreted(kind.value_type), getattr(kind, "list_size", -1))
+    return kind
+
+
+def without_nulls(value: Any) -> Any:
+    """Arrow gives every object the keys of all others, as nulls. A message's null content is its own."""
+    if isinstance(value, dict):
+        return {key: without_nulls(v) for key, v in value.items() if v is not None or key == "content"}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,122 @@
+"""From records to documents, by the fields that were chosen."""
+
+import json
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from ..errors import Message
+from .cells import cell_text, folded, parsed
+from .fields import survey
+from .limits import TOO_DEEP
+from .model import BadRecord, LeftOut, Path, Selection, Step
+from .streams import Meter
+
+BARE_COLUMN = "value"  # The one column of records that are not objects.
+Numbered = tuple[int, Any]  # A line or row, and the record or document there. A blank record is None.
+
+
+def as_record(value: Any) -> dict[Any, Any] | None:
+    return value if value is None or isinstance(value, dict) else {BARE_COLUMN: value}
+
+
+def documents(selection: Selection, records: Iterable[Numbered], meter: Meter) -> Iterator[Numbered]:
+    """A document for each record, or for each item of the lists that all chosen paths step into."""
+    paths = selection.paths
+    shared = _shared_lists(paths)
+    tails = [path[len(shared) :] for path in paths]
+    key: Any = paths[0][0] if len(paths) == len(paths[0] if paths else ()) == 1 else None
+    is_plain = key is not None and not selection.records
+    seen = set(selection.surveyed or ())
+    is_watched = selection.surveyed is not None and not 0 < len(selection.header) <= len(seen)
+    for line, record in records:
+        is_object = type(record) is dict
+        if is_watched and record and not seen.issuperset(record if is_object else range(len(record))):
+            meter.left_out += _late_fields(selection, record, seen)
+        if is_plain and record:
+            value = record.get(key) if is_object else record[key] if key < len(record) else ""
+            if type(value) is str:
+                yield line, value
+                continue
+        try:
+            for text in (
+                _as_json(selection, record) if selection.records else _texts(selection, record, shared, tails)
+            ):
+                yield line, text
+        except ValueError as error:
+            advice = "Fix it, or choose another with --column."
+            raise BadRecord(line, Message(f"{error}.", advice, "column")) from None
+        except RecursionError:
+            raise BadRecord(line, TOO_DEEP) from None
+
+
+def _shared_lists(paths: tuple[Path, ...]) -> Path:
+    """The start that all paths have, up to its last step into a list."""
+    starts = (path[: at + 1] for path in paths[:1] for at, step in enumerate(path) if step is Step.EACH)
+    shared = (start for start in starts if all(path[: len(start)] == start for path in paths))
+    return max(shared, key=len, default=())
+
+
+def _texts(selection: Selection, record: Any, shared: Path, tails: list[Path]) -> list[str]:
+    found = [[_at(item, tail) for tail in tails] for item in _at(record, shared)]
+    if not found or not (shared or any(found[0])):
+        raise ValueError(f"the record has no {' or '.join(map(repr, selection.names))}")
+    return ["\n".join(filter(None, map(_text, selection.names, fields))) for fields in found]
+
+
+def _text(name: str, values: list[Any]) -> str:
+    try:
+        return "\n".join(filter(None, map(cell_text, values)))
+    except ValueError as error:
+        raise ValueError(f"{name!r} {error}") from None
+
+
+def _at(value: Any, path: Path) -> list[Any]:
+    """The values at a path: none where a key is absent, and a null where a list has nothing to give."""
+    if not path or value is None:
+        return [value]
+    step, rest = path[0], path[1:]
+    if step is Step.EACH:
+        items = value if isinstance(value, list) else [value]
+        return [found for item in items for found in _at(item, rest)] or [None]
+    if step is Step.PARSE:
+        inside = parsed(value)
+        if isinstance(inside, str) and inside.lstrip().startswith(("[{", '{"')):
+            raise ValueError("the JSON in the cell is damaged or cut short")
+        return _at(inside, rest) or [None]
+    if isinstance(value, list) and isinstance(step, int):
+        return _at(value[step] if step < len(value) else None, rest)
+    if not isinstance(value, dict):
+        return []
+    keys = [step] if step in value else [key for key in value if folded(str(key)) == folded(str(step))]
+    return _at(value[keys[0]], rest) if keys else []
+
+
+def _as_json(selection: Selection, record: Any) -> list[str]:
+    if selection.paths:
+        if not (values := [parsed(value) for value in _at(record, selection.paths[0])]):
+            raise ValueError(f"the record has no {selection.names[0]!r}")
+    elif selection.header and record:  # A table can hold lists and objects only as text.
+        cells = record.items() if isinstance(record, dict) else zip(selection.header, record, strict=False)
+        values = [{folded(name): parsed(cell) for name, cell in cells if cell not in (None, "")}]
+    else:
+        values = [record[BARE_COLUMN] if record and list(record) == [BARE_COLUMN] else record]
+    return [json.dumps(value, ensure_ascii=False, default=_plain) if value else "" for value in values]
+
+
+def _plain(value: Any) -> float | str:
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def _late_fields(selection: Selection, record: Any, seen: set[Any]) -> LeftOut:
+    """The free text in the columns that the sample found absent or empty. Adds these columns to `seen`."""
+    is_object = isinstance(record, dict)
+    cells = record.items() if is_object else enumerate(record[: len(selection.header)])
+    late = [
+        (key, str(key) if is_object else selection.header[key], [v])
+        for key, v in cells
+        if v and key not in seen
+    ]
+    seen.update(key for key, _, _ in late)
+    fields = [field for field in survey(late) if not field.repeats and field.has_phrases]
+    return LeftOut(fields=tuple(f.name for f in fields if folded(f.name) != folded(selection.names[0])))

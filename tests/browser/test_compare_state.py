@@ -1,0 +1,104 @@
+"""Compare keeps what was typed: through Back, Copy link, quick clicks and slow downloads."""
+
+import pytest
+from playwright.sync_api import expect
+
+from core import catalog
+from core.catalog import tokenizer_files
+from tests.browser.test_compare import box, expect_count, link, query
+from tests.hub_server import serve_hub
+
+
+def test_back_returns_to_the_text_that_was_replaced(app):
+    page = app.open(link(text="first", t="byt5"))
+    app.view("Side by side")
+    box(page).press("ControlOrMeta+a")
+    page.keyboard.type("the second", delay=100)
+    expect_count(page, "byt5", 10)
+    app.idle()
+    for view in ("Side by side", "Aligned"):
+        page.go_back()
+        expect(page.get_by_role("radio", name=view)).to_be_checked()
+        expect(box(page)).to_have_value("first")
+        expect_count(page, "byt5", 5)
+    page.evaluate("history.go(2)")
+    expect(box(page)).to_have_value("the second")
+
+
+@pytest.fixture
+def slow(visit, server):
+    """A visitor who hears each answer late, and may use the clipboard."""
+    app = visit(server, permissions=["clipboard-read", "clipboard-write"])
+    app.delay_answers(0.3)
+    return app
+
+
+def copied(page):
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def test_copy_link_has_what_was_just_typed_anywhere(slow):
+    page = slow.open(link(text="Hi", t="llama3", view="decode"))
+    page.get_by_role("textbox", name="Token ids").fill("9906 1917")
+    assert "ids=9906+1917" in copied(page)
+    slow.view("Chat")
+    page.get_by_role("textbox", name="Message 1").fill("Edited")
+    assert "Edited" in copied(page)
+    box(page).fill("Goodbye")
+    assert "text=Goodbye" in copied(page)
+
+
+def test_edits_outlive_the_click_that_follows_them(slow):
+    page = slow.open(
+        link(text="Hi", t=["llama3", "byt5"], view="chat", chat='[["user","a"],["assistant","b"]]')
+    )
+    clicks = {
+        "Message 2": page.get_by_role("button", name="Remove", exact=True).first,
+        "Message 1": page.get_by_role("button", name="Remove byt5"),
+    }
+    for message, button in clicks.items():
+        page.get_by_role("textbox", name=message).fill(f"{message}, edited")
+        button.click(delay=50)
+        page.wait_for_timeout(500)
+        slow.idle()
+        expect(page.get_by_role("textbox", name="Message 1")).to_have_value(f"{message}, edited")
+    page.get_by_role("textbox", name="Message 1").fill("Last")
+    slow.view("Aligned")
+    expect_count(page, "llama3", 1)
+    assert (query(page)["chat"], query(page)["t"]) == (['[["assistant","Last"]]'], ["llama3"])
+
+
+def test_a_first_download_that_stalls_fails_or_succeeds_holds_up_nothing(start_server, visit, real, tmp_path):
+    entry, stalled = catalog.tokenizers()["bert-cased"], catalog.tokenizers()["t5"]
+    expected = len(real(entry.id).encode("abcde"))
+    with serve_hub() as hub:
+        app = visit(
+            start_server(TOKENLOUPE_CACHE=tmp_path / "c", HF_HOME=tmp_path / "h", HF_ENDPOINT=hub.url)
+        )
+
+        def type_and_expect_no_request(keys, count):
+            asked = len(hub.requests)
+            box(app.page).press("End")
+            for key in keys:
+                app.page.keyboard.type(key)
+                app.page.wait_for_timeout(900)  # Long enough for a run of the whole page.
+            expect_count(app.page, "byt5", count)
+            assert len(hub.requests) == asked
+
+        page = app.open(link(text="abc", t=[entry.id, "byt5"]))
+        expect(page.get_by_role("alert")).to_contain_text("Can't download bert-cased")
+        type_and_expect_no_request("de", 5)
+
+        hub.add(entry.hub, {entry.file: tokenizer_files.blueprint(entry)[0].data}, commit=entry.revision)
+        page.get_by_role("button", name="Try again").click()
+        expect_count(page, entry.id, expected)
+        expect(page.get_by_role("alert")).to_have_count(0)
+
+        hub.add(stalled.hub, {stalled.file: b"half of it never comes"}, commit=stalled.revision)
+        hub.fault = "stall"
+        page.goto(app.server.url + link(text="a", t=[stalled.id, "byt5"]))
+        expect_count(page, "byt5", 1)
+        type_and_expect_no_request("bc", 3)
+        expect(page.get_by_text("Downloading t5")).to_be_visible()

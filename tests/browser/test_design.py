@@ -1,0 +1,71 @@
+"""The Design page in Chromium, on a machine with nothing in its cache."""
+
+import csv
+import io
+import re
+import zipfile
+
+from playwright.sync_api import expect
+from transformers import AutoTokenizer
+
+from core.workspace.loading import load
+from tests.design.material import invented
+
+LONG = {"timeout": 180_000}
+
+
+def test_from_the_example_and_an_upload_to_a_zip_that_auto_tokenizer_loads(start_server, visit, tmp_path):
+    server = start_server(TOKENLOUPE_CACHE=tmp_path / "cache", HF_HUB_OFFLINE=1, TOKENLOUPE_SHARED=1)
+    app = visit(server)
+    page = app.page
+    page.goto(f"{server.url}/Design?t=mistral-v1")
+    answer = page.locator(".tl-answer")
+    expect(answer).to_contain_text("worked example", **LONG)
+    app.idle()
+    advised = re.search(r"Extend mistral-v1 by ([\d,]+) tokens: it then needs ([\d.]+)%", answer.inner_text())
+    [row, _] = table(app, "design-changes")
+    assert f"{-100 * float(row['change']):.1f}" == advised[2]
+    assert len(table(app, "design-tokens")) == int(advised[1].replace(",", ""))
+    expect(page.locator(".st-key-table-design-tokens [role=gridcell]").first).to_have_text("32000")
+    expect(page.locator(".st-key-design-aligned").get_by_text("all cut alike")).to_be_visible()
+    shown = app.download("CSV", page.locator(".st-key-table-design-changes")).decode()
+    assert "flores/" not in shown and "-0.0%" not in shown
+
+    page.get_by_text("Use your own tokenizer and text").click()
+    lines = "\n".join(line for line in invented(1500) if "\n" not in line)
+    page.locator("input[type=file]").set_input_files(
+        {"name": "tale.txt", "mimeType": "text/plain", "buffer": lines.encode()}
+    )
+    start = page.get_by_role("button", name="See what it buys")
+    expect(start).to_be_enabled()
+    app.idle()
+    start.click()
+    expect(answer).to_contain_text("for tale", **LONG)
+    app.idle()
+    page.get_by_label("A sentence").fill("kalo miter")
+    page.keyboard.press("Enter")
+    app.idle()
+    app.choose("add", "200")
+    expect(page.get_by_label("A sentence")).to_have_value("kalo miter")
+    [promised, *_] = table(app, "design-changes")
+
+    page.get_by_role("button", name="Build and check").click()
+    expect(page.get_by_text("Extended by 200: 32,200 tokens")).to_be_visible(**LONG)
+    app.idle()
+    assert table(app, "design-report")[0]["tokens_after"] == promised["tokens_after"]
+    zipfile.ZipFile(io.BytesIO(app.download("Download the zip"))).extractall(tmp_path / "out")
+    auto, unseen = AutoTokenizer.from_pretrained(tmp_path / "out"), "kalo miter 茶山 काло sunij."
+    ids = auto(unseen, add_special_tokens=False).input_ids
+    assert len(auto) == 32_200 and auto.decode(ids) == unseen
+    assert len(ids) < len(load("mistral-v1").encode(unseen))
+
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_role("link", name="Saved. Compare it")).to_be_visible(**LONG)
+    other = visit(server)
+    other.open("/Design")
+    expect(other.page.locator(".tl-answer")).to_contain_text("worked example")
+
+
+def table(app, name):
+    data = app.download("Full table", app.page.locator(f".st-key-table-{name}"))
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))

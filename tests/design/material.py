@@ -1,0 +1,87 @@
+"""An invented language, and small real tokenizers of each kind that know only English."""
+
+import base64
+import io
+import random
+import re
+from functools import cache
+
+from core import formats
+from core.design import folder, stand_ins
+from core.design.converting import to_draft
+from core.design.designs import make
+from core.design.splitting import Splitter
+from core.design.texts import Inputs, Weighted, gather
+from core.formats import Blueprint, Settings
+from core.measuring.engines import patterns
+from core.measuring.sources import batches, from_documents
+from core.progress import silent
+
+SYLLABLES = re.findall(r"\S+", "ka lo mi ter sun ij aa aaa ë ü ß ка ло ми का लो 茶 山 川 🙂 the ing")
+
+
+def invented(count, seed=0):
+    """Sentences whose words follow Zipf's law. The seed changes the sentences, and not the language."""
+    maker, drawing = random.Random(0), random.Random(seed + 1)
+    words = ["".join(maker.choices(SYLLABLES, k=maker.randint(1, 4))) for _ in range(1500)]
+    words[20:20] = ["2024", "it's", "...", "\n ", "  ", "<s>", "<turn>"]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    return [" ".join(drawing.choices(words, weights, k=drawing.randint(4, 14))) + "." for _ in range(count)]
+
+
+def documents_of(source):
+    return [
+        document
+        for part in source.parts
+        for batch in batches(part)
+        for document in batch.documents.to_pylist()
+    ]
+
+
+@cache
+def small(kind):
+    english = documents_of(stand_ins.english())[:300]
+    if kind == "byte-level":
+        from tokenizers import ByteLevelBPETokenizer
+
+        trained = ByteLevelBPETokenizer(unicode_normalizer="nfc")
+        trained.train_from_iterator(english, 900, show_progress=False, special_tokens=["<s>"])
+        trained.add_tokens(["<turn>"])
+        return formats.build(Blueprint("tokenizer.json", "tokenizer.json", trained.to_str().encode()))
+    if kind == "ranks":
+        tokens = [token.data for token in small("byte-level").tokens() if token.kind == "ordinary"]
+        lines = b"".join(b"%s %d\n" % (base64.b64encode(data), rank) for rank, data in enumerate(tokens))
+        settings = Settings(patterns.CL100K, special_tokens={"<|endoftext|>": len(tokens) + 5})
+        return formats.build(Blueprint("tiktoken", "ranks.tiktoken", lines, settings=settings))
+    if kind == "byte-fallback":
+        return folder.loaded(to_draft(small("sentencepiece")).tokenizer_json(), kind)
+    import sentencepiece
+
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(english),
+        model_writer=model,
+        model_type="unigram" if kind == "unigram" else "bpe",
+        vocab_size=900,
+        byte_fallback=True,
+        normalization_rule_name="identity",
+        remove_extra_whitespaces=False,
+        add_dummy_prefix=kind != "no dummy space",
+        user_defined_symbols=[] if kind == "sentencepiece" else ["<turn>"],
+        minloglevel=2,
+    )
+    return formats.build(Blueprint("sentencepiece", "tokenizer.model", model.getvalue()))
+
+
+def words_of(draft, documents):
+    inputs = Inputs([Weighted(from_documents("text", documents))], [from_documents("test", ["unrelated"])])
+    return gather(Splitter.of(draft), inputs).words
+
+
+def designed(base, documents, plan):
+    """The design, and the tokenizer that its main file holds: tokenizer.model where there is one."""
+    draft = to_draft(base)
+    design = make(draft, words_of(draft, documents), plan, silent)
+    if design.draft.proto:
+        return design, formats.build(Blueprint("sentencepiece", "new.model", design.draft.tokenizer_model()))
+    return design, folder.loaded(design.draft.tokenizer_json(), "new")

@@ -1,0 +1,220 @@
+"""Models by the names that people type."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+import tiktoken.model
+
+from core import TokenloupeError, catalog, chat, load
+from core.catalog.entries import read_rows
+from core.workspace import chats, loading
+from core.workspace.saved import Workspace
+from tests import small
+from tests.hub_server import serve_hub
+
+ENCODINGS = {"o200k_harmony": "gpt-oss", "r50k_base": "gpt2", "p50k_edit": "p50k"}
+
+
+def test_every_listed_name_resolves_however_it_is_written():
+    rows = [row for row in read_rows("models.csv") if "*" not in row["name"]]
+    rows += [vars(model) for entry in catalog.tokenizers().values() for model in entry.models]
+    rows += [{"name": id_, "hub": "", "tokenizer": id_} for id_ in catalog.tokenizers()]
+    for row in rows:
+        for name in filter(None, (row["name"], row["hub"])):
+            for written in (
+                name,
+                f" {name.upper()} ",
+                *(re.sub("[-_]", sep, name) for sep in ("_", " ", "")),
+            ):
+                assert catalog.find_tokenizer(written).id == row["tokenizer"], written
+
+
+def test_tiktokens_names_and_prefixes_agree():
+    retired = ("similarity", "search")  # Embedding models that OpenAI has switched off.
+    names = [name for name in tiktoken.model.MODEL_TO_ENCODING if not any(word in name for word in retired)]
+    names += [
+        f"{prefix}2031-01-01" for prefix in tiktoken.model.MODEL_PREFIX_TO_ENCODING if "ft:" not in prefix
+    ]
+    for name in names:
+        encoding = tiktoken.model.encoding_name_for_model(name)
+        assert catalog.find_tokenizer(name).id == ENCODINGS.get(encoding, encoding.removesuffix("_base")), (
+            name
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "tokenizer"),
+    [
+        ("Llama 3.1 8B", "llama3"),
+        ("Meta Llama 3.1 8B Instruct", "llama3"),
+        ("meta-llama/Meta-Llama-3.1-8B-Instruct", "llama3"),
+        ("llama3.1:8b", "llama3"),
+        ("openai/gpt-4o", "o200k"),
+        ("GPT\u20114o", "o200k"),
+        ("gpt-4.1", "o200k"),
+        ("gpt-4-1-mini-2031", "o200k"),
+        ("ft:gpt-4.1-mini-2025-04-14:acme::a1B2", "o200k"),  # tiktoken says cl100k.
+        ("ft:gpt-3.5-turbo:acme:x:1", "cl100k"),
+        ("models/gemini-2.5-pro", "gemma3"),
+        ("Qwen/Qwen3-8B", "qwen3"),
+        ("qwen 3.8", "qwen3.8"),
+        ("zephyr-7b-beta", "mistral-v1"),
+        ("microsoft/Phi-3.5-mini-instruct", "phi-3"),
+        ("GLM-4.5", "glm4.5"),
+    ],
+)
+def test_names_as_people_type_them(name, tokenizer):
+    assert catalog.find_tokenizer(name).id == tokenizer
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "someone/gpt-4o",
+        "google/llama3",
+        "models/gemma3",
+        "gemma-31b",
+        "gpt-6",
+        "openai/gpt-oss-20b@v2",
+        "",
+        "ft:",
+    ],
+)
+def test_a_name_is_never_guessed(name):
+    assert catalog.find_model(name) is None
+
+
+def test_a_missing_file_is_not_taken_for_a_model():
+    with pytest.raises(TokenloupeError, match="No tokenizer, file or folder"):
+        load("gpt-5-tokenizer.json")
+
+
+def test_a_suggestion_shows_which_tokenizer_each_name_uses():
+    with pytest.raises(TokenloupeError, match="Did you mean llama3"):
+        load("lama3")
+    near = catalog.nearest("gpt-4.2")
+    assert "gpt-4.1 (uses o200k)" in near and "gpt-4-32k (uses cl100k)" in near
+    assert "zephyr_7b_beta (the vocabulary of mistral-v1)" in catalog.nearest("zephyr-7b")
+    assert "gemini-2.5-pro" in catalog.nearest("gemini") and "o4-mini" not in catalog.nearest("gemini")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["claude", "Claude 3.5 Sonnet", "anthropic/claude-opus-4", "us.anthropic.claude-3-haiku-v1:0", "grok-4"],
+)
+def test_an_unpublished_tokenizer_is_called_so(name):
+    with pytest.raises(TokenloupeError, match="has not published"):
+        load(name)
+
+
+def test_published_ones_are_not():
+    assert not any(
+        map(catalog.unpublished, ["claude-2.1", "claude-legacy", "Xenova/claude-tokenizer", "grok-1"])
+    )
+
+
+def test_search_puts_the_named_tokenizer_first():
+    assert [catalog.search(query) for query in ("gpt-5", "gemma 3", "zzz")] == [["o200k"], ["gemma3"], []]
+    assert catalog.search("qwen3")[0] == "qwen3" and "qwen3.5" in catalog.search("qwen3")
+    assert "llama4" in catalog.search("meta scout")
+
+
+def test_the_first_releases_names_are_reserved_and_no_others():
+    released = json.loads(next((Path(__file__).parent / "promises" / "releases").glob("*.json")).read_bytes())
+    assert all(map(catalog.is_reserved, released["names"]))
+    assert not any(map(catalog.is_reserved, ["gemma3", "gpt-5", "gpt 2"]))
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def own_tokenizer(folder):
+    folder.mkdir()
+    return small.train(folder / "tokenizer.json")
+
+
+@pytest.mark.parametrize("name", ["gemma3", "gpt-5"])
+def test_a_path_beats_a_new_name(here, name):
+    theirs, tokenizer = own_tokenizer(here / name), load(name)
+    assert tokenizer.encode("the ferry") == theirs.encode("the ferry").ids
+    assert "not the catalog's" in tokenizer.notes[0]
+    assert loading.origin(tokenizer).entry is None
+
+
+def test_a_released_name_beats_a_path_with_a_note(here, real):
+    own_tokenizer(here / "gpt2")
+    assert load("gpt2").encode("quayside") == real("gpt2").encode("quayside")
+    assert ("./gpt2" in load("gpt2").notes[0], real("gpt2").notes) == (True, [])
+
+
+def test_a_saved_name_beats_a_new_name(here):
+    theirs, workspace = own_tokenizer(here / "phi-4"), Workspace()
+    located = loading.locate(Path("phi-4"))
+    workspace.save(workspace.prepare([(located, loading.build(located))]))
+    (here / "phi-4").rename(here / "gone")
+    for tokenizer in (load("phi-4"), loading.load_known("phi-4", workspace)):
+        assert tokenizer.encode("the ferry") == theirs.encode("the ferry").ids
+
+
+def test_a_setting_is_never_ignored(real, cli):
+    real("kplug")
+    with pytest.raises(TokenloupeError, match="lowercase"):
+        load("kplug", lowercase=False)
+    assert "keeps the catalog's settings" in cli("tokenize", "Tea", "-t", "kplug", "--no-lowercase").stderr
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with serve_hub() as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        yield server
+
+
+def test_a_shared_vocabulary_counts_plain_text_and_nothing_else(hub, real):
+    shared = load("smollm3-3b")
+    assert shared.encode("the ferry") == real("llama3").encode("the ferry")
+    assert "share the vocabulary of llama3" in shared.notes[0] and not real("llama3").notes
+    for ask in ({"special": True}, {"bos_eos": True}):
+        with pytest.raises(TokenloupeError, match="own_files=True"):
+            shared.encode("a", **ask)
+    with pytest.raises(TokenloupeError, match="need its own files"):
+        load("smollm3-3b", own_files=True)
+    assert "can't be had" in load("zephyr_7b_beta", own_files=True).notes[1]  # A released name still loads.
+
+
+@pytest.mark.parametrize("name", ["zephyr_7b_beta", "gemini-2.5-pro", "text-embedding-3-small", "byt5"])
+def test_no_chat_format_is_borrowed(hub, name):
+    with pytest.raises(chat.NoTemplate, match=name):
+        chats.locate_model(name)
+
+
+def test_a_loaded_tokenizer_borrows_none_either():
+    with pytest.raises(chat.NoTemplate, match="share the vocabulary"):
+        chat.encode(load("HuggingFaceH4/zephyr-7b-beta"), [chat.Message("user", "a")])
+
+
+def test_a_models_own_files_give_its_special_tokens_and_chats(hub, tmp_path, monkeypatch, cli):
+    monkeypatch.setenv("TOKENLOUPE_CACHE", str(tmp_path / "cache"))
+    theirs = small.train(tmp_path / "tokenizer.json")
+    theirs.add_special_tokens(["<|turn|>"])
+    config = {"chat_template": "<|turn|>{{ messages[0].content }}{{ eos_token }}", "eos_token": "<|turn|>"}
+    files = {"tokenizer.json": theirs.to_str().encode(), "tokenizer_config.json": json.dumps(config).encode()}
+    hub.add("HuggingFaceH4/zephyr-7b-beta", files)
+    done = cli("tokenize", "<|turn|>", "-t", "zephyr_7b_beta", "--special", "--format", "json")
+    assert json.loads(done.stdout)[0]["ids"] == [theirs.token_to_id("<|turn|>")]
+    model = chats.locate_model("zephyr_7b_beta")
+    [count] = chat.count(
+        loading.build(model.located), model.format, [chat.Request((chat.Message("user", "the"),))]
+    )
+    assert (count.tokens, count.template_tokens) == (len(theirs.encode("<|turn|>the<|turn|>")), 2)
+
+
+def test_list_shows_the_models(cli):
+    rows = list(csv.DictReader(cli("list", "--models", "--format", "csv").stdout.splitlines()))
+    assert {"model": "gpt-5", "tokenizer": "o200k", "same": "file", "chat": "gpt-4o"} in rows

@@ -1,0 +1,98 @@
+"""The new tokens with their counts, and one sentence before and after."""
+
+import pandas as pd
+import streamlit as st
+
+from core.compare import view
+from core.compare.cut import Row, cut
+from core.formats import Tokenizer, repaired
+from core.text.spelling import escaped, shown
+from core.workspace.design_study import Study
+
+from .. import figures, tables
+
+SENTENCE_CHARACTERS = 140
+CANDIDATES = 200
+_Number, _Text = st.column_config.NumberColumn, st.column_config.TextColumn
+_COLUMNS = {
+    "id": _Number("Id", format="%d", width=65),
+    "token": _Text("Token", width=130),
+    "was": _Text("Was", width=150, help="The base's tokens that it replaces."),
+    "count": _Number(
+        "Count", format="localized", width=70, help="Its uses in the training text when it was learned."
+    ),
+}
+# st.html drops a script that holds markup, so the view needs a component.
+_SCRIPT = view.SCRIPT + "\nexport default ({ parentElement, data }) => { draw(parentElement, data); };"
+
+
+def show(study: Study, add: int) -> str | None:
+    """Returns the sentence that is shown."""
+    if not add:
+        return None
+    left, right = st.columns(2, gap="medium")
+    with right:
+        st.subheader("The new tokens", anchor=False)
+        _table(study, add)
+    with left:
+        st.subheader("Before and after", anchor=False)
+        pair = [study.base.tokenizer, _extended(study, add)]
+        sentence = st.text_input(
+            "A sentence",
+            _typical(study, *pair),
+            max_chars=2000,
+            label_visibility="collapsed",
+            key=f"design-sentence-{id(study)}",  # What was typed outlasts another number of tokens.
+        )
+        _aligned(repaired(sentence), pair)
+    return sentence
+
+
+def _aligned(sentence: str, pair: list[Tokenizer]) -> None:
+    rows = [Row(tokenizer, cut(tokenizer, sentence)) for tokenizer in pair]
+    data = view.describe_part(sentence, rows, layout="aligned", bos_eos=False)
+    before, after = data["rows"]
+    before.update(name="Before", maker=pair[0].name, colour=figures.MUTED)
+    after.update(name="After", maker=pair[1].name, colour=figures.colour(pair[0].name))
+    component = st.components.v2.component("tokenloupe_before_after", css=view.STYLE, js=_SCRIPT)
+    component(key="design-aligned", data=data)
+
+
+def _table(study: Study, add: int) -> None:
+    base, tokens = study.base, study.tokens[:add]
+    first = max(base.draft.pieces) + 1
+    data = [base.draft.data(token.piece) for token in tokens]
+    was = [" · ".join(shown(base.tokenizer.token_bytes(old)) for old in token.old_ids) for token in tokens]
+    frame = pd.DataFrame(
+        {
+            "id": range(first, first + add),
+            "token": map(shown, data),
+            "was": was,
+            "count": [t.uses for t in tokens],
+        }
+    )
+    exact = frame.assign(token=list(map(escaped, data)))
+    tables.show(frame, "design-tokens", export=exact, column_config=_COLUMNS, height=320, row_height=28)
+
+
+def _extended(study: Study, add: int) -> Tokenizer:
+    """The latest one is kept, as building it takes a second."""
+    held = st.session_state.get("design.extended")
+    if held is None or held[:2] != (study, add):
+        with st.spinner("Building the tokenizer"):
+            held = st.session_state["design.extended"] = (study, add, study.extended(add))
+    return held[2]
+
+
+def _typical(study: Study, before: Tokenizer, after: Tokenizer) -> str:
+    """A held-out line whose gain is nearest to that of all of them, so that it doesn't flatter."""
+    documents = study.material.own_texts[0].documents
+    spread = documents[:: max(1, len(documents) // CANDIDATES)]
+    lines = [
+        max(document[:2000].split("\n"), key=len).strip()[:SENTENCE_CHARACTERS].rstrip()
+        for document in spread
+    ]
+    lines = [line for line in lines if len(line) > 40] or lines
+    old, new = ([len(ids) or 1 for ids in tokenizer.encode_batch(lines)] for tokenizer in (before, after))
+    overall = sum(new) / sum(old)
+    return min(zip(lines, old, new, strict=True), key=lambda each: abs(each[2] / each[1] - overall))[0]

@@ -1,0 +1,113 @@
+"""A visitor's study, the files built from it, and the one job that is making either."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import streamlit as st
+
+from core import catalog
+from core.design import stand_ins
+from core.design.texts import Inputs, Weighted
+from core.errors import TokenloupeError
+from core.progress import Progress, silent
+from core.workspace import design_study, designing
+from core.workspace.design_results import Result
+from core.workspace.design_study import Study
+from core.workspace.jobs import Job
+from core.workspace.located import from_catalog
+from core.workspace.saved import Workspace
+
+from .. import pickers, session, text, visitors
+from ..your_data import running
+
+EXAMPLE_BASE = "mistral-v1"  # It comes with a package, as Python's library does, so neither needs a network.
+EXAMPLE_BYTES = 1_200_000
+ADVICE = {
+    "--test": "Give more documents, or choose a text to test on.",
+    "--add": "Add fewer, or give more text.",
+    "--size": "Choose another size.",
+    "train": "Choose “Start again”, or another base.",
+}
+
+Stage = Literal["study", "files", "save"]
+
+
+@dataclass
+class DesignWork:
+    workspace: Workspace | None = None  # A visitor's, which goes when they do.
+    study: Study | None = None
+    result: Result | None = None
+    saved: str | None = None  # The name under which the result was saved.
+    job: Job | None = None
+    stage: Stage = "study"
+
+    @property
+    def busy(self) -> bool:
+        return self.job is not None and self.job.running
+
+    def start(self, stage: Stage, task: Callable[[Progress], Any]) -> None:
+        def run(progress: Progress) -> None:
+            try:
+                made = task(progress)
+            except TokenloupeError as error:
+                raise TokenloupeError(explained(error)) from error
+            if stage == "study":
+                self.study, self.result, self.saved = made, None, None
+            elif stage == "files":
+                self.result, self.saved = made, None
+            else:
+                self.saved = made
+
+        if not self.busy:
+            self.stage, self.job = stage, running.new_job(run)
+        st.rerun()
+
+    def leave(self) -> None:
+        """The visitor has gone. What the work saves while it stops must go too."""
+        if self.job and self.job.running and self.workspace:
+            self.job.cancel()
+            self.job.then(self.workspace.discard)
+
+
+_OWNER = DesignWork()  # With one user, the work outlives a reload of the page.
+
+
+def current() -> DesignWork:
+    if not session.is_shared():
+        return _OWNER
+    workspace = session.workspace()
+    return visitors.get_or_make("design work", lambda: DesignWork(workspace), DesignWork.leave)
+
+
+def titled(sentence: str) -> str:
+    """With the catalog's corpora called as on the other pages, not by their ids."""
+    labels = pickers.corpus_labels(catalog_only=True)
+    return re.sub(r"[\w-]+/[\w-]+", lambda found: labels.get(found[0], found[0]), sentence)
+
+
+def explained(error: TokenloupeError) -> str:
+    """The error's text, with advice about this page in place of that about the command."""
+    if advice := ADVICE.get(error.message.option or ""):
+        return f"{error.message.fact} {advice}"
+    return str(error)
+
+
+def status(work: DesignWork, *stages: Stage) -> None:
+    """Show the progress of a job at one of these stages, or how it failed."""
+    if (job := work.job) is None or work.stage not in stages:
+        return
+    if job.running:
+        running.progress(job)
+    elif job.error:
+        st.error(text.markdown(titled(job.error)), icon=":material/error:")
+    elif job.cancelled:
+        st.info("Cancelled.", icon=":material/cancel:")
+
+
+@st.cache_resource(show_spinner="Working out the example")
+def example() -> Study:
+    inputs = Inputs([Weighted(stand_ins.code(EXAMPLE_BYTES))], checks=designing.usual_checks()[:1])
+    rivals = design_study.likely_best(session.snapshot().compression, ["code/python"])
+    return design_study.study(from_catalog(catalog.tokenizers()[EXAMPLE_BASE]), inputs, rivals, silent)
