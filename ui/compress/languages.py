@@ -25,7 +25,9 @@ _PREMIUM = {
         help="Tokens for this language ÷ tokens for the same sentences in the reference.",
     ),
     "interval": st.column_config.TextColumn(
-        "95% interval", help="From a paired bootstrap over blocks of lines. It needs 10 lines or more."
+        "95% interval",
+        width=110,
+        help="From a paired bootstrap over blocks of lines. It needs 10 lines or more.",
     ),
 }
 _WHY_PARALLEL = (
@@ -88,16 +90,15 @@ def _one_tokenizer(snapshot: Snapshot, group: Parallel, top: Any, settings: Any)
         page.answer(*premiums_answer(table, name, group), wording.note_on(snapshot, tokenizer))
 
     scripts = {"script": "Script"} if table["script"].notna().any() else {}
-    columns = {"language": "Language", **_PREMIUM, "tokens": None, "mark": None, **scripts}
-    left, right = st.columns(2, gap="medium")
+    language = st.column_config.TextColumn("Language", width=190)  # The grid would fit only its first rows.
+    columns = {"language": language, **_PREMIUM, "tokens": None, "mark": None, **scripts}
+    left, right = st.columns([9, 11], gap="medium")
     height = 600
     if table["premium"].notna().any():
         chart = premium_chart(table, tokenizer, name, reference)
         height = max(chart.layout.height, 300)
         with left:
-            figures.show(
-                chart, "premiums", caption="The dotted line is 1×. Click a language for its evidence."
-            )
+            figures.show(chart, "premiums", caption="The dotted line is 1×. Click for evidence.")
     with right:
         rows = grids.in_order(table, columns)
         fitting = height if len(rows) * grids.ROW_HEIGHT > height else "content"
