@@ -12,7 +12,7 @@ from . import text
 
 # Those of a table, so that a chart beside it lines up with its rows.
 ROW_HEIGHT, HEADING_HEIGHT = 26, 36
-_LABEL_CHARS = 26
+_LABEL_CHARS = 30  # Fits every language, with the script that tells it from its twin.
 _SUFFIX = re.compile(r"( \+\d+)?( \*)?$")
 # Above a chart, a legend that wraps on a phone runs into the title.
 LEGEND_BELOW = {

@@ -168,3 +168,14 @@ def test_evidence_fetches_the_documents_on_request(app, real, corpus):
     link = page.locator('.st-key-table-worst-documents td[id="glide-cell-4-0"]').text_content()
     assert link.startswith("/Compare?text=")
     assert link.endswith("&t=bert-uncased&t=gpt2")
+
+
+def test_on_a_laptop_the_chosen_languages_are_named_whole_and_apart(visit, server):
+    chosen = ["knc_Arab", "knc_Latn", "kas_Deva", "arb_Arab", "arb_Latn"]
+    link = "/Compress_Rate?view=languages&script=Tfng" + "".join(f"&langs=flores/{code}" for code in chosen)
+    page = visit(server, viewport={"width": 1280, "height": 800}).open(link)
+    tags, ticks = page.locator("[data-tag] > span"), page.locator(".ytick text")
+    expect(tags).to_have_count(len(chosen) + 1)
+    assert not any(tags.evaluate_all("all => all.map(each => each.scrollWidth > each.clientWidth)"))
+    expect(ticks).to_have_count(len(chosen) + 2)  # Two languages are written in Tifinagh.
+    assert len(set(ticks.all_text_contents())) == ticks.count()

@@ -212,7 +212,7 @@ def _fairness(snapshot: Snapshot, group: Parallel, top: Any, settings: Any) -> N
         details = wording.sentences(
             wording.setting(chosen, leading),
             f"To three decimals, it is the same for {listed(close)}." if close else "",
-            "0 would be the same count in every language.",
+            "A Gini of 0 would be the same count in every language.",
             f"Of those shown, {fewest['name']} needs the fewest tokens in all.",
             wording.rewriting(leading),
             wording.unranked(table),
