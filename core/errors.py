@@ -21,9 +21,16 @@ class Message(str):
     """
 
     fact: str
+    advice: str
     option: str | None
 
     def __new__(cls, fact: str, advice: str = "", option: str | None = None) -> "Message":
         message = super().__new__(cls, f"{fact} {advice}" if advice else fact)
-        message.fact, message.option = fact, option
+        message.fact, message.advice, message.option = fact, advice, option
         return message
+
+
+def prefixed(where: str, text: str) -> Message:
+    """Put a name or a place before a text, which keeps the option that it names."""
+    said = text if isinstance(text, Message) else Message(text)
+    return Message(f"{where}: {said.fact}", said.advice, said.option)

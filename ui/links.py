@@ -67,12 +67,6 @@ def page_link(page: str, label: str, /, **params: Value) -> None:
     )
 
 
-def fits(text: str) -> bool:
-    """Whether a link can hold this text, compressed if need be. A longer one is kept for this visitor."""
-    packed = link_values.pack(text)
-    return packed is not None and len(packed) < address.MAX_CHARS
-
-
 def update(**params: Value) -> None:
     """Set choices from a callback, or before their widgets are drawn. None restores the default."""
     change(lambda: params)

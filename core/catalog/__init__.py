@@ -1,6 +1,16 @@
 """The tokenizers, models and corpora that Tokenloupe knows by name, and how their files get here."""
 
-from .entries import Corpus, Entry, Model, corpora, find_corpus, folded, suggestion, tokenizers
+from .entries import (
+    Corpus,
+    Entry,
+    Model,
+    corpora,
+    find_corpus,
+    folded,
+    matching_corpora,
+    suggestion,
+    tokenizers,
+)
 from .names import find_model, find_tokenizer, is_reserved, models, nearest, search, unpublished
 
 __all__ = [
@@ -13,6 +23,7 @@ __all__ = [
     "find_tokenizer",
     "folded",
     "is_reserved",
+    "matching_corpora",
     "models",
     "nearest",
     "search",

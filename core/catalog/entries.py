@@ -5,6 +5,7 @@ import difflib
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
@@ -105,6 +106,11 @@ def folded(name: str) -> str:
 
 def find_corpus(name: str) -> Corpus | None:
     return next((corpus for corpus in corpora().values() if folded(corpus.id) == folded(name)), None)
+
+
+def matching_corpora(pattern: str) -> list[str]:
+    """The ids that match a pattern such as "flores/*", in any letter case."""
+    return [name for name in corpora() if fnmatchcase(folded(name), folded(pattern))]
 
 
 def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:

@@ -1,7 +1,5 @@
 """Catalog entries by name, for the commands that work on the catalog alone."""
 
-from fnmatch import fnmatchcase
-
 from .. import catalog
 from ..errors import TokenloupeError
 
@@ -23,11 +21,7 @@ def corpora(patterns: list[str]) -> list[catalog.Corpus]:
     """Ids, or patterns such as "flores/*"."""
     chosen: dict[str, catalog.Corpus] = {}
     for pattern in patterns:
-        matches = {
-            k: c
-            for k, c in catalog.corpora().items()
-            if fnmatchcase(catalog.folded(k), catalog.folded(pattern))
-        }
+        matches = {name: catalog.corpora()[name] for name in catalog.matching_corpora(pattern)}
         if not matches:
             raise TokenloupeError(
                 f"The catalog has no corpus called {pattern!r}."

@@ -35,9 +35,6 @@ LATER_COLUMNS = (
 )
 
 
-UnitOption = reading.UnitChoice
-
-
 class EngineOption(StrEnum):
     auto = "auto"
     reference = "reference"

@@ -9,6 +9,7 @@ import typer
 from ..errors import TokenloupeError
 from ..formats import repaired
 from ..text.decoding import detect_encoding, is_guess
+from ..text.fidelity import gains_replacements
 from ..text.spelling import escaped, quoted
 from ..workspace import loading
 from ..workspace.located import ignored_settings
@@ -45,7 +46,7 @@ def run(
     given = _standard_input() if text == "-" else text
     if (text := repaired(given)) != given:  # The locale could not decode the argument.
         text = os.fsencode(given).decode(errors="replace")
-    if text.count("\ufffd") > given.count("\ufffd"):
+    if gains_replacements(given, text):
         note(["Replaced what is not valid Unicode with U+FFFD."])
     settings = options.settings(pattern, special_tokens, lowercase, pre_tokenizer)
     rows = []

@@ -98,12 +98,6 @@ def document(data: Data) -> str:
     return Template(_assets("document.html")).substitute(fragment=fragment(data))
 
 
-def is_baseline(name: str) -> bool:
-    """Whether it is a yardstick, such as one token for each byte, which never leads a verdict."""
-    entry = catalog.tokenizers().get(name)
-    return entry is not None and entry.baseline
-
-
 def _card(tokenizer: Tokenizer) -> Data:
     entry = catalog.tokenizers().get(tokenizer.name)
     return {

@@ -1,6 +1,5 @@
 """Load the written files with the libraries that users will, and compare their ids with ours."""
 
-import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -11,6 +10,7 @@ from ..formats import Tokenizer
 from ..formats.base import refusing
 from ..formats.gguf import LlamaTokenizer
 from ..formats.tokenizer_json import JsonTokenizer
+from ..formats.transformers_folder import import_transformers
 from ..text.spelling import quoted
 from .designs import Design
 from .draft import Draft
@@ -43,9 +43,7 @@ def check_files(
     files: Mapping[str, bytes], built: Tokenizer, design: Design, texts: Sequence[str]
 ) -> list[str]:
     """Raise unless each library gives the ids of `built`, and return the libraries' names."""
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # It warns that torch is absent.
-    from transformers import AutoTokenizer
-
+    loader = import_transformers().AutoTokenizer
     draft = design.draft
     for piece in draft.added:
         if isinstance(built, JsonTokenizer) and built.backend.token_to_id(piece) != draft.vocab[piece]:
@@ -55,7 +53,7 @@ def check_files(
         for name, data in files.items():
             Path(folder, name).write_bytes(data)
         with refusing("AutoTokenizer can't load the files", "Nothing was written."):
-            auto = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+            auto = loader.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
     plain = auto(list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False)
     compare(draft, texts, ours, plain["input_ids"], "AutoTokenizer")
     marked = [f"a{name}b {name} c" for name in _some(built.special_tokens)] or ["a"]

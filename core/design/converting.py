@@ -13,20 +13,17 @@ from ..formats.builtin import ByteTokenizer
 from ..formats.characters import CharacterTokenizer
 from ..formats.gguf import LlamaTokenizer
 from ..formats.ranks import RankTokenizer
-from ..formats.sentence_piece import SentencePieceTokenizer
-from ..formats.tokenizer_json import JsonTokenizer
-from .draft import (
+from ..formats.sentence_piece import (
     CONTROL,
     NORMAL,
     SPACE_MARK,
     UNKNOWN,
     UNUSED,
     USER_DEFINED,
-    Draft,
-    Json,
-    Pair,
-    as_bytes_piece,
+    SentencePieceTokenizer,
 )
+from ..formats.tokenizer_json import JsonTokenizer
+from .draft import Draft, Json, Pair, as_bytes_piece
 from .patterns import for_oniguruma
 
 AS_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}

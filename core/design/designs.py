@@ -28,7 +28,6 @@ class Design:
     plan: Plan
     draft: Draft
     token_map: Mapping[int, Sequence[int]]  # For each new or moved id, the base's ids that spell it.
-    new_tokens: Sequence[NewToken] = ()
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -92,7 +91,7 @@ def _extend(base: Draft, words: Words, plan: Plan, progress: Progress) -> Design
         )
     token_map = {token_id: token.old_ids for token_id, token in zip(ids, tokens, strict=True)}
     notes = [warning] if (warning := thin_text_warning(tokens)) else []
-    return Design(plan, extending.extended(start, tokens, ids), token_map, tokens, notes)
+    return Design(plan, extending.extended(start, tokens, ids), token_map, notes)
 
 
 def _prune(base: Draft, words: Words, plan: Plan, progress: Progress) -> Design:

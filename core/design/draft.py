@@ -6,17 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..formats.tokenizer_json import BYTE_FALLBACK, BYTE_OF_CHARACTER, CHARACTER_OF_BYTE, steps
+from ..formats.sentence_piece import NORMAL, SPACE_MARK, USER_DEFINED
+from ..formats.tokenizer_json import BYTE_FALLBACK, BYTE_OF_CODE, CHARACTER_OF_BYTE, steps
 
 if TYPE_CHECKING:
     import tokenizers
 
 Json = dict[str, Any]
 Pair = tuple[str, str]
-SPACE_MARK = "▁"
-NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # SentencePiece's types of piece.
-# Spells the characters of a byte-level piece as Latin-1, which encodes to its bytes.
-_LATIN_1 = {ord(character): byte for character, byte in BYTE_OF_CHARACTER.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +77,7 @@ class Draft:
     def data(self, piece: str) -> bytes:
         """The bytes that a learned piece stands for."""
         if self.byte_level:
-            return piece.translate(_LATIN_1).encode("latin-1", "replace")
+            return piece.translate(BYTE_OF_CODE).encode("latin-1", "replace")
         return piece.replace(SPACE_MARK, " ").encode()
 
     def keeping(self, vocab: Mapping[str, int]) -> "Draft":

@@ -14,9 +14,10 @@ import numpy as np
 import regex
 
 from ..errors import Message, TokenloupeError
+from ..formats.sentence_piece import SPACE_MARK
 from ..measuring.text import offsets_of
 from ..progress import Progress, step
-from .draft import SPACE_MARK, Draft, Pair, as_bytes_piece
+from .draft import Draft, Pair, as_bytes_piece
 from .merging import GAP, Merger, Parts
 from .splitting import Splitter
 from .words import Words

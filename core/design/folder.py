@@ -11,11 +11,10 @@ from pathlib import Path
 
 from ..errors import Message, TokenloupeError
 from ..formats import Blueprint, Tokenizer, build
+from ..formats.blueprint import CONFIG, ROLES
 from .designs import Design
 from .draft import Json
 
-CONFIG = "tokenizer_config.json"
-ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 # What a config may say without making `AutoTokenizer` change the rules of tokenizer.json.
 KEPT_SETTINGS = ("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side")
 # Left beside new files, another tokenizer's would be read with them.

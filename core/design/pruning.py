@@ -13,8 +13,9 @@ from math import inf
 import numpy as np
 
 from ..errors import Message, TokenloupeError
+from ..formats.sentence_piece import SPACE_MARK
 from ..progress import Progress, step
-from .draft import SPACE_MARK, Draft, Pair
+from .draft import Draft, Pair
 from .extending import check_unmarked, cut_words
 from .merging import GAP
 from .words import Words

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..formats.sentence_piece import SPACE_MARK
 from ..measuring.engines import splitting as in_bulk
 from ..measuring.engines.any_pattern import SPELLINGS
 from ..measuring.engines.byte_level import Screen
 from ..measuring.text import Text, binary_array, joined
 from ..readers import to_array
-from .draft import SPACE_MARK, Draft, Json
+from .draft import Draft, Json
 
 ASCII_SPACES = b" \t\n\r\x0b\x0c"
 
@@ -50,12 +51,11 @@ class Splitter:
 
     def run_starts(self, text: Text) -> np.ndarray:
         """The offsets at which the runs of these documents start."""
-        data = np.frombuffer(text.data, np.uint8)
+        data = text.array
         joins = np.zeros(256, bool)
         joins[list(self.joining + ASCII_SPACES)] = True
-        starts = np.zeros(len(data), bool)
-        starts[1:] = (data[1:] == ord(" ")) & ~joins[data[:-1]]
-        starts[text.offsets[:-1][text.sizes > 0]] = True
+        starts = text.document_starts()
+        starts[1:] |= (data[1:] == ord(" ")) & ~joins[data[:-1]]
         return np.flatnonzero(starts)
 
     def split(self, runs: Text) -> tuple[pa.LargeStringArray, np.ndarray]:

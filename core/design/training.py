@@ -11,10 +11,11 @@ import numpy as np
 
 from ..errors import TokenloupeError
 from ..formats.base import refusing
+from ..formats.sentence_piece import NORMAL, SPACE_MARK
 from ..formats.tokenizer_json import BYTE_OF_CHARACTER
 from ..progress import Progress
 from .converting import every_pair
-from .draft import NORMAL, SPACE_MARK, Draft, Pair
+from .draft import Draft, Pair
 from .extending import ONE_KIND
 from .words import Words
 

@@ -9,12 +9,10 @@ from cachetools import LRUCache, cached
 
 from ..formats import Kind, Token
 from ..formats.base import by_fingerprint
-from ..formats.sentence_piece import SentencePieceTokenizer
+from ..formats.sentence_piece import NORMAL, UNUSED, USER_DEFINED, SentencePieceTokenizer
 from . import algorithms
 from .stages import Stages
 from .trace import Merge, Method, Word
-
-NORMAL, USER_DEFINED, UNUSED = 1, 4, 5
 
 
 class SentencePieceStages(Stages):

@@ -11,10 +11,9 @@ from .base import Tokenizer, refusing
 from .blueprint import Blueprint, Settings
 from .gguf_header import MAGIC, metadata
 from .gguf_patterns import FIRST_EDITION, PRE_TOKENIZERS, Splitting
-from .sentence_piece import SentencePieceTokenizer
+from .sentence_piece import BYTE, CONTROL, NORMAL, UNKNOWN, USER_DEFINED, SentencePieceTokenizer
 from .tokenizer_json import JsonTokenizer
 
-NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # As in SentencePiece.
 SIMPLIFIED = (
     "llama.cpp simplifies this model's split pattern, and these ids follow it. The original tokenizer can "
     "give others for combining marks, as in Hindi or Thai, and for capitals inside a word."

@@ -12,6 +12,8 @@ from .blueprint import Blueprint
 from .configured import configured_tokens
 from .offsets import byte_ends, ends_before_rewriting
 
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # The types of piece, in GGUF too.
+SPACE_MARK = "▁"
 KINDS = {1: Kind.ORDINARY, 2: Kind.SPECIAL, 3: Kind.SPECIAL, 4: Kind.ADDED, 5: Kind.ORDINARY, 6: Kind.BYTE}
 ALGORITHMS = {1: "Unigram", 2: "BPE", 3: "words", 4: "characters"}
 # ChatGLM's loader spells whitespace with tokens of its own, which its normalizer would otherwise drop.

@@ -24,7 +24,7 @@ CHARACTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
     byte: chr(256 + index) for index, byte in enumerate(_SHIFTED)
 }
 BYTE_OF_CHARACTER = {character: byte for byte, character in CHARACTER_OF_BYTE.items()}
-_BYTE_OF_CODE = {ord(character): byte for byte, character in CHARACTER_OF_BYTE.items()}
+BYTE_OF_CODE = {ord(character): byte for byte, character in CHARACTER_OF_BYTE.items()}
 
 
 def recognises(data: bytes) -> bool:
@@ -128,7 +128,7 @@ class JsonTokenizer(Tokenizer):
     def _unspelled(self, text: str) -> bytes:
         if self.byte_level:
             try:
-                return codecs.charmap_encode(text, "strict", _BYTE_OF_CODE)[0]
+                return codecs.charmap_encode(text, "strict", BYTE_OF_CODE)[0]
             except UnicodeEncodeError:  # DeepSeek's vocabulary holds a few tokens as plain text.
                 pass
         return self._spaced(text).encode()

@@ -29,7 +29,7 @@ class PackageNeeded(TokenloupeError):
 
 def build(blueprint: Blueprint) -> Tokenizer:
     named = blueprint.config.get("tokenizer_class")
-    if blueprint.config.get("auto_map") and not hasattr(_library(), str(named)):
+    if blueprint.config.get("auto_map") and not hasattr(import_transformers(), str(named)):
         raise TokenloupeError(
             f"This tokenizer ({named}) is code in its own repository, and Tokenloupe runs none. "
             "Export it as tokenizer.json, a SentencePiece model or a rank file, and load that."
@@ -51,7 +51,7 @@ def build(blueprint: Blueprint) -> Tokenizer:
 
 def vocabulary_files(config: Mapping[str, Any], model_config: Mapping[str, Any]) -> list[str] | None:
     """Name the files that the configs' class reads. None where transformers doesn't ship that class."""
-    _library()
+    import_transformers()
     from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES, tokenizer_class_from_name
 
     named = config.get("tokenizer_class") or model_config.get("tokenizer_class")
@@ -66,7 +66,7 @@ def vocabulary_files(config: Mapping[str, Any], model_config: Mapping[str, Any])
     ]
 
 
-def _library() -> ModuleType:
+def import_transformers() -> ModuleType:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # It warns that torch is absent.
     import transformers
 
@@ -85,7 +85,7 @@ def _auto_tokenizer(blueprint: Blueprint) -> Any:
     ):
         for name, data in {**blueprint.companions, blueprint.file_name: blueprint.data}.items():
             Path(folder, Path(name).name).write_bytes(data)
-        return _library().AutoTokenizer.from_pretrained(
+        return import_transformers().AutoTokenizer.from_pretrained(
             folder, trust_remote_code=False, local_files_only=True, **options
         )
 

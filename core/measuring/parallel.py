@@ -18,7 +18,7 @@ from ..readers.model import ColumnNeeded
 from ..readers.notes import listed
 from ..readers.planning import without_extension
 from ..readers.sources import is_about_file
-from .sources import Corpus, Source, batches, in_memory, is_source, open_source, open_sources
+from .sources import Corpus, Source, as_list, batches, in_memory, is_source, open_source, open_sources
 
 _ENGLISH = ("en", "eng", "eng_latn", "english", "en_us", "en-us")
 
@@ -33,7 +33,7 @@ def open_parallel(
     Each source is held in memory as one part, so that the blocks of all languages pair up.
     """
     options = replace(options, blanks=True)
-    given = [specs] if is_source(specs) else list(specs)
+    given = as_list(specs)
     wanted = None if reference is None else os.fspath(reference) if is_source(reference) else str(reference)
     if len(given) == 1 and options.columns and (len(options.columns) > 1 or _is_one_table(given[0], options)):
         languages = _columns(given[0], options, wanted)

@@ -15,10 +15,9 @@ from typing import Any
 from ..errors import TokenloupeError
 from ..formats import Kind, Tokenizer
 from ..formats.ranks import RankTokenizer
-from ..formats.sentence_piece import SentencePieceTokenizer
+from ..formats.sentence_piece import SPACE_MARK, SentencePieceTokenizer
 from ..formats.tokenizer_json import JsonTokenizer
 from .engines import byte_fallback, byte_level, marked_bpe, patterns, pieces, splitting
-from .engines.base import SPACE_MARK
 
 PART_BYTES = 128 << 10
 WINDOW_BYTES = 32 << 10

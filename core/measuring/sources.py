@@ -1,6 +1,5 @@
 """What can be measured: a corpus of the catalog, text in memory, or the user's files."""
 
-import fnmatch
 import glob
 import os
 from collections import Counter
@@ -83,13 +82,17 @@ def is_source(given: Any) -> bool:
     return isinstance(given, str | os.PathLike | Source | Corpus) or is_table(given)
 
 
+def as_list(given: Any) -> list[Any]:
+    """One source or several, as a list."""
+    return [given] if is_source(given) or not isinstance(given, Iterable) else list(given)
+
+
 def open_sources(given: Any, options: ReadOptions, *, each: bool = False) -> list[Source]:
     """One source or several, of any kind, each once. With `each`, a folder or glob gives one for each file.
 
     A glob that matches no file, such as "flores/*", stands for the corpora whose ids it matches.
     """
-    items = [given] if is_source(given) or not isinstance(given, Iterable) else list(given)
-    specs = (spec for item in items for spec in _matching_corpora(item) or [item])
+    specs = (spec for item in as_list(given) for spec in _matching_corpora(item) or [item])
     unique = {spec if isinstance(spec, str | os.PathLike) else id(spec): spec for spec in specs}
     opened, names = [], Counter[str]()
     for spec in unique.values():
@@ -156,8 +159,7 @@ def _is_path(given: Any) -> bool:
 def _matching_corpora(given: Any) -> list[str]:
     if not isinstance(given, str) or "/" not in given or not glob.has_magic(given):
         return []
-    pattern = catalog.folded(given)
-    found = [name for name in catalog.corpora() if fnmatch.fnmatchcase(catalog.folded(name), pattern)]
+    found = catalog.matching_corpora(given)
     return found if found and not glob.glob(given) else []
 
 

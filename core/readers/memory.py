@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..errors import Message, TokenloupeError
+from ..errors import Message, TokenloupeError, prefixed
 from . import arrow_tables, records
 from .batches import Packed, pack, to_array
 from .columns import choose
 from .fields import columns_of
 from .limits import SAMPLE_ROWS
 from .model import BadRecord, Batch, ReadOptions, Selection
-from .notes import Notes, prefixed
+from .notes import Notes
 from .reading import as_batch
 from .streams import Meter
 

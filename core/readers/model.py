@@ -215,8 +215,7 @@ class ColumnNeeded(TokenloupeError):
 
     def with_advice(self, more: str) -> "ColumnNeeded":
         said = self.message
-        advice = f"{said.removeprefix(said.fact).strip()} {more}"
-        return ColumnNeeded(Message(said.fact, advice, said.option), self.columns)
+        return ColumnNeeded(Message(said.fact, f"{said.advice} {more}", said.option), self.columns)
 
     def __reduce__(self) -> tuple[type, tuple[str, list[str]]]:
         return type(self), (self.message, self.columns)

@@ -56,11 +56,6 @@ def _share(size: int, total: int) -> str:
     return f"{size / total:.0%}" if 100 * size >= max(1, total) else "under 1%"
 
 
-def prefixed(where: str, message: Message) -> Message:
-    """The message, with the place of the fault before it."""
-    return Message(f"{where}: {message.fact}", message.removeprefix(message.fact).strip(), message.option)
-
-
 def printable(name: str) -> str:
     """A file name in another encoding holds surrogates, which can be neither printed nor stored."""
     return name.encode("utf-8", "backslashreplace").decode()

@@ -7,10 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO
 
-from ..errors import TokenloupeError
+from ..errors import TokenloupeError, prefixed
 from .limits import BATCH_BYTES, MAX_EXPANSION, check_expansion
 from .model import BadRecord, LeftOut, Part
-from .notes import prefixed
 from .stamps import check_unchanged
 
 HEAD_BYTES = 256 << 10

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..formats import Tokenizer
+from ..text.fidelity import gains_replacements
 from ..text.spelling import quoted
 from . import query
 
@@ -90,7 +91,7 @@ def garbled(tokenizer: Tokenizer, table: Path) -> CheckResult:
             db.execute("SELECT id, text FROM tokens WHERE strlen(text) > length ORDER BY id").fetchall()
         )
     decoded = dict(zip(texts, tokenizer.decode_batch([[id_] for id_ in texts]), strict=True))
-    ids = [id_ for id_, text in texts.items() if decoded[id_].count("\ufffd") > text.count("\ufffd")]
+    ids = [id_ for id_, text in texts.items() if gains_replacements(text, decoded[id_])]
     why = (
         "Their text is whole, but they decode to U+FFFD. A byte-level decoder does this to an added token, "
         "whose letters it reads as bytes. The ids keep the text; what the model writes comes out garbled."

@@ -153,7 +153,7 @@ def _inputs(request: Request) -> Inputs:
 
 
 def _listed(given: Any) -> list[Any]:
-    return [] if given is None else [given] if sources.is_source(given) else list(given)
+    return [] if given is None else sources.as_list(given)
 
 
 def _weighted(given: Any, weight: float | None, reading: ReadOptions) -> list[Weighted]:

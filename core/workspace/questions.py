@@ -5,7 +5,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from numbers import Real
 from typing import Any
 
@@ -18,7 +17,7 @@ from ..errors import TokenloupeError
 from ..formats import Settings
 from ..measuring.parallel import open_parallel
 from ..measuring.results import Measurement
-from ..measuring.sources import Corpus, Source, is_source, open_sources
+from ..measuring.sources import Corpus, Source, as_list, open_sources
 from ..measuring.weights import split_weight
 from ..progress import Progress, silent
 from ..readers import ReadOptions
@@ -95,7 +94,7 @@ def premiums(
     named = None if tokenizers is None else work.identify(tokenizers)
     if isinstance(sources, Mapping):
         sources = [Corpus(texts, name=str(language)) for language, texts in sources.items()]
-    given = [] if sources is None else [sources] if is_source(sources) else list(sources)
+    given = [] if sources is None else as_list(sources)
     stored = [_stored_corpora(work.stored, each) for each in given]
     flores, group, chosen = languages.parallel(work.stored).names, None, None
     if len(given) == 1 and not _exists(given[0]) and _is_saved_parallel(work.stored, given[0]):
@@ -214,8 +213,7 @@ def _weights(snapshot: Snapshot, given: Any, options: ReadOptions) -> tuple[dict
     if isinstance(given, Mapping):
         pairs = list(given.items())
     else:
-        items = [given] if is_source(given) else given
-        pairs = [item if isinstance(item, tuple) else split_weight(item) for item in items]
+        pairs = [item if isinstance(item, tuple) else split_weight(item) for item in as_list(given)]
     if 0 < sum(weight is None for _, weight in pairs) < len(pairs):
         raise TokenloupeError("Give every source of a mix a weight, as in cc100/nl:60, or give none one.")
     if odd := [weight for _, weight in pairs if not isinstance(weight, Real | None)]:
@@ -239,10 +237,7 @@ def _stored_corpora(snapshot: Snapshot, given: Any) -> list[str]:
         return []
     if given in snapshot.corpora["corpus"].tolist():
         return [given]
-    pattern = catalog.folded(given)
-    return [
-        name for name in catalog.corpora() if "/" in pattern and fnmatchcase(catalog.folded(name), pattern)
-    ]
+    return catalog.matching_corpora(given) if "/" in given else []
 
 
 def _exists(given: Any) -> bool:

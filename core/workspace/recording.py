@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from .. import catalog
 from ..catalog import corpus_files, downloads
-from ..errors import Message, TokenloupeError
+from ..errors import TokenloupeError, prefixed
 from ..formats import Tokenizer
 from ..measuring import sources
 from ..measuring.local import measure_source
@@ -87,7 +87,7 @@ def source_notes(named: Iterable[sources.Source | Measurement]) -> list[str]:
     notes = {each.name: each.notes for each in named}
     shared = set.intersection(*map(set, notes.values()))
     return list(
-        dict.fromkeys(n if n in shared else _after(name, n) for name, own in notes.items() for n in own)
+        dict.fromkeys(n if n in shared else prefixed(name, n) for name, own in notes.items() for n in own)
     )
 
 
@@ -230,13 +230,6 @@ def as_snapshot(chosen: Sequence[Chosen], results: Sequence[Measurement]) -> "Sn
     """The shipped and saved measurements, with these as if they were saved too."""
     workspace = Workspace()
     return workspace.snapshot_with(workspace.prepare(chosen, vocabularies=False), results)
-
-
-def _after(name: str, note: str) -> str:
-    """Put a name before a note, which keeps the option that it names."""
-    if not isinstance(note, Message):
-        return f"{name}: {note}"
-    return Message(f"{name}: {note.fact}", note.removeprefix(note.fact).strip(), note.option)
 
 
 def title(name: str, source: str, count: int) -> str:

@@ -1,6 +1,5 @@
 """Measuring sources with tokenizers. The commands, Python and the pages all measure through here."""
 
-import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -82,7 +81,7 @@ def measure_sources(
         from ..measuring import estimates, sampling
 
         share = sampling.as_share(sample)
-        measure = partial(estimates.estimate, share=share, seed=_whole(seed))
+        measure = partial(estimates.estimate, share=share, seed=sampling.as_seed(seed))
     opened = sources.open_sources(specs, options)
     if not opened or not chosen:
         raise TokenloupeError(NOTHING_TO_DO)
@@ -127,13 +126,6 @@ def notes(results: Sequence[Measurement]) -> list[str]:
         *dict.fromkeys(note for result in results for note in result.tokenizer_notes),
         *(f"{result.name}: {note}" for result in results for note in (*result.notes, *result.garbling())),
     ]
-
-
-def _whole(seed: Any) -> int:
-    try:
-        return operator.index(seed)
-    except TypeError:
-        raise TokenloupeError(f"The seed must be a whole number, not {seed!r}.") from None
 
 
 def _load(chosen: Sequence[Chosen], progress: Progress, *, cache: bool) -> list[Tokenizer]:

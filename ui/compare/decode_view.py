@@ -5,6 +5,7 @@ import streamlit as st
 from core.compare.id_lists import MAX_CHARACTERS, IdList, Pasted, parse_lists
 from core.errors import TokenloupeError
 from core.formats import Tokenizer
+from core.text.fidelity import gains_replacements
 from core.text.spelling import token_text
 
 from .. import links, page, tables
@@ -93,7 +94,7 @@ def _draw(tokenizer: Tokenizer, ids: list[int], limit: int) -> None:
         f'<div class="tl-decoding"><div class="tl-decoded">{literal.html(token_text(data))}</div>'
         f'<div class="tl-chips">{chips(tokens)}</div></div>'
     )
-    if shown.count("\ufffd") > data.decode(errors="replace").count("\ufffd"):
+    if gains_replacements(data.decode(errors="replace"), shown):
         said = literal.markdown(literal.shorten(shown[max(0, shown.index("\ufffd") - 20) :], 60))
         st.caption(f":material/warning: Its own decoder garbles this, and gives “{said}”.")
 

@@ -10,9 +10,9 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.analysis.tokenizers import baselines
 from core.compare import counts
 from core.compare.cut import check_size
-from core.compare.view import is_baseline
 from core.errors import TokenloupeError
 from core.formats import Tokenizer
 
@@ -205,7 +205,7 @@ def _answer(frame: pd.DataFrame, total: int) -> tuple[str, ...]:
     lost = int((frame.fidelity == "loses").sum())
     unranked = f"Unranked for losing part of the text: {lost}." if lost else ""
     ranked = frame[frame.fidelity != "loses"]
-    contenders = ranked[~ranked.tokenizer.map(is_baseline).astype(bool)]
+    contenders = ranked[~ranked.tokenizer.isin(baselines())]
     if contenders.empty:
         return "No tokenizer shown keeps this text, apart from any baseline.", unranked
     fewest = contenders.tokens.min()

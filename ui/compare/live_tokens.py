@@ -12,6 +12,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.analysis.tokenizers import baselines
 from core.compare import agreement, paging, view
 from core.compare.cut import Row, cut
 from core.errors import TokenloupeError
@@ -130,7 +131,7 @@ def _answer(rows: Sequence[Row], bos_eos: bool) -> str:
     counts = {row.tokenizer.name: row.total(bos_eos) for row in rows if row.cut.fidelity != "loses"}
     if not counts:
         return f"{rows[0].tokenizer.name if len(rows) == 1 else 'Each of these'} loses part of this text."
-    leaders = [name for name in counts if not view.is_baseline(name)] or list(counts)
+    leaders = [name for name in counts if name not in baselines()] or list(counts)
     fewest, dearest = min(counts[name] for name in leaders), max(counts, key=counts.__getitem__)
     best = [name for name in leaders if counts[name] == fewest]
     who = " and ".join(best) if len(best) <= 2 else f"{len(best)} tokenizers"

@@ -12,6 +12,7 @@ import streamlit as st
 from core.explain import merged_from
 from core.formats import Tokenizer
 from core.store.snapshot import Snapshot
+from core.text.fidelity import gains_replacements
 from core.text.spelling import shown
 from core.vocab import probing, records, relatives, search
 from core.vocab.table import SCHEMA, rows_by_id
@@ -137,7 +138,7 @@ def _garbling(vocabularies: Vocabularies, name: str, token: Row) -> None:
     if records.kind(token) != "added" or not token["text"]:
         return
     [decoded] = vocabularies.ask(name, ("decoded", token["id"]), lambda t: t.decode_batch([[token["id"]]]))
-    if decoded.count("\ufffd") > token["text"].count("\ufffd"):
+    if gains_replacements(token["text"], decoded):
         st.warning(text.markdown(_GARBLED.format(decoded=decoded)), icon=":material/warning:")
 
 

@@ -67,7 +67,9 @@ def show(start: Callable[[Callable[..., Any]], None], busy: bool) -> None:
 def _logs(snapshot: Snapshot, busy: bool) -> None:
     for name, rows in snapshot.chat_logs.groupby("corpus", sort=False):
         records = int((rows.documents + rows.refused).max())
-        with _card("log", str(name), "Chat log", _counted(records, "record"), _counted(len(rows), "model")):
+        with _card(
+            "log", str(name), "Chat log", text.plural(records, "record"), text.plural(len(rows), "model")
+        ):
             _open_button("Cost and lengths", "log", str(name), disabled=busy)
             _actions("log", str(name))
 
@@ -75,15 +77,15 @@ def _logs(snapshot: Snapshot, busy: bool) -> None:
 def _corpora(snapshot: Snapshot, busy: bool) -> None:
     own, tokenizers = snapshot.corpora[snapshot.corpora.mine], snapshot.compression.corpus.value_counts()
     for row in own[own.parallel.isna()].itertuples():
-        size = _counted(row.documents, "document"), _counted(row.bytes, "byte")
+        size = text.plural(row.documents, "document"), text.plural(row.bytes, "byte")
         with _card(
-            "corpus", row.corpus, "Corpus", *size, _counted(tokenizers.get(row.corpus, 0), "tokenizer")
+            "corpus", row.corpus, "Corpus", *size, text.plural(tokenizers.get(row.corpus, 0), "tokenizer")
         ):
             _open_button("Lengths", "corpus", row.corpus, disabled=busy)
             _actions("corpus", row.corpus)
     for name, rows in own.groupby("parallel", sort=False):
-        size = _counted(len(rows), "language"), _counted(rows.documents.max(), "line")
-        measured = _counted(tokenizers.get(rows.corpus.iloc[0], 0), "tokenizer")
+        size = text.plural(len(rows), "language"), text.plural(rows.documents.max(), "line")
+        measured = text.plural(tokenizers.get(rows.corpus.iloc[0], 0), "tokenizer")
         with _card("parallel", str(name), "Parallel corpus", *size, measured):
             _actions("parallel", str(name))
 
@@ -92,7 +94,7 @@ def _tokenizers(snapshot: Snapshot, start: Callable[[Callable[..., Any]], None],
     measured, corpora = snapshot.compression, catalog.corpora()
     for row in snapshot.tokenizers[snapshot.tokenizers.mine].itertuples():
         done = int(measured.corpus[measured.tokenizer == row.tokenizer].isin(corpora).sum())
-        facts = row.algorithm, _counted(row.vocab_size, "id"), f"{done} of {len(corpora)} shipped corpora"
+        facts = row.algorithm, text.plural(row.vocab_size, "id"), f"{done} of {len(corpora)} shipped corpora"
         with _card("tokenizer", row.tokenizer, "Tokenizer", *facts):
             if done < len(corpora) and st.button("Measure the rest", f"rest-{row.tokenizer}", disabled=busy):
                 workspace = session.workspace()
@@ -110,10 +112,6 @@ def _open_button(label: str, kind: str, name: str, *, disabled: bool) -> None:
         st.session_state[SCROLL] = True
 
     st.button(label, f"open-{kind}-{name}", on_click=open_it, disabled=disabled)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def _card(kind: str, name: str, *facts: str) -> Any:

@@ -43,8 +43,7 @@ class Spool:
         renamed = partial(re.sub, stored, lambda found: self._names[found[0]])
         if not isinstance(message, Message):
             return renamed(message)
-        advice = message.removeprefix(message.fact).strip()
-        return Message(renamed(message.fact), renamed(advice), message.option)
+        return Message(renamed(message.fact), renamed(message.advice), message.option)
 
     @contextmanager
     def naming(self) -> Iterator[None]:

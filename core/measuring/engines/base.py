@@ -12,7 +12,6 @@ from ..text import Text, as_mask
 # The reference libraries' regular expressions give up on runs of about a million characters.
 LONGEST_RUN_BYTES = 50_000
 START_CHARACTERS = 8
-SPACE_MARK = "▁"
 UTF8_BYTES = [*range(0xC0), *range(0xC2, 0xF5)]
 
 # The count of some documents, and whether each document was handed back and so left out of it.

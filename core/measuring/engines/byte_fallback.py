@@ -7,11 +7,11 @@ library's own mark for a space.
 import numpy as np
 
 from ...formats import Tokenizer
-from ...formats.gguf import NORMAL, UNUSED, USER_DEFINED, LlamaTokenizer
-from ...formats.sentence_piece import SentencePieceTokenizer
+from ...formats.gguf import LlamaTokenizer
+from ...formats.sentence_piece import NORMAL, SPACE_MARK, UNUSED, USER_DEFINED, SentencePieceTokenizer
 from ..reference import Reference
 from ..text import Text, binary_array, offsets_of
-from .base import SPACE_MARK, Engine, EngineCount, containing, lossless
+from .base import Engine, EngineCount, containing, lossless
 from .distinct import Distinct
 
 PAIR_BITS = 23

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from ...formats import Tokenizer
+from ...formats.sentence_piece import SPACE_MARK
 from ...formats.tokenizer_json import JsonTokenizer
 from ..reference import Reference
 from ..text import Text
 from . import giga
-from .base import SPACE_MARK, UTF8_BYTES, Engine, EngineCount, containing, lossless
+from .base import UTF8_BYTES, Engine, EngineCount, containing, lossless
 
 PREPEND = {"type": "Prepend", "prepend": SPACE_MARK}
 MARK = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE_MARK}
