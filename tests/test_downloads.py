@@ -11,10 +11,12 @@ import pytest
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 
+from core import convert
 from core.catalog import downloads
 from core.errors import TokenloupeError
 from core.formats import Settings, build
 from core.resolve import origins
+from tests import small
 from tests.hub_server import serve_hub
 
 DATA = bytes(range(256)) * 400
@@ -283,6 +285,21 @@ def test_files_in_hf_home_are_used_offline(hub, letters, monkeypatch):
     hub.requests.clear()
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert (ids(letters), from_hub(SHA256, revision="0" * 40).name, hub.requests) == ([1], SHA256, [])
+
+
+def test_a_tokenizer_json_in_hf_home_is_refused_without_its_config(hub, monkeypatch, tmp_path):
+    small.train(tmp_path / "tokenizer.json")
+    hub.add("someone/json", {"tokenizer.json": (tmp_path / "tokenizer.json").read_bytes()})
+    hf_hub_download("someone/json", "tokenizer.json", endpoint=hub.url)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(TokenloupeError, match="no tokenizer_config"):
+        ids("someone/json")
+
+
+def test_a_design_stops_where_the_files_of_the_named_repository_are_refused(hub, tmp_path):
+    with pytest.raises(TokenloupeError, match=r"gated.*length limit.*name llama3"):
+        convert("meta-llama/Meta-Llama-3-8B", output=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_damaged_file_is_called_so_offline(fetch, hub, closed_port, monkeypatch):

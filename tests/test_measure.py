@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
-from core import TokenloupeError, measure, store
+from core import TokenloupeError, TokenloupeWarning, measure, store
 from core.jobs import counting
 from core.measuring.sources import Corpus
 from core.resolve import cache
@@ -293,3 +293,12 @@ def test_a_document_that_cannot_be_cut_is_named_by_its_line(real, tmp_path, monk
     small.write_lines(path := tmp_path / "a.txt", ["tea", "milk", "x" * (5 << 20)])
     with pytest.raises(TokenloupeError, match=r"a\.txt, line 3: .* 4 MiB"):
         measure(path, real("gpt2"))
+
+
+def test_python_warns_of_every_omission_however_many_are_alike(tmp_path):
+    for number in range(8):
+        record = {"text": "tea", f"note{number}": "The ferry was late again."}
+        (tmp_path / f"{number}.jsonl").write_text(json.dumps(record))
+    with pytest.warns(TokenloupeWarning) as warned:
+        measure(tmp_path, "byt5", each=True)
+    assert all(any(f"'note{number}'" in str(each.message) for each in warned) for number in range(8))

@@ -137,18 +137,18 @@ def from_hub(address: str, settings: Settings, *, plain_class: bool = False) -> 
         or (file.parent == subfolder / TEMPLATE_FOLDER and file.suffix == ".jinja")
     ]
     folder, main = _Folder(address, names, read), _main_file(names)
-    blueprint = (
-        _read_file(folder, main, settings) if plain_class and main else _assemble(folder, settings, None)
-    )
     is_partial = isinstance(sizes, downloads.HeldFiles)
     if is_partial and downloads.is_unknown_to_hf_home(repo, str(subfolder / CONFIG), commit):
-        lack = say(
-            "The Hub is out of reach, and HF_HOME holds no tokenizer_config.json of {name}.", name=repo
+        raise TokenloupeError(
+            say(
+                "The Hub is out of reach, and HF_HOME holds no tokenizer_config.json of {name}. "
+                "It can change the ids, so download it first, or give the path of the file that you have.",
+                name=repo,
+            )
         )
-        if not _stands_alone(blueprint):
-            raise TokenloupeError(sentences(lack, say("It can change every id, so download it first.")))
-        blueprint = replace(blueprint, notes=(lack,))
-    return blueprint, commit
+    if plain_class and main:
+        return _read_file(folder, main, settings), commit
+    return _assemble(folder, settings, None), commit
 
 
 def _assemble(folder: _Folder, settings: Settings, named: str | None) -> Blueprint:

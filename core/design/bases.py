@@ -67,13 +67,12 @@ def open_base(
     tokenizer: Tokenizer,
     model: catalog.Model | None = None,
     repository: Repository | None = None,
-    notes: Sequence[str] = (),
     *,
     is_trusted: bool = True,
 ) -> DesignBase:
     """`model` is the catalog's model that was named. transformers gets no config that isn't trusted."""
     draft, blueprint = to_draft(tokenizer), files.blueprint
-    notes, seen = [*notes, *tokenizer.notes, *draft.notes], None
+    notes, seen = [*tokenizer.notes, *draft.notes], None
     if is_trusted and (auto := _in_transformers(files, draft, repository)) is not None:
         with refusing(say("transformers can't call {name}", name=files.name), say("Repair its config.")):
             draft = behaviour.as_its_class(draft, auto)

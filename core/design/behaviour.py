@@ -12,6 +12,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from ..chat import sandbox
+from ..chat.requests import FIXED_DATE
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from ..formats.blueprint import ROLES
@@ -30,6 +32,12 @@ PASSED_ON = (
 )
 NO_LIMIT = 10**20  # transformers states that there is none by a number above this.
 _TEXTS, _PAIRS = ["the boat", "a boat came in , and it is late ."], ["tea", "we can see it"]
+
+_TURNS = [{"role": role, "content": "the boat"} for role in ("user", "assistant", "user")]
+_PARAMETERS = {"type": "object", "properties": {"sea": {"type": "string", "description": "the sea"}}}
+_TOOLS = [
+    {"type": "function", "function": {"name": "tide", "description": "a tide", "parameters": _PARAMETERS}}
+]
 
 
 def load_auto(files: Mapping[str, bytes]) -> Any:
@@ -126,7 +134,7 @@ def named_in(config: Json) -> set[str]:
 def observe(auto: Any) -> Json:
     """What callers get from a tokenizer, apart from the ids of ordinary tokens.
 
-    A chat is its template filled with the named tokens. So those are compared, and no user's template is run.
+    That is its settings, and the special tokens around a text, a pair and a chat.
     """
     seen = {name: getattr(auto, name) for name in (*SETTINGS, "chat_template")}
     seen["model_max_length"] = min(auto.model_max_length, NO_LIMIT)
@@ -144,7 +152,24 @@ def observe(auto: Any) -> Json:
         seen[call] = sorted(batch), [[mark for mark, _ in groupby(frame)] for frame in frames]
     ids = auto(_TEXTS[1])["input_ids"]
     seen["decode"] = None if auto.unk_token_id in ids else auto.decode(ids, skip_special_tokens=True).strip()
+    if auto.chat_template:
+        for call, tools in (("apply_chat_template", None), ("apply_chat_template(tools=…)", _TOOLS)):
+            seen[call] = _chat(auto, tools, marks)
     return seen
+
+
+def _chat(auto: Any, tools: list[Json] | None, marks: Mapping[int, str]) -> tuple[str, list[str]] | None:
+    """Do as `apply_chat_template` does, but in the sandbox, since anyone may have written the template."""
+    try:
+        template = auto.get_chat_template(tools=tools)
+    except ValueError:  # None of its named templates is the default.
+        return None
+    context = {"messages": _TURNS, "tools": tools, "add_generation_prompt": True, "strftime_now": FIXED_DATE}
+    [text] = sandbox.render(template, [auto.special_tokens_map | context])
+    if not isinstance(text, str):
+        return None
+    ids = auto(text, add_special_tokens=False, verbose=False)["input_ids"]
+    return text, [mark for mark, _ in groupby(marks.get(at, "…") for at in ids)]
 
 
 def _config(draft: Draft, named: Mapping[str, str], unnamed: list[str], stated: Json) -> Json:

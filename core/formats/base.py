@@ -68,7 +68,7 @@ class Tokenizer(ABC):
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
         self.name = blueprint.file_name
-        self.notes = list(blueprint.notes)  # What was inferred, to be shown to the user.
+        self.notes: list[str] = []  # What was inferred, to be shown to the user.
         self._known_bytes: dict[int, bytes] = {}
 
     def __repr__(self) -> str:

@@ -65,7 +65,6 @@ class Blueprint:
     data: bytes = field(repr=False)
     companions: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # Such as merges.txt.
     settings: Settings = field(default_factory=Settings)
-    notes: tuple[str, ...] = field(default=(), compare=False)  # On how its files or its loader were chosen.
 
     @cached_property
     def sha256(self) -> str:

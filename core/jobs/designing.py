@@ -207,7 +207,7 @@ def find_base(
     is_trusted: bool = True,
 ) -> DesignBase:
     """Resolve a base. A model that is named by its Hub id gets its own files, which say how it is called."""
-    model, notes = resolver.model(given), []
+    model = resolver.model(given)
     if (
         model
         and model.hub
@@ -218,14 +218,13 @@ def find_base(
             files = from_own_files(model)
             return open_base(files, files.build(), model, Repository.on_hub(model.hub))
         except TokenloupeError as error:
-            if with_model:
-                raise
-            stand_in = say(
-                "The catalog's {tokenizer} stands in for the model's own files.", tokenizer=model.tokenizer
+            advice = say(
+                "A model's own files hold its special tokens and its length limit. Give a folder that has "
+                "them, or name {tokenizer} to start from the catalog's tokenizer.",
+                tokenizer=model.tokenizer,
             )
-            notes.append(sentences(stand_in, error.message))
-    # A model that only shares the catalog's vocabulary is refused here, since its special tokens may differ.
-    resolved = resolver.resolve(given, settings, own_files=bool(notes))
+            raise TokenloupeError(sentences(error.message, None if with_model else advice)) from error
+    resolved = resolver.resolve(given, settings)
     files, repository = resolved.files, None
     if files.is_from_path:
         path = Path(files.name).expanduser()
@@ -233,7 +232,7 @@ def find_base(
             repository = Repository.in_folder(files.name, place)
     elif files.revision and not files.entry and files.name not in resolver.saved_names():
         repository = Repository.on_hub(f"{files.name.partition('@')[0]}@{files.revision}")
-    return open_base(files, resolved.load(), model, repository, notes, is_trusted=is_trusted)
+    return open_base(files, resolved.load(), model, repository, is_trusted=is_trusted)
 
 
 def save_job(name: str, built: BuiltDesign, *, replace: bool = False) -> AddTokenizerJob:

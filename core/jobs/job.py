@@ -15,7 +15,8 @@ from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from ..progress import Progress, silent
 from ..resolve.lookup import Resolver
-from ..text.messages import listed, prefixed, say_count, templates_of
+from ..text.messages import is_omission, listed, prefixed, say_count, templates_of
+from ..text.tables import records
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,8 +47,7 @@ class JobResult:
 
     @classmethod
     def of_frame(cls, frame: "pd.DataFrame", shown: Sequence[str], caption: str, **more: Any) -> Self:
-        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-        return cls(rows, shown, caption, dtypes=dict(frame.dtypes), **more)
+        return cls(records(frame), shown, caption, dtypes=dict(frame.dtypes), **more)
 
 
 @dataclass(frozen=True)
@@ -111,14 +111,17 @@ class Noted(Protocol):
 
 
 def gather_notes(subjects: Iterable[Noted]) -> list[str]:
-    """Say each note once, after the names of all that have it, and only a few of each kind."""
+    """Say each note once, after the names of all that have it, and only a few of each kind.
+
+    Every omission is said, since each names other text that is in no figure.
+    """
     names: dict[str, list[str]] = {}
     for subject in subjects:
         for note in dict.fromkeys(subject.notes):
             names.setdefault(note, []).append(subject.name)
     kinds: dict[object, list[str]] = {}
     for note in names:
-        kinds.setdefault(templates_of(note) or note, []).append(note)
+        kinds.setdefault(note if is_omission(note) else templates_of(note) or note, []).append(note)
     said: list[str] = []
     for notes in kinds.values():
         first = notes if len(notes) <= NOTES_OF_A_KIND + 1 else notes[:NOTES_OF_A_KIND]

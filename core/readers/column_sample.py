@@ -10,9 +10,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .cells import CHAT_NAMES, folded
-from .fields import Column, survey
+from .fields import Column, leaves, survey
 from .limits import BATCH_BYTES, SAMPLE_ROWS
-from .model import ReadOptions
+from .model import Path, ReadOptions
 from .streams import Meter
 
 LATE_VALUES = 16  # Sampled of a field that the first records leave empty.
@@ -23,6 +23,10 @@ _FAR = (1_000_000, 256 << 20)  # Those searched where the text itself is still m
 class ColumnSample(NamedTuple):
     columns: list[Column]
     has_late_values: bool = False  # If so, the sample says nothing of the columns' shares.
+
+    def filled_places(self) -> Iterator[Path]:
+        for key, _, values in self.columns:
+            yield from (place for cell in values for place, value in leaves(cell, (key,)) if has_value(value))
 
 
 def sample_records(
@@ -47,13 +51,13 @@ def sample_records(
             break
     else:
         return ColumnSample(columns())
-    leaves = {leaf for record in head for leaf in _leaves(record)}
-    seen = Counter({path: LATE_VALUES for path, is_filled in leaves if is_filled})
-    has_gaps = any(path not in seen for path, _ in leaves)
+    places = {(path, has_value(value)) for path, value in leaves(head)}
+    seen = Counter({path: LATE_VALUES for path, is_filled in places if is_filled})
+    has_gaps = any(path not in seen for path, _ in places)
     count, size = _reach(columns(), options, has_gaps)
     late = 0
     for record in islice(records, count if has_gaps or not titles else 0):
-        new = [path for path, is_filled in _leaves(record) if is_filled and seen[path] < LATE_VALUES]
+        new = list({p: 0 for p, value in leaves(record) if seen[p] < LATE_VALUES and has_value(value)})
         seen.update(new)
         add((key, record[key]) for key in dict.fromkeys(path[0] for path in new))
         late += bool(new)
@@ -86,12 +90,3 @@ def _reach(columns: list[Column], options: ReadOptions, has_gaps: bool) -> tuple
         return 0, 0
     has_text = any(field.is_mostly_phrases or (field.has_letters and not has_gaps) for field in fields)
     return _NEAR if has_text else _FAR
-
-
-def _leaves(record: dict[Any, Any], path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], bool]]:
-    """Yield the keys of each value that is no object, and whether it is filled."""
-    for key, value in record.items():
-        if isinstance(value, dict) and value and len(path) < 8:
-            yield from _leaves(value, (*path, key))
-        else:
-            yield (*path, key), has_value(value)

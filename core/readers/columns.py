@@ -5,7 +5,7 @@ from functools import partial
 
 from ..text.messages import Message, advised, listed, say, sentences
 from .cells import CHAT_NAMES, folded
-from .column_sample import ColumnSample, has_value
+from .column_sample import ColumnSample
 from .fields import Field, survey
 from .model import ColumnNeeded, PathStep, ReadOptions, Selection
 from .notes import Notes
@@ -36,7 +36,9 @@ def choose(
             is_guess = not (by_name := _by_usual_name(fields))
             chosen = by_name or _by_content(fields)
             _check_one(file, chosen, offered)
-            surveyed = frozenset(key for key, _, values in sample.columns if any(map(has_value, values)))
+            surveyed = frozenset(sample.filled_places()) | {
+                field.path[:1] for field in chosen if field.is_chat
+            }
             _note_choice(file, fields, chosen[0], sample.has_late_values, notes)
         _check_text(file, fields, chosen, offered)
         for field in chosen:

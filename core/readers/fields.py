@@ -87,6 +87,18 @@ def _columns_of(records: Iterable[dict[Any, Any]]) -> list[Column]:
     return [(key, str(key), values) for key, values in samples.items()]
 
 
+def leaves(value: Any, place: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Yield each value that holds no object, with the keys that lead to it."""
+    if type(value) is dict and value and len(place) < _MAX_STEPS:
+        for key, inner in value.items():
+            yield from leaves(inner, (*place, key))
+    elif type(value) is list and any(type(item) is dict for item in value):
+        for item in value:
+            yield from leaves(item, place)
+    else:
+        yield place, value
+
+
 def is_phrase(text: str) -> bool:
     words = sum(1 for word in text[:500].split() if _LETTER.search(word))
     return words >= 3 or len(_UNSPACED.findall(text, 0, 500)) >= 5

@@ -99,7 +99,7 @@ class Selection:
     names: tuple[str, ...] = ()
     paths: tuple[Path, ...] = ()
     records: bool = False
-    surveyed: frozenset[str | int] | None = None  # Where the choice was ours, the columns that it weighed.
+    surveyed: frozenset[Path] | None = None  # Where the choice was ours, the places of the values it weighed.
     is_guess: bool = False  # Whether it was chosen for what it holds, and not for its name.
     header: tuple[str, ...] = ()  # A table's columns.
     asked: tuple[str, ...] = ()  # The names as the user gave them.

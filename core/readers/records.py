@@ -9,8 +9,8 @@ from typing import Any
 from ..errors import TokenloupeError
 from ..text.messages import advised, listed, say
 from .cells import cell_text, folded, is_conversation, parsed
-from .fields import survey
-from .limits import SAMPLE_ROWS, TOO_DEEP
+from .fields import Field, is_phrase, leaves, survey
+from .limits import TOO_DEEP
 from .model import BadRecord, Path, PathStep, Selection, UnreadText
 from .streams import Meter
 
@@ -29,10 +29,10 @@ def documents(selection: Selection, records: Iterable[Numbered], meter: Meter) -
     key: Any = paths[0][0] if len(paths) == len(paths[0] if paths else ()) == 1 else None
     is_plain = key is not None and not selection.records
     late = _LateText(selection)
-    is_watched = selection.surveyed is not None and not 0 < len(selection.header) <= len(late.seen)
+    is_watched = selection.surveyed is not None and not 0 < len(selection.header) <= len(late.flat)
     for line, record in records:
         is_object = type(record) is dict
-        if is_watched and record and not late.seen.issuperset(record if is_object else range(len(record))):
+        if is_watched and record and not late.flat.issuperset(record if is_object else range(len(record))):
             late.inspect(line, record, meter)
         if is_plain and record:
             value = record.get(key) if is_object else record[key] if key < len(record) else ""
@@ -139,28 +139,42 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, default=_plain)
 
 
 class _LateText:
-    """Looks for free text in the columns that the sample found absent or empty."""
+    """Looks for free text in the fields that the sample found absent or empty."""
 
     def __init__(self, selection: Selection) -> None:
-        self.seen = set(selection.surveyed or ())
-        self._selection, self._tries = selection, dict[Any, int]()
+        self._selection, self._seen = selection, set(selection.surveyed or ())
+        self.flat = {place[0] for place in self._seen if len(place) == 1}  # These columns need no look.
 
     def inspect(self, line: int, record: Any, meter: Meter) -> None:
-        selection, is_object = self._selection, isinstance(record, dict)
-        for key, value in record.items() if is_object else enumerate(record[: len(selection.header)]):
-            if not value or key in self.seen:
+        header, is_object = self._selection.header, isinstance(record, dict)
+        for key, value in record.items() if is_object else enumerate(record[: len(header)]):
+            if key in self.flat:
                 continue
-            fields = survey([(key, str(key) if is_object else selection.header[key], [value])])
-            names = [field.name for field in fields if not field.repeats and field.has_phrases]
-            self._tries[key] = self._tries.get(key, 0) + 1
-            if names or self._tries[key] == SAMPLE_ROWS:
-                self.seen.add(key)
-            if names := [name for name in names if folded(name) != folded(selection.names[0])]:
-                if selection.is_guess:  # In the sample, it would have been a candidate too.
-                    fact = say(
-                        "{late!r} holds free text here, so {column!r} may not be the text.",
-                        late=names[0],
-                        column=selection.names[0],
-                    )
-                    raise BadRecord(line, advised(fact, say("Choose with --column."), "column"))
-                meter.left_out += UnreadText(tuple(names))
+            for place, leaf in leaves(value, (key,)):
+                if place not in self._seen and _holds_phrase(leaf):
+                    self._seen.add(place)
+                    fields = survey([(key, str(key) if is_object else header[key], [value])])
+                    self._report(line, [f for f in fields if _leads_to(f.path, place)], meter)
+
+    def _report(self, line: int, fields: list[Field], meter: Meter) -> None:
+        column = self._selection.names[0]
+        names = [
+            f.name for f in fields if not f.repeats and f.has_phrases and folded(f.name) != folded(column)
+        ]
+        if names and self._selection.is_guess:  # In the sample, it would have been a candidate too.
+            fact = say(
+                "{late!r} holds free text here, so {column!r} may not be the text.",
+                late=names[0],
+                column=column,
+            )
+            raise BadRecord(line, advised(fact, say("Choose with --column."), "column"))
+        meter.left_out += UnreadText(tuple(names))
+
+
+def _holds_phrase(value: Any) -> bool:
+    return is_phrase(value) if type(value) is str else type(value) is list and any(map(_holds_phrase, value))
+
+
+def _leads_to(path: Path, place: Path) -> bool:
+    keys = tuple(step for step in path if not isinstance(step, PathStep))
+    return keys[: len(place)] == place[: len(keys)]

@@ -80,3 +80,16 @@ def test_the_check_sees_a_lost_setting(monkeypatch, tmp_path, quick):
     )
     with pytest.raises(TokenloupeError, match="where the base gives"):
         convert(base, output=tmp_path / "out")
+
+
+def test_the_check_renders_chats_as_transformers_does(tmp_path):
+    template = "{{ tools | tojson }}{% for m in messages %}{{ m.role + m.content + eos_token }}{% endfor %}"
+    auto = AutoTokenizer.from_pretrained(
+        base_folder(tmp_path / "base", eos_token="<s>", chat_template=template)
+    )
+    seen = behaviour.observe(auto)
+    for call, tools in (("apply_chat_template", None), ("apply_chat_template(tools=…)", behaviour._TOOLS)):
+        assert seen[call] == (
+            auto.apply_chat_template(behaviour._TURNS, tools, tokenize=False),
+            ["…", "<s>"] * 3,
+        )

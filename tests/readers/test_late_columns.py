@@ -82,3 +82,18 @@ def test_records_that_open_with_empty_ones(put):
     path = put("a.jsonl", "{}\n" * 300 + json.dumps({"body": BODY}))
     with pytest.raises(TokenloupeError, match="line 1: the record has no 'body'"):
         [list(batches(part)) for part in open_source(path, ReadOptions()).parts]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "arrow", "jsonl", "json", "table", "generator"])
+@pytest.mark.parametrize(
+    ("empty", "filled", "name"),
+    [
+        ({"lang": "en", "post": None}, {"lang": "en", "post": BODY}, "'body.post'"),
+        ({"lang": "en", "posts": []}, {"lang": "en", "posts": [BODY]}, "'body.posts'"),
+        ([{"id": "a", "post": ""}], [{"id": "a", "post": BODY}], "'body[].post'"),
+    ],
+)
+def test_nested_text_is_named_beside_the_column_called_text(read, kind, empty, filled, name):
+    texts, omissions = read(kind, late({"text": TITLE}, empty, filled))
+    assert (len(texts), name in omissions) == (453, True)
+    assert read(kind, late({"text": TITLE}, empty, empty))[1] == ""
