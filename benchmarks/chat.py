@@ -5,6 +5,8 @@ Run it from the checkout: python -m benchmarks.chat [--requests N] [--files N] [
 
 import argparse
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -50,6 +52,12 @@ def bill(log: Path, name: str) -> int:
     return measure(log, name, chat=True)["tokens"].item()
 
 
+def command(log: Path, name: str) -> int:
+    """The bill as a user gets it, start-up and loading included."""
+    line = [sys.executable, "-m", "core.cli", "measure", str(log), "--chat", "-t", name, "--format", "json"]
+    return json.loads(subprocess.run(line, capture_output=True, check=True).stdout)[0]["tokens"]
+
+
 def against_loop(folder: Path, names: list[str], requests: int) -> None:
     records = agents.agent_log(
         requests // STEPS,
@@ -69,7 +77,7 @@ def against_loop(folder: Path, names: list[str], requests: int) -> None:
             chat_template=model.format.template,
             **model.format.variables,
         )
-        ours, theirs = timed(bill, log, name), timed(loop, reference, log)
+        ours, theirs = timed(command, log, name), timed(loop, reference, log)
         if ours[0] != theirs[0]:
             raise SystemExit(f"{name}: the counts differ.")
         ratios = f"{theirs[1] / ours[1]:7.1f}×{theirs[2] / ours[2]:13.1f}×"

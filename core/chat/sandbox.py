@@ -7,6 +7,7 @@ as much as rendering a thousand requests.
 
 import atexit
 import json
+import marshal
 import os
 import subprocess
 import sys
@@ -57,20 +58,28 @@ def render_harmony(ranks: bytes, conversations: Sequence[Mapping[str, Any]]) -> 
 
 
 def _run(kind: str, source: str, contexts: Sequence[Mapping[str, Any]]) -> list[Any]:
-    lines = [json.dumps(context, default=str).encode() + b"\n" for context in contexts]
-    distinct = list(dict.fromkeys(lines))
+    packed = list(map(_packed, contexts))
+    distinct = list(dict.fromkeys(packed))
     answers: list[Any] = []
     stops = 0
     while len(answers) < len(distinct):
-        answered, status = _exchange(kind, source, list(_next_lines(distinct, len(answers))))
+        answered, status = _exchange(kind, source, list(_next_contexts(distinct, len(answers))))
         answers += answered
         if status is not None:
             cause = _explain("slow" if status == sandbox_child.TIMED_OUT else "ended", str(status))
             answers.append(Refusal(cause))
             if (stops := stops + 1) == MAX_STOPS:
                 raise TokenloupeError(cause)
-    by_line = dict(zip(distinct, answers, strict=True))
-    return [by_line[line] for line in lines]
+    by_context = dict(zip(distinct, answers, strict=True))
+    return [by_context[each] for each in packed]
+
+
+def _packed(context: Mapping[str, Any]) -> bytes:
+    """marshal is five times as quick as JSON. The child, which is not trusted, answers in JSON."""
+    try:
+        return marshal.dumps(context, 2)
+    except ValueError:  # A program passed an object that is not JSON's.
+        return marshal.dumps(json.loads(json.dumps(context, default=str)), 2)
 
 
 def _explain(fault: str, detail: str) -> str:
@@ -90,28 +99,29 @@ def _explain(fault: str, detail: str) -> str:
     return say("The chat template failed ({cause}).", cause=repaired(detail))
 
 
-def _next_lines(lines: list[bytes], start: int) -> Iterator[bytes]:
+def _next_contexts(packed: list[bytes], start: int) -> Iterator[bytes]:
     size = 0
-    while start < len(lines) and size < SENT_BYTES:
-        yield lines[start]
-        size, start = size + len(lines[start]), start + 1
+    while start < len(packed) and size < SENT_BYTES:
+        yield packed[start]
+        size, start = size + len(packed[start]), start + 1
 
 
-def _exchange(kind: str, source: str, lines: list[bytes]) -> tuple[list[Any], int | None]:
+def _exchange(kind: str, source: str, packed: list[bytes]) -> tuple[list[Any], int | None]:
     """Give the answers that came, and the child's status if it ended before the last."""
     child = _take()
     assert child.stdin and child.stdout
     answers: list[Any] = []
     try:
         with suppress(BrokenPipeError):  # Its status says why.
-            child.stdin.writelines([json.dumps([kind, source, len(lines), SECONDS]).encode() + b"\n", *lines])
+            header = json.dumps([kind, source, list(map(len, packed)), SECONDS]).encode() + b"\n"
+            child.stdin.write(b"".join([header, *packed]))
             child.stdin.flush()
-        while len(answers) < len(lines) and (line := child.stdout.readline()).endswith(b"\n"):
+        while len(answers) < len(packed) and (line := child.stdout.readline()).endswith(b"\n"):
             fault, value = json.loads(line)
             answers.append(Refusal(_explain(fault, value)) if fault else value)
-        return answers, None if len(answers) == len(lines) else child.wait()
+        return answers, None if len(answers) == len(packed) else child.wait()
     finally:
-        _release(child, reusable=len(answers) == len(lines))
+        _release(child, reusable=len(answers) == len(packed))
 
 
 def _take() -> Child:

@@ -1,11 +1,12 @@
 """The script of the process that renders templates. It imports nothing of Tokenloupe's.
 
-It reads a line [kind, source, count, seconds] and that many contexts, and answers each with a line
-[null, result] or [fault, detail].
+It reads a line [kind, source, sizes, seconds] and a marshalled context of each size. It answers each with
+a line [null, result] or [fault, detail].
 """
 
 import faulthandler
 import json
+import marshal
 import os
 import re
 import signal
@@ -23,6 +24,7 @@ MAX_ADDED_CHARS = 100_000  # A prompt may have this many, and MAX_GROWTH for eac
 MAX_GROWTH = 20
 MAX_MEMORY_BYTES = 512 << 20
 TIMED_OUT = -signal.SIGPROF if hasattr(signal, "SIGPROF") else 1
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class _Fault(Exception):
@@ -66,19 +68,23 @@ def _compiled(source: str) -> "Template":
     environment = _environment_type()(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
-    environment.filters["tojson"] = lambda value, ensure_ascii=False, **options: json.dumps(
-        value, ensure_ascii=ensure_ascii, **options
-    )
+    environment.filters["tojson"] = _to_json
     environment.globals["raise_exception"] = raise_exception
     # {% generation %} only marks the assistant's text for training.
     return environment.from_string(re.sub(r"(\{%[-+]?\s*(?:end)?)generation\b", r"\1with", source))
 
 
-def _render_template(source: str, line: bytes) -> str:
-    context = json.loads(line)
+def _to_json(value: Any, ensure_ascii: bool = False, **options: Any) -> str:
+    return (
+        json.dumps(value, ensure_ascii=ensure_ascii, **options) if ensure_ascii or options else _encode(value)
+    )
+
+
+def _render_template(source: str, packed: bytes) -> str:
+    context = marshal.loads(packed)
     if day := context.get("strftime_now"):
         context["strftime_now"] = datetime.fromisoformat(day).strftime
-    text, room = [], MAX_ADDED_CHARS + MAX_GROWTH * len(line)
+    text, room = [], MAX_ADDED_CHARS + MAX_GROWTH * len(packed)
     for part in _compiled(source).generate(context):
         text.append(part)
         if (room := room - len(part)) < 0:
@@ -86,11 +92,11 @@ def _render_template(source: str, line: bytes) -> str:
     return "".join(text)
 
 
-def _render_harmony(folder: str, line: bytes) -> list[int]:
+def _render_harmony(folder: str, packed: bytes) -> list[int]:
     import openai_harmony as harmony
 
     os.environ["TIKTOKEN_ENCODINGS_BASE"] = folder
-    context = json.loads(line)
+    context = marshal.loads(packed)
     conversation = harmony.Conversation.from_messages(
         list(map(harmony.Message.from_dict, context["messages"]))
     )
@@ -106,9 +112,11 @@ def _harmony_encoding() -> Any:
     return harmony.load_harmony_encoding(harmony.HarmonyEncodingName.HARMONY_GPT_OSS)
 
 
-def _answer(kind: str, source: str, line: bytes) -> str:
+def _answer(kind: str, source: str, packed: bytes) -> str:
     try:
-        return json.dumps([None, (_render_harmony if kind == "harmony" else _render_template)(source, line)])
+        return json.dumps(
+            [None, (_render_harmony if kind == "harmony" else _render_template)(source, packed)]
+        )
     except _Fault as fault:
         return json.dumps(fault.args)
     except MemoryError:
@@ -133,8 +141,8 @@ def _serve() -> None:
 
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     while header := sys.stdin.buffer.readline():
-        kind, source, count, seconds = json.loads(header)
-        for context in [sys.stdin.buffer.readline() for _ in range(count)]:  # All first, or both sides block.
+        kind, source, sizes, seconds = json.loads(header)
+        for context in list(map(sys.stdin.buffer.read, sizes)):  # All first, or both sides block.
             _end_after(seconds)
             answer = _answer(kind, source, context)
             _end_after(0)

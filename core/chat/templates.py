@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +17,7 @@ from ..text.messages import say
 from . import sandbox
 from .chunks import Prompt, Refusal, encode_chunks
 from .makers import ChatFormat
-from .requests import ChatRequest
+from .requests import ChatRequest, Turn
 
 PREFILL_MARK = "CONTINUE_FINAL_MESSAGE_TAG "  # As transformers finds the end of an open turn.
 Context = dict[str, Any]
@@ -27,7 +28,12 @@ def write(
 ) -> list[Prompt | Refusal]:
     """Render, then encode the text with special tokens read and none added."""
     tokenizer = tokenizer_for(tokenizer, format_)
-    contexts = [_context(format_, tokenizer.named_tokens, request) for request in requests]
+    # The requests of one conversation repeat its turns.
+    as_message = cache(partial(Turn.as_openai, parse_arguments=True))
+    contexts = [
+        _context(format_, tokenizer.named_tokens, request, list(map(as_message, request.messages)))
+        for request in requests
+    ]
     texts = _render(format_, contexts)
     for respell in (_with_defaults, _with_text_arguments, _with_one_thought):
         refused = [at for at, text in enumerate(texts) if isinstance(text, Refusal)]
@@ -65,10 +71,11 @@ def _render(format_: ChatFormat, contexts: Sequence[Context]) -> list[str | Refu
     return [next(texts[template]) for template in chosen]
 
 
-def _context(format_: ChatFormat, named_tokens: Mapping[str, str], request: ChatRequest) -> Context:
-    messages = [message.as_openai(parse_arguments=True) for message in request.messages]
+def _context(
+    format_: ChatFormat, named_tokens: Mapping[str, str], request: ChatRequest, messages: list[Context]
+) -> Context:
     if request.ending == "prefill":
-        messages[-1]["content"] += PREFILL_MARK
+        messages[-1] = messages[-1] | {"content": messages[-1]["content"] + PREFILL_MARK}
     effort = format_.efforts.get(str(request.options.get("reasoning_effort")))
     return {
         **format_.variables,
@@ -78,7 +85,7 @@ def _context(format_: ChatFormat, named_tokens: Mapping[str, str], request: Chat
         **({"reasoning_effort": effort} if effort else {}),
         "messages": messages,
         "tools": list(request.tools) or None,
-        "documents": request.documents or None,
+        "documents": list(request.documents) or None,
         "add_generation_prompt": request.ending == "reply",
         "strftime_now": str(request.date),  # The child makes the function of it.
     }

@@ -164,7 +164,12 @@ def _chat(auto: Any, tools: list[Json] | None, marks: Mapping[int, str]) -> tupl
         template = auto.get_chat_template(tools=tools)
     except ValueError:  # None of its named templates is the default.
         return None
-    context = {"messages": _TURNS, "tools": tools, "add_generation_prompt": True, "strftime_now": FIXED_DATE}
+    context = {
+        "messages": _TURNS,
+        "tools": tools,
+        "add_generation_prompt": True,
+        "strftime_now": str(FIXED_DATE),
+    }
     [text] = sandbox.render(template, [auto.special_tokens_map | context])
     if not isinstance(text, str):
         return None

@@ -88,6 +88,8 @@ class JsonStages(Stages):
         merges, end = algorithms.merge(start, self._join)
         if merges and end == (token,):
             return merges[-1]
+        if token.id not in self.table.results:
+            return None
         find = self.tokenizer.token  # Its own text goes another way, but a listed merge may still make it.
         listed = ((rank, *merge[:2]) for rank, merge in enumerate(self.table) if merge[2] == token.id)
         return next((Merge(0, find(left), find(right), token, rank) for rank, left, right in listed), None)

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, Any
 from unicodedata import category, east_asian_width
 
@@ -24,13 +24,17 @@ _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 _PICTURES = {code: 0x2400 + code for code in range(32)} | {code: f"\\x{code:02x}" for code in range(127, 160)}
 
 
-def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+def records(frame: "pd.DataFrame", only: Container[str] | None = None) -> list[dict[str, Any]]:
     """Return a frame's rows as plain values, with None for what is missing."""
+    keys = [key for key in frame.columns.tolist() if only is None or key in only]
     cells = [
-        [None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)]
-        for _, column in frame.items()
+        [
+            None if missing else value
+            for value, missing in zip(column.tolist(), column.array.isna(), strict=True)
+        ]
+        for column in (frame[key] for key in keys)
     ]
-    return [dict(zip(frame.columns, row, strict=True)) for row in zip(*cells, strict=True)]
+    return [dict(zip(keys, row, strict=True)) for row in zip(*cells, strict=True)]
 
 
 def to_csv(table: "Sequence[Row] | pd.DataFrame", keys: Sequence[str] = ()) -> str:

@@ -11,7 +11,7 @@ from ..shell import language
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_results: TTLCache[Hashable, Any] = TTLCache(maxsize=256, ttl=3600)
+_results: TTLCache[Hashable, Any] = TTLCache(maxsize=512, ttl=3600)
 _lock = threading.Lock()
 
 

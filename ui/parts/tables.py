@@ -106,7 +106,7 @@ def show(
     by = order(name, offered)
     ordered = frame.reset_index(drop=True)
     ordered = ordered if all_rows else sort(ordered, by)
-    rows = _rows(ordered.head(MAX_ROWS), shown)
+    rows = _rows(ordered if len(ordered) <= MAX_ROWS else ordered.head(MAX_ROWS), shown)
     state = f"rows-{stem}".replace("_", "-")  # A component's key may not hold two underscores.
 
     def follow() -> None:
@@ -176,7 +176,7 @@ def _text_download(label: str, write: Callable[[], str], file: str, key: str) ->
 
 def _rows(frame: pd.DataFrame, shown: Collection[str]) -> list[Row]:
     wanted = {key + part for key in shown for part in ("", "_low", "_high", "_detail")}
-    return list(records(frame[[key for key in frame.columns if key in wanted]]))
+    return list(records(frame, wanted))
 
 
 def _column_data(rows: Sequence[Row], key: str, column: Column, by: Order | None) -> dict[str, Any]:

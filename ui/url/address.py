@@ -72,7 +72,7 @@ def plain_key(key: str) -> str:
 
 def read(key: str) -> list[str]:
     """The values of a key. Raises ValueError for one that is damaged or was left out."""
-    if (edit := edits().get(slot(key))) is not None:
+    if (held := edits()) and (edit := held.get(slot(key))) is not None:
         return edit
     if values := st.query_params.get_all(key):
         return values

@@ -17,7 +17,7 @@ from core.vocab import records, search
 from core.vocab.audit import with_instead
 from core.vocab.table import rows_by_id
 
-from ..parts import table_pages, tables
+from ..parts import cache, table_pages, tables
 from ..parts.table_pages import TablePage
 from ..shell import language
 from ..shell.language import local
@@ -48,6 +48,7 @@ _COLUMNS = {
     "instead_ids": Column(say("With the ids")),
 }
 _HEIGHT = 520
+_page_rows = cache.kept(rows_by_id)
 
 
 def of_ids(
@@ -65,8 +66,8 @@ def of_ids(
     """List the tokens of one vocabulary that have these ids, in their order. `name` is the table's."""
     table = vocabularies.table(id_)
 
-    def read(wanted: np.ndarray) -> pa.Table:
-        rows = with_instead(rows_by_id(table, wanted), instead) if instead else rows_by_id(table, wanted)
+    def read(wanted: Any, by_id: Callable[..., pa.Table] = rows_by_id) -> pa.Table:
+        rows = with_instead(by_id(table, wanted), instead) if instead else by_id(table, wanted)
         rows = rows.append_column("tokenizer", pa.repeat(id_, len(rows)))
         return _with_parts(rows, table) if "instead" in columns else rows
 
@@ -79,7 +80,7 @@ def of_ids(
     file = f"{vocabularies.typed(id_)}-{file or name}"
     show(
         vocabularies,
-        read(ids[page.rows]),
+        read(tuple(ids[page.rows].tolist()), _page_rows),
         lambda: read(ids),
         page,
         name,

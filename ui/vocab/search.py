@@ -16,7 +16,7 @@ from core.text.scripts import OTHER, SCRIPTS, script_label
 from core.text.spelling import shown
 from core.vocab import probing, search
 
-from ..parts import pickers, table_pages, tables
+from ..parts import cache, pickers, table_pages, tables
 from ..parts.pickers import Pick
 from ..shell import page
 from ..shell.language import local, tr, tr_count
@@ -37,6 +37,7 @@ _MODES = {
 }
 _PLACEHOLDERS = {"regex": r"^ ?\d{4}$", "bytes": "e8 8c", "id": "100-200"}
 _FILTERS = ("script", "kind", "length")
+_find = cache.kept(search.find)  # A table's name is its fingerprint.
 
 
 def show(snapshot: Snapshot) -> None:
@@ -58,13 +59,13 @@ def show(snapshot: Snapshot) -> None:
         if by.column == "model":  # A search sorts vocabularies by their places among its tables.
             found = dict(sorted(found.items(), key=lambda each: vocabularies.names[each[0]].casefold()))
     try:
-        result = search.find(found, wanted, table_pages.ROWS, (table_pages.asked() - 1) * table_pages.ROWS)
+        result = _find(found, wanted, table_pages.ROWS, (table_pages.asked() - 1) * table_pages.ROWS)
     except search.BadQuery as error:  # It may be half typed, or meant for another way of matching.
         with top:
             page.answer(tr("Nothing to search for yet."), error.message)
         return
     if (listed_page := table_pages.current(result.total)).number != table_pages.asked():
-        result = search.find(found, wanted, table_pages.ROWS, listed_page.rows.start)
+        result = _find(found, wanted, table_pages.ROWS, listed_page.rows.start)
     literal = wanted.text if wanted.mode in search.TEXT_MODES else ""
     with top:
         _answer(vocabularies, result, literal, wanted.ignore_case)
