@@ -55,7 +55,7 @@ def compare(given: argparse.Namespace, folder: str) -> None:
     spelled = list(map(json.loads, Path(folder, "token_map.jsonl").read_text().splitlines()))
 
     def measured(model: Any, name: str) -> list[float]:
-        sizes = {given.test: given.passages, "flores/eng_Latn": max(1, given.passages // 2)}
+        sizes = {given.test: given.passages, "flores/eng_Latn": 3 * given.passages}  # Few hold a new token.
         return [bits_per_byte(model, name, corpus, passages) for corpus, passages in sizes.items()]
 
     before = measured(AutoModelForCausalLM.from_pretrained(given.model, dtype=torch.float32), given.model)
@@ -78,7 +78,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--train", default="cc100/nl")
     parser.add_argument("--test", default="flores/nld_Latn")
-    parser.add_argument("--passages", type=int, default=4)
+    parser.add_argument("--passages", type=int, default=12)
     parser.add_argument("--ways", type=int, default=len(WAYS), help="How many others to try.")
     with tempfile.TemporaryDirectory() as temporary, torch.no_grad():
         compare(parser.parse_args(), temporary)

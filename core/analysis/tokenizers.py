@@ -1,5 +1,6 @@
 """Which tokenizer a name means, which are twins, and which may lead an answer."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -14,6 +15,8 @@ from ..text.messages import ENGLISH, Language, say, sentences
 from .labels import apart_from_brackets, tokenizer_labels
 
 _FIGURES = ["tokens", "exact_documents", "lost_share"]
+
+_BETWEEN_VERSIONS = re.compile(r"(?<=\d) [^\W\d]+ (?=\d)")  # "and", in any language.
 
 
 def resolve(snapshot: Snapshot, name: str) -> str:
@@ -101,13 +104,16 @@ def fold(
 
 
 def joined(names: Sequence[str]) -> str:
-    """Join the names of twins, and say a family's name once.
+    """Join the names of twins. A family's name is said once, before its versions in order.
 
-    >>> joined(["DeepSeek R1", "DeepSeek V4", "Phi-4"])
-    'DeepSeek R1 / V4 / Phi-4'
+    >>> joined(["Qwen 2.5", "Phi-4", "Qwen 3", "Qwen 1.5 and 2"])
+    'Qwen 1.5 / 2 / 2.5 / 3 / Phi-4'
     """
-    families = [name.partition(" ")[0] + " " for name in names]
-    return " / ".join([names[0], *map(str.removeprefix, names[1:], families)])
+    families: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        family, _, version = name.partition(" ")
+        families[family] += _BETWEEN_VERSIONS.split(version) if len(names) > 1 else [version]
+    return " / ".join(f"{family} {' / '.join(sorted(own))}".strip() for family, own in families.items())
 
 
 @lru_cache(maxsize=8)

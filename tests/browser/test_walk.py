@@ -151,7 +151,8 @@ def seen(app):
     app.idle()
     alerts = app.page.locator("[data-testid=stAlertContentError]").all_text_contents()
     lines = app.page.evaluate(SEEN)
-    assert not alerts + [line for line in lines if "Ignored in this link" in line]
+    faults = alerts + [line for line in lines if "Ignored in this link" in line]
+    assert not faults, faults
     return lines
 
 
@@ -161,15 +162,17 @@ def test_the_page_equals_its_link(name, server, visit, app, real):
         real(needed)
     walker = visit(server)
     walker.open("/" if name == "Home" else f"/{name}")
-    walk, link = Walk(walker, f"{name} {SEED}"), ""
+    walk, link, opened = Walk(walker, f"{name} {SEED}"), "", {}
     try:
         for _ in range(ACTIONS):
             walk.act()
             walk.settle()
             here, link = seen(walker), walker.copy_link()
-            app.page.goto("about:blank")  # Or the same link would be a reload.
-            app.open(link)
-            difference = difflib.unified_diff(here, seen(app), "the page", "its link", lineterm="", n=1)
+            if link not in opened:
+                app.page.goto("about:blank")  # Or the same link would be a reload.
+                app.open(link)
+                opened[link] = seen(app)
+            difference = difflib.unified_diff(here, opened[link], "the page", "its link", lineterm="", n=1)
             assert not (lines := [line[:200] for line in difference]), "\n".join(lines[:40])
     except Exception as failure:
         failure.add_note("\n".join([f"{len(walk.steps)} actions:", *walk.steps[-12:], walker.page.url, link]))

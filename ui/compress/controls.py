@@ -16,6 +16,7 @@ from ..parts import cache, names, pickers
 from ..parts.pickers import Pick
 from ..parts.ranking.filters import Filters
 from ..shell.language import local, tr
+from ..shell.page import NothingToShow
 from ..url import link_values, links
 
 MAX_CORPORA = 40
@@ -37,7 +38,7 @@ def corpora(default: Sequence[str], **kwargs: Any) -> list[str]:
 
 def require(snapshot: Snapshot, chosen: Sequence[str]) -> None:
     if not chosen:
-        raise TokenloupeError(say("No corpus is chosen. Pick one or more under Corpora."))
+        raise NothingToShow(say("No corpus is chosen. Pick one or more under Corpora."))
     if absent := [corpus for corpus in chosen if corpus not in names.corpus_labels(snapshot)]:
         raise TokenloupeError(
             say("Nothing is measured on {corpus} yet. Run “tokenloupe build -c {corpus}”.", corpus=absent[0])

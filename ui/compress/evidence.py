@@ -300,11 +300,11 @@ def _block_chart(rows: pd.DataFrame, block_bytes: np.ndarray) -> go.Figure:
         )
     layout = {
         "title": chart_parts.title(tr("Bytes per token along the corpus")),
-        "height": 330,
-        "margin": {"t": 60},
+        "height": 340,
+        "margin": {"t": 40},
         "hovermode": "x unified",
         "showlegend": True,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": chart_parts.LEGEND_BELOW,
         "xaxis": {"title": {"text": tr("Block of documents, first to last")}, "tickformat": "d"},
         "yaxis": {"title": {"text": tr("Bytes per token")}, "rangemode": "tozero"},
     }

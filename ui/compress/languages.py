@@ -218,7 +218,7 @@ def _one_language(snapshot: Snapshot, group: Parallel, corpus: str, chosen: Filt
 @cache.kept
 def _fairness(snapshot: Snapshot, corpora: list[str], chosen: Filters) -> Board:
     if (count := len(corpora)) < 2:
-        raise TokenloupeError(say("Fairness compares languages. Choose two or more, or none for all."))
+        raise page.NothingToShow(say("Fairness compares languages. Choose two or more, or none for all."))
     everyone = languages.fairness(snapshot, corpora, hide_rewrites=chosen.hide_rewrites)
     table = chosen.apply(snapshot, everyone)
     marks = [

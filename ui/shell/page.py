@@ -21,6 +21,10 @@ _SCRIPT = "".join((_ASSETS / name).read_text(encoding="utf-8") for name in ("str
 _SHELL = "page-shell"
 
 
+class NothingToShow(TokenloupeError):
+    """The settings leave a view empty. That is no fault, so it is not drawn as one."""
+
+
 def setup(title: str, lead: str) -> None:
     """Call first on every page: draws the title, a one-line lead, and what the link got wrong.
 
@@ -69,8 +73,7 @@ def lock_notice() -> None:
     """Say, before any save, that a visit without the owner's secret is locked, and how to unlock it."""
     if session.is_shared() and not owner.shares_every_visit():
         notice = tr(
-            "This visit is locked: the owner's saved work is hidden, and yours is temporary. If this is your "
-            "server, open the link in its terminal. What you saved here then moves to your own store."
+            "This visit is locked. To see and keep your own work, open the link in the server's terminal."
         )
         st.info(notice, icon=":material/lock:")
 
@@ -99,7 +102,11 @@ def guard(subject: str = "") -> Iterator[None]:
 
 def error(failure: TokenloupeError, subject: str = "") -> None:
     lead = f"**{markup.markdown(subject.strip())}**: " if subject else ""
-    st.error(lead + markup.markdown(local(failure.message)), icon=":material/error:")
+    said = lead + markup.markdown(local(failure.message))
+    if isinstance(failure, NothingToShow):
+        st.info(said, icon=":material/filter_alt_off:")
+    else:
+        st.error(said, icon=":material/error:")
 
 
 def problems(messages: Iterable[str]) -> None:

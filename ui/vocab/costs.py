@@ -22,7 +22,7 @@ from ..url import links
 from . import choices, listing, makeup_charts, overview_charts
 from .vocabularies import Vocabularies
 
-MOST_SHOWN = 1200
+MOST_SHOWN = 300
 _EXAMPLE = "茶 龘 𠮷 ĳ ß ẞ ñ ğ ư ж ў ק ق ह ก 한 あ € ₿ ∑ 🍓 🫖"
 _COLUMNS = {
     "rank": Column(say("Rank"), ",.0f", say("One that fails on more than 1% of the set has no rank.")),
@@ -204,5 +204,7 @@ def _answer(table: pd.DataFrame, subject: str, count: int) -> None:
     )
     page.answer(
         headline,
-        sentences(tr_count("It has {count:,} character.", "It has {count:,} characters.", count), fails),
+        sentences(
+            tr_count("The set has {count:,} character.", "The set has {count:,} characters.", count), fails
+        ),
     )

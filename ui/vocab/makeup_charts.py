@@ -62,23 +62,26 @@ def shares(frame: pd.DataFrame, heading: str, most: int = 12) -> go.Figure:
 
 
 def along_ids(frame: pd.DataFrame, heading: str) -> go.Figure:
+    """Stacked steps, one shape for each script. As bars, they would be a thousand shapes."""
+    edges = [*sorted(set(frame.first_id)), frame.last_id.max() + 1]
     traces = [
         {
-            "type": "bar",
             "name": local(makeup.group_name(script)),
-            "x": ((rows.first_id + rows.last_id) / 2).tolist(),
-            "width": (rows.last_id - rows.first_id + 1).tolist(),
-            "y": rows.share.tolist(),
-            "marker": {"color": _COLOURS[script], "line": {"width": 0}},
-            "customdata": rows[["first_id", "last_id"]].to_numpy().tolist(),
-            "hovertemplate": "%{customdata[0]:,}–%{customdata[1]:,}: %{y:.1%}",
+            "x": edges,
+            "y": [
+                *(shares := rows.set_index("first_id").share.reindex(edges[:-1], fill_value=0)),
+                shares.iloc[-1],
+            ],
+            "stackgroup": "all",
+            "mode": "lines",
+            "line": {"shape": "hv", "width": 0, "color": _COLOURS[script]},
+            "fillcolor": _COLOURS[script],
+            "hovertemplate": "%{x:,}: %{y:.1%}",
         }
         for script, rows in _by_colour(frame, ["first_id", "last_id"])
     ]
     layout = {
         "title": title(heading),
-        "barmode": "stack",
-        "barcornerradius": 0,
         "height": 340,
         "margin": {"t": 40},
         "showlegend": True,

@@ -48,7 +48,9 @@ def show() -> None:
         {key: local(label) for key, label in HOLDS.items()},
         label_visibility="collapsed",
     )
-    origin = links.segmented(tr("Where the text is"), "from", origins, label_visibility="collapsed")
+    origin = links.segmented(
+        tr("Where the text is"), "from", origins, label_visibility="collapsed", wrap=True
+    )
     if origin == "upload":
         chosen = texts.uploaded(keep_names=holds == "parallel")
     else:

@@ -9,11 +9,11 @@ import streamlit as st
 
 from core import catalog
 from core.analysis import ranking
-from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
 from core.text.messages import listed, say, sentences
 
 from ...shell.language import tr
+from ...shell.page import NothingToShow
 from ...url import links
 from .. import cache, names, pickers
 from ..pickers import Pick
@@ -62,7 +62,7 @@ class Filters:
         Each model that was named gets a row, also where two share a tokenizer.
         """
         if table.empty:
-            raise TokenloupeError(
+            raise NothingToShow(
                 say("No tokenizer is left to rank on all of these corpora. Choose fewer, or widen Filters.")
             )
         passing = ranking.matching(snapshot.tokenizers, makers=self.makers, sizes=self.sizes)
@@ -70,7 +70,7 @@ class Filters:
             table[table["tokenizer"].isin(passing)], how="inner" if self.models else "left"
         )
         if rows.empty:
-            raise TokenloupeError(
+            raise NothingToShow(
                 say(
                     "None of these is measured on this text and passes the filters. Add a model, or widen "
                     "Filters."

@@ -82,7 +82,7 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure | None:
         "title": chart_parts.title(tr("Bytes per token against vocabulary size")),
         "annotations": [legend.annotation([key], 60, 60)],
         "height": HEIGHT,
-        "margin": {"t": 60, "l": 60},
+        "margin": {"t": 60, "l": 60, "b": 56, "r": 10, "autoexpand": False},
         "showlegend": False,
         "xaxis": {
             "title": {"text": markup.plotly(axis)},
@@ -91,8 +91,13 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure | None:
             "tickvals": _TICKS,
             "tickformat": "~s",
             "showgrid": True,
+            "automargin": False,
         },
-        "yaxis": {"title": {"text": tr("Bytes per token, higher is better")}, "range": [low[1], high[1]]},
+        "yaxis": {
+            "title": {"text": tr("Bytes per token, higher is better")},
+            "range": [low[1], high[1]],
+            "automargin": False,
+        },
     }
     return opening_evidence(go.Figure([line, dots], layout))
 
