@@ -8,6 +8,7 @@ from .entries import (
     find_corpus,
     folded,
     matching_corpora,
+    squeezed,
     suggestion,
     tokenizers,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "nearest",
     "notes_on",
     "search",
+    "squeezed",
     "suggestion",
     "tokenizers",
     "unpublished",

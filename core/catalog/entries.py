@@ -2,6 +2,7 @@
 
 import csv
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
@@ -101,6 +102,11 @@ def read_tables(file_name: str) -> dict[str, Any]:
 def read_rows(file_name: str) -> list[dict[str, str]]:
     with open(ROOT / "data" / file_name, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def squeezed(name: str) -> str:
+    """As `folded`, with no separators at all: "Qwen 3" is qwen3."""
+    return re.sub(r"[-_\s]", "", name.casefold())
 
 
 def folded(name: str) -> str:

@@ -10,15 +10,10 @@ from ..text.spelling import quoted
 from . import probes
 from .findings import DiffExample, Mode, Observation
 from .pair import Pair, Side
-from .wording import naming
+from .wording import examples, space_runs
 
 MAX_TRIED = 30
-FLAGS = {
-    "lstrip": say("takes the spaces before it"),
-    "rstrip": say("takes the spaces after it"),
-    "single_word": say("is matched only as a whole word"),
-    "normalized": say("is matched after normalization"),
-}
+FLAGS = ("lstrip", "rstrip", "single_word", "normalized")
 
 
 def compare(pair: Pair) -> list[Observation]:
@@ -73,24 +68,31 @@ def _only_in(pair: Pair, side: Side, other: Side) -> Iterator[Observation]:
             continue
         twins = [other.tokens.get(side.added[name].id) for name in names]
         unmarked = all(twin and twin.piece == name for name, twin in zip(names, twins, strict=True))
-        tokens = (
-            say_count("{count:,} added token", "{count:,} added tokens", len(names))
-            if kind is Kind.ADDED
-            else say_count("{count:,} special token", "{count:,} special tokens", len(names))
-        )
-        fields = {"one": side.letter, "tokens": tokens, "other": other.letter}
-        lacks = say("{one} has {tokens} that {other} lacks", **fields)
-        if unmarked:
-            claim = naming(
-                say("{one} has {tokens} that {other} holds only as ordinary vocabulary", **fields), names
-            )
-        elif len(names) > 1 and not "".join(names).strip(" ▁"):
-            sizes = sorted(map(len, names))
-            claim = say(
-                "{claim}: runs of {least} to {most} spaces.", claim=lacks, least=sizes[0], most=sizes[-1]
+        sides, count = {"one": side.letter, "other": other.letter}, len(names)
+        if kind is Kind.ADDED:
+            lacks = say_count(
+                "{one} has {count:,} added token that {other} lacks.",
+                "{one} has {count:,} added tokens that {other} lacks.",
+                count,
+                **sides,
             )
         else:
-            claim = naming(lacks, names)
+            lacks = say_count(
+                "{one} has {count:,} special token that {other} lacks.",
+                "{one} has {count:,} special tokens that {other} lacks.",
+                count,
+                **sides,
+            )
+        is_spaces = count > 1 and not "".join(names).strip(" ▁")
+        ordinary = say_count(
+            "In {other} it is ordinary vocabulary.",
+            "In {other} they are ordinary vocabulary.",
+            count,
+            other=other.letter,
+        )
+        claim = sentences(
+            lacks, space_runs(names) if is_spaces else examples(names), ordinary if unmarked else None
+        )
         yield Observation(claim, _search(pair, names, partial(_gives_token, pair, side)))
 
 
@@ -117,19 +119,20 @@ def _matched_differently(pair: Pair, side: Side, other: Side, common: list[str])
         )
         yield finding(names, claim)
     only_here = _flags(side) - _flags(other)
-    for flag, meaning in FLAGS.items():
+    for flag in FLAGS:
         if flag == "normalized" and not pair.same_format:  # Only tokenizer.json has the choice.
             continue
         if names := [name for name in common if (name, flag) in only_here]:
-            claim = say(
-                "In {one}, {token} {does} ({flag}); in {other} not.",
-                one=side.letter,
-                token=quoted(names[0]),
-                does=meaning,
-                flag=flag,
-                other=other.letter,
-            )
-            yield finding(names, claim)
+            yield finding(names, _describe_flag(flag, one=side.letter, token=quoted(names[0])))
+
+
+def _describe_flag(flag: str, **fields: str) -> str:
+    return {
+        "lstrip": say("Only in {one}, {token} takes the spaces before it (lstrip).", **fields),
+        "rstrip": say("Only in {one}, {token} takes the spaces after it (rstrip).", **fields),
+        "single_word": say("Only in {one}, {token} must be a whole word (single_word).", **fields),
+        "normalized": say("Only in {one}, {token} is matched after normalization.", **fields),
+    }[flag]
 
 
 def _flags(side: Side) -> set[tuple[str, str]]:

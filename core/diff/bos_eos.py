@@ -11,11 +11,10 @@ TEXT = "Hello"
 
 
 def compare(pair: Pair) -> list[Observation]:
-    a, b = _around(pair.a), _around(pair.b)
-    if a != b:
+    if claim := contrast(pair, _describe):
         ids_a, ids_b = (tuple(side.tokenizer.encode(TEXT, bos_eos=True)) for side in (pair.a, pair.b))
         example = DiffExample(TEXT, ids_a, ids_b, Mode.BOS_EOS) if ids_a != ids_b else None
-        return [Observation(contrast(_describe(*a), _describe(*b)), example)]
+        return [Observation(claim, example)]
     joined_a, joined_b = _pair_template(pair.a), _pair_template(pair.b)
     if joined_a and joined_b and joined_a != joined_b:
         claim = say(
@@ -27,27 +26,21 @@ def compare(pair: Pair) -> list[Observation]:
     return []
 
 
-def _around(side: Side) -> tuple[list[str], list[str]]:
-    before, after = ([_name(side, token_id) for token_id in ids] for ids in side.tokenizer.around)
-    return before, after
-
-
 def _name(side: Side, token_id: int) -> str:
     return quoted(side.tokens[token_id].piece) if token_id in side.tokens else f"#{token_id}"
 
 
-def _describe(before: list[str], after: list[str]) -> str:
-    if before and after:
+def _describe(side: Side, one: str) -> str:
+    first, last = (listed([_name(side, token_id) for token_id in ids]) for ids in side.tokenizer.around)
+    if first and last:
         return say(
-            "puts {first} before a document and {last} after it", first=listed(before), last=listed(after)
+            "{one} puts {first} before a document and {last} after it.", one=one, first=first, last=last
         )
-    if before:
-        return say("puts {tokens} before a document", tokens=listed(before))
-    return (
-        say("puts {tokens} after a document", tokens=listed(after))
-        if after
-        else say("puts nothing around a document")
-    )
+    if first:
+        return say("{one} puts {tokens} before a document.", one=one, tokens=first)
+    if last:
+        return say("{one} puts {tokens} after a document.", one=one, tokens=last)
+    return say("{one} puts nothing around a document.", one=one)
 
 
 def _pair_template(side: Side) -> str | None:

@@ -16,25 +16,16 @@ from .wording import changed, contrast, in_pieces
 MAX_SUSPECTS = 40
 MAX_NEIGHBOURS = 3000
 SCORE_TOLERANCE = 1e-4  # One file may hold in single precision what the other holds in double.
-METHODS = {
-    "BPE": say("merges pairs in a fixed order (BPE)"),
-    "Unigram": say("picks the cut with the best total score (Unigram)"),
-    "WordPiece": say("takes the longest piece that fits, from the left (WordPiece)"),
-    "WordLevel": say("looks up whole words"),
-    "words": say("looks up whole words"),
-    "bytes": say("gives each byte an id"),
-    "characters": say("gives each character an id"),
-}
 
 
 def compare(pair: Pair) -> list[Observation]:
     a, b = pair.a.tokenizer.algorithm, pair.b.tokenizer.algorithm
     if a != b:
-        if a not in METHODS or b not in METHODS:
+        if not (methods := contrast(pair, _describe_method)):
             return []
         alike = (e for e in pair.disagreements if pair.a.normal(e.text) == pair.b.normal(e.text))
         example = _search(pair, []) or next((e for e in alike if not pair.bridged(e)), None)
-        return [Observation(contrast(METHODS[a], METHODS[b]), example)]
+        return [Observation(methods, example)]
     findings = [*_merges(pair)] if a == "BPE" else [*_scores(pair)] if a == "Unigram" else []
     if pair.same_format and not pair.written_alike("model"):
         example = _search(pair, []) or (_any_recut(pair) if pair.same_pieces else None)
@@ -46,6 +37,17 @@ def compare(pair: Pair) -> list[Observation]:
         )
         findings.append(Observation(claim, example))
     return findings
+
+
+def _describe_method(side: Side, one: str) -> str | None:
+    return {
+        "BPE": say("{one} merges pairs in a fixed order (BPE).", one=one),
+        "Unigram": say("{one} picks the cut with the best total score (Unigram).", one=one),
+        "WordPiece": say("{one} takes the longest piece that fits, from the left (WordPiece).", one=one),
+        **dict.fromkeys(("WordLevel", "words"), say("{one} looks up whole words.", one=one)),
+        "bytes": say("{one} gives each byte an id.", one=one),
+        "characters": say("{one} gives each character an id.", one=one),
+    }.get(side.tokenizer.algorithm)
 
 
 def _only_merges_differ(pair: Pair, example: DiffExample) -> bool:

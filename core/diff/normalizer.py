@@ -4,54 +4,50 @@ import unicodedata
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import NamedTuple
 
 from ..explain.stages import Opaque
-from ..text.messages import say
+from ..text.messages import say, sentences
 from ..text.spelling import quoted
 from . import probes
 from .findings import DiffExample, Observation
 from .pair import Pair, Side
-from .wording import changed, contrast, literals
+from .wording import changed, literals
 
 CHUNK = 256
 
 
-class Rewriting(NamedTuple):
-    before: str
-    after: str
-    does: str
-    does_not: str
-
-
-REWRITINGS = (
-    Rewriting("Paris", "paris", say("lower-cases the text"), say("keeps capitals")),
-    Rewriting("café", "cafe", say("strips accents"), say("keeps them")),
-    Rewriting("cafe\u0301", "cafe", say("strips combining accents"), say("keeps them")),
-    Rewriting(
-        "ﬁｎｅ", "fine", say("turns ligatures and full-width letters into plain ones"), say("keeps them")
-    ),
-    Rewriting(
-        "cafe\u0301",
-        "café",
-        say("joins a letter and its combining accent into one character"),
-        say("leaves them two"),
-    ),
-    Rewriting(
-        "café",
-        "cafe\u0301",
-        say("splits an accented letter into the letter and its accent"),
-        say("leaves it one"),
-    ),
-    Rewriting("one\ntwo", "one two", say("turns line breaks into spaces"), say("keeps them")),
-    Rewriting("one   two", "one two", say("shortens a run of spaces to one"), say("keeps every space")),
-    Rewriting("  word", "word", say("removes spaces from the start of the text"), say("keeps them")),
-    Rewriting("word  ", "word", say("removes spaces from the end of the text"), say("keeps them")),
-    Rewriting("中文", " 中  文 ", say("puts spaces around each Chinese character"), say("does not")),
-    Rewriting("be\x07ll", "bell", say("removes control characters"), say("keeps them")),
-    Rewriting("one\ttwo", "one two", say("turns tabs into spaces"), say("keeps them")),
-    Rewriting("one\u00a0two", "one two", say("turns a no-break space into a plain one"), say("keeps it")),
-)
+def _rewritings(**sides: str) -> dict[tuple[str, str], str]:
+    """Describe each well-known rewriting, by a text and what `one` makes of it while `other` keeps it."""
+    return {
+        ("Paris", "paris"): say("{one} lower-cases the text; {other} keeps capitals.", **sides),
+        ("café", "cafe"): say("{one} strips accents; {other} keeps them.", **sides),
+        ("cafe\u0301", "cafe"): say("{one} strips combining accents; {other} keeps them.", **sides),
+        ("ﬁｎｅ", "fine"): say(
+            "{one} turns ligatures and full-width letters into plain ones; {other} does not.", **sides
+        ),
+        ("cafe\u0301", "café"): say(
+            "{one} joins a letter and its combining accent; {other} does not.", **sides
+        ),
+        ("café", "cafe\u0301"): say("{one} splits an accent off its letter; {other} does not.", **sides),
+        ("one\ntwo", "one two"): say("{one} turns line breaks into spaces; {other} keeps them.", **sides),
+        ("one   two", "one two"): say(
+            "{one} shortens a run of spaces to one; {other} keeps every space.", **sides
+        ),
+        ("  word", "word"): say(
+            "{one} removes spaces from the start of the text; {other} keeps them.", **sides
+        ),
+        ("word  ", "word"): say(
+            "{one} removes spaces from the end of the text; {other} keeps them.", **sides
+        ),
+        ("中文", " 中  文 "): say(
+            "{one} puts spaces around each Chinese character; {other} does not.", **sides
+        ),
+        ("be\x07ll", "bell"): say("{one} removes control characters; {other} keeps them.", **sides),
+        ("one\ttwo", "one two"): say("{one} turns tabs into spaces; {other} keeps them.", **sides),
+        ("one\u00a0two", "one two"): say(
+            "{one} turns a no-break space into a plain one; {other} keeps it.", **sides
+        ),
+    }
 
 
 def compare(pair: Pair) -> list[Observation]:
@@ -60,22 +56,22 @@ def compare(pair: Pair) -> list[Observation]:
     shows = partial(_rewriting_matters, pair)
     findings = list(_dummy_space(pair))
     told = set()
-    for known in REWRITINGS:
-        doers = [(x, y) for x, y in pair.both_ways if x.normal(known.before) == known.after]
-        topic = unicodedata.normalize("NFC", known.before)
-        if len(doers) == 1 and topic not in told and (example := pair.find([known.before], shows)):
+    for before, after in _rewritings(one="", other=""):
+        doers = [(x, y) for x, y in pair.both_ways if x.normal(before) == after]
+        topic = unicodedata.normalize("NFC", before)
+        if len(doers) == 1 and topic not in told and (example := pair.find([before], shows)):
             told.add(topic)
             doer, other = doers[0]
-            kept = other.normal(known.before) == known.before
-            otherwise = known.does_not if kept else _describe(other, known.before)
-            findings.append(
-                Observation(contrast(known.does, otherwise, (doer.letter, other.letter)), example)
-            )
+            if other.normal(before) == before:
+                claim = _rewritings(one=doer.letter, other=other.letter)[before, after]
+            else:
+                claim = sentences(_describe(doer, before), _describe(other, before))
+            findings.append(Observation(claim, example))
     # That ▁ in the input is read as a space is worth a sentence only where there is nothing else to say.
     rest = (text for text in _rewritten_differently(pair) if not (findings and "▁" in text))
     if not told and (example := pair.find(rest, shows)):
         a, b = (_describe(side, example.text) for side in (pair.a, pair.b))
-        findings.append(Observation(contrast(a, b), example))
+        findings.append(Observation(sentences(a, b), example))
     if not findings and pair.same_format:
         changes = changed(*pair.settings("normalizer"))
         return [
@@ -106,10 +102,12 @@ def _dummy_space(pair: Pair) -> Iterator[Observation]:
 def _describe(side: Side, text: str) -> str:
     normal = side.normal(text)
     if normal == text:
-        return say("leaves {text} as it is", text=quoted(text))
+        return say("{one} leaves {text} as it is.", one=side.letter, text=quoted(text))
     if normal:
-        return say("rewrites {text} as {result}", text=quoted(text), result=quoted(normal))
-    return say("removes {text}", text=quoted(text))
+        return say(
+            "{one} rewrites {text} as {result}.", one=side.letter, text=quoted(text), result=quoted(normal)
+        )
+    return say("{one} removes {text}.", one=side.letter, text=quoted(text))
 
 
 def _rewritten_differently(pair: Pair) -> Iterator[str]:

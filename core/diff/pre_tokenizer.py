@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from ..explain.json_stages import JsonStages
 from ..explain.stages import Opaque
-from ..text.messages import prefixed, say
+from ..text.messages import prefixed, say, sentences
 from ..text.spelling import quoted
 from . import probes
 from .findings import DiffExample, Mode, Observation
@@ -24,9 +24,8 @@ def compare(pair: Pair) -> list[Observation]:
     findings = list(_dummy_space(pair))
     spaces_told = False  # Once it is, any text with a space would only show that again.
     for describe, texts in ((_digits, probes.NUMBERS), (_spaces, ("a word", "of the"))):
-        a, b = map(describe, sides)
-        if a and b and a != b and (example := pair.find(texts, shows)):
-            findings.append(Observation(contrast(a, b), example))
+        if (claim := contrast(pair, describe)) and (example := pair.find(texts, shows)):
+            findings.append(Observation(claim, example))
             spaces_told = describe is _spaces
     for topic, samples in probes.TOPICS.items():
         if example := pair.find(
@@ -65,37 +64,37 @@ def _splits_differ(pair: Pair, example: DiffExample) -> bool:
 
 
 def _describe_splits(pair: Pair, text: str) -> str:
-    def action(side: Side, subject: str) -> str:
-        pieces = _pieces(side, text)
+    def describe(side: Side) -> str:
+        pieces, fields = _pieces(side, text), {"one": side.letter, "text": quoted(text)}
         if pieces != [side.normal(text).encode()]:
-            return say("cuts {text} into {pieces}", text=subject, pieces=in_pieces(pieces))
+            return say("{one} cuts {text} into {pieces}.", pieces=in_pieces(pieces), **fields)
         if side.stages.cuts_text:
-            return say("keeps {text} whole", text=subject)
-        return say("has no pre-tokenizer, and keeps {text} whole", text=subject)
+            return say("{one} keeps {text} whole.", **fields)
+        return say("{one} has no pre-tokenizer, and keeps {text} whole.", **fields)
 
-    return contrast(action(pair.a, quoted(text)), action(pair.b, say("it")))
+    return sentences(describe(pair.a), describe(pair.b))
 
 
-def _digits(side: Side) -> str | None:
+def _digits(side: Side, one: str) -> str | None:
     sizes = [len(piece) for piece in _pieces(side, LONG_NUMBER)]
     if sum(sizes) != len(LONG_NUMBER):
         return None
     if len(sizes) == 1:
-        return say("sets no limit on the digits in a token")
+        return say("{one} sets no limit on the digits in a token.", one=one)
     if max(sizes) == 1:
-        return say("splits digits one by one")
+        return say("{one} splits digits one by one.", one=one)
     if sizes[0] < sizes[-1]:
-        return say("keeps up to {count} digits together, counted from the right", count=max(sizes))
-    return say("keeps up to {count} digits together", count=max(sizes))
+        return say("{one} keeps up to {count} digits together, from the right.", one=one, count=max(sizes))
+    return say("{one} keeps up to {count} digits together.", one=one, count=max(sizes))
 
 
-def _spaces(side: Side) -> str | None:
+def _spaces(side: Side, one: str) -> str | None:
     return {
-        (b"a", b" word"): say("attaches a space to the word after it"),
-        (b"a ", b"word"): say("attaches a space to the word before it"),
-        (b"a", b" ", b"word"): say("keeps a space apart from the words around it"),
-        (b"a", b"word"): say("drops the spaces between words"),
-        (b"a word",): say("does not cut between words"),
+        (b"a", b" word"): say("{one} attaches a space to the word after it.", one=one),
+        (b"a ", b"word"): say("{one} attaches a space to the word before it.", one=one),
+        (b"a", b" ", b"word"): say("{one} keeps a space apart from the words around it.", one=one),
+        (b"a", b"word"): say("{one} drops the spaces between words.", one=one),
+        (b"a word",): say("{one} does not cut between words.", one=one),
     }.get(tuple(_pieces(side, "a word")))
 
 

@@ -1,13 +1,15 @@
 """What becomes of characters that have no token, and differences that no stage accounts for."""
 
+from functools import partial
+
 from ..explain.json_stages import JsonStages
 from ..formats.tokenizer_json import JsonTokenizer
-from ..text.messages import say
+from ..text.messages import say, sentences
 from ..text.spelling import quoted
 from . import probes
 from .findings import Observation
 from .pair import Pair, Side
-from .wording import changed
+from .wording import changed, contrast
 
 RARE = ("𓀀𓀁", "ꙮ꧁", "\x04\x06", "\U000f0000\U000f0001")
 
@@ -17,13 +19,9 @@ def compare(pair: Pair) -> list[Observation]:
         if all(text in side.normal(text) for side in (pair.a, pair.b)) and not _spelled_differently(
             pair, text
         ):
-            a, b = (
-                _describe_handling(pair.a, text, pair.same_pieces),
-                _describe_handling(pair.b, text, pair.same_pieces),
-            )
-            if a and b and a != b and (example := next(pair.run([text]), None)):
-                claim = say("Where there is no token for a character, A {a}; B {b}.", a=a, b=b)
-                return [Observation(claim, example)]
+            claim = contrast(pair, partial(_describe_handling, text, pair.same_pieces))
+            if claim and (example := next(pair.run([text]), None)):
+                return [Observation(sentences(say("Some characters have no token."), claim), example)]
     return []
 
 
@@ -35,16 +33,17 @@ def _spelled_differently(pair: Pair, text: str) -> bool:
     return "".join(a.spelled(text)) != "".join(b.spelled(text))
 
 
-def _describe_handling(side: Side, text: str, by_name: bool) -> str | None:
+def _describe_handling(text: str, by_name: bool, side: Side, one: str) -> str | None:
     tokens = [side.tokens[token_id] for token_id in side.tokenizer.encode(text)]
+    data = b"".join(token.data for token in tokens)
     if unknown := [token for token in tokens if token.id == side.tokenizer.unk_id]:
         name = quoted(unknown[0].piece) if by_name else say("unknown token")
         if len(unknown) > 1:
-            return say("gives one {token} for each", token=name)
-        return say("gives one {token} for a whole run of them", token=name)
-    if not b"".join(token.data for token in tokens).strip():
-        return say("drops it")
-    return say("spells it in bytes") if text.encode() in b"".join(token.data for token in tokens) else None
+            return say("{one} gives one {token} for each.", one=one, token=name)
+        return say("{one} gives one {token} for a whole run of them.", one=one, token=name)
+    if not data.strip():
+        return say("{one} drops them.", one=one)
+    return say("{one} spells them in bytes.", one=one) if text.encode() in data else None
 
 
 def unexplained(pair: Pair, *, quiet: bool) -> Observation | None:

@@ -12,7 +12,7 @@ from ..text.scripts import CLASSES, SCRIPTS, script_name
 from ..text.spelling import quoted
 from .findings import DiffExample, Observation
 from .pair import Pair, Side
-from .wording import naming
+from .wording import examples, space_runs
 
 MAX_TRIED = 2000
 SPACE_RUNS = say("runs of spaces")
@@ -48,21 +48,21 @@ def _describe_surplus(pair: Pair, side: Side, other: Side, count: int, mutual: b
     fields = {"one": side.letter, "other": other.letter}
     if mutual:
         return say_count(
-            "{one} has {count:,} token that {other} lacks",
-            "{one} has {count:,} tokens that {other} lacks",
+            "{one} has {count:,} token that {other} lacks.",
+            "{one} has {count:,} tokens that {other} lacks.",
             count,
             **fields,
         )
     sizes = {"shared": len(pair.shared), "count": count}
     if moved:
         return say(
-            "{one} has the larger vocabulary: all {shared:,} tokens of {other}, and {count:,} more",
+            "{one} has the larger vocabulary: all {shared:,} tokens of {other}, and {count:,} more.",
             **fields,
             **sizes,
         )
     return say(
         "{one} has the larger vocabulary: all {shared:,} tokens of {other} under the same ids, and "
-        "{count:,} more",
+        "{count:,} more.",
         **fields,
         **sizes,
     )
@@ -97,17 +97,13 @@ def _example(pair: Pair, side: Side, tokens: Sequence[Token]) -> DiffExample | N
 def _finding(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Observation:
     groups = Counter(map(_group, tokens))
     if set(groups) == {SPACE_RUNS} and len(tokens) > 1:
-        sizes = [len(token.data) for token in tokens]
-        claim: str = say(
-            "{claim}, all of them runs of spaces, from {least} to {most} long.",
-            claim=lead,
-            least=min(sizes),
-            most=max(sizes),
-        )
+        claim = sentences(lead, space_runs([token.data for token in tokens]))
     else:
         shown = sorted(tokens[: MAX_TRIED * 5], key=_legibility)
         marked = side.tokenizer.algorithm == "WordPiece"
-        claim = naming(lead, [t.piece if marked or t.kind is Kind.BYTE else t.data for t in shown])
+        claim = sentences(
+            lead, examples([t.piece if marked or t.kind is Kind.BYTE else t.data for t in shown])
+        )
         if len(tokens) >= 20:
             common = [(name, n / len(tokens)) for name, n in groups.most_common(3) if name]
             shares = [

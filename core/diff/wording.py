@@ -1,27 +1,33 @@
-"""Small pieces of the report's sentences."""
+"""Sentences that several stages share."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..text.messages import listed, say
+from ..text.messages import listed, say, say_count, sentences
 from ..text.spelling import quoted
+from .pair import Pair, Side
 
 _SHOWN = 3
 
 
-def contrast(does: str, other_does: str, letters: tuple[str, str] = ("A", "B")) -> str:
-    """Say what each tokenizer does, given two predicates such as "keeps capitals"."""
-    one, other = letters
-    return say("{one} {does}; {other} {other_does}.", one=one, does=does, other=other, other_does=other_does)
+def contrast(pair: Pair, describe: Callable[[Side, str], str | None]) -> str | None:
+    """Give a sentence on each tokenizer, if they differ. `describe` takes a side and what to call it."""
+    a, b = describe(pair.a, "A"), describe(pair.b, "B")
+    return sentences(a, b) if a and b and a != describe(pair.b, "A") else None
 
 
-def naming(claim: str, items: Sequence[str | bytes]) -> str:
-    """End a claim with all of a few items, or the first of many."""
+def examples(items: Sequence[str | bytes]) -> str:
+    """Name all of a few items, or the first of many."""
     names = listed([quoted(item) for item in items[:_SHOWN]])
     if len(items) > _SHOWN:
-        return say("{claim}, such as {items}.", claim=claim, items=names)
-    return say("{claim}: {items}.", claim=claim, items=names)
+        return say("Among them are {items}.", items=names)
+    return say_count("It is {items}.", "They are {items}.", len(items), items=names)
+
+
+def space_runs(runs: Sequence[str | bytes]) -> str:
+    sizes = sorted(map(len, runs))
+    return say("They are runs of {least} to {most} spaces.", least=sizes[0], most=sizes[-1])
 
 
 def in_pieces(pieces: Iterable[bytes]) -> str:

@@ -3,13 +3,13 @@
 import math
 import numbers
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
+from ..catalog import squeezed
 from ..errors import TokenloupeError
 from ..formats import FileChoices
 from ..measuring.local import EngineChoice
@@ -103,13 +103,13 @@ class MeasureOptions(SaveChoices, ScaleChoices, ReadChoices, FileChoices):
         given, flag = getattr(self, option), f"--{option.replace('_', '-')}"
         values = dict(given) if isinstance(given, Mapping) else {None: given}
         default, named = values.pop(None, None), {str(name): value for name, value in values.items()}
-        known = {_loosely(name) for pair in names for name in pair if name}
-        if strangers := [name for name in named if _loosely(name) not in known]:
+        known = {squeezed(name) for pair in names for name in pair if name}
+        if strangers := [name for name in named if squeezed(name) not in known]:
             models = listed([model for model, _ in names], either=True)
             raise TokenloupeError(f"{flag} names {strangers[0]!r}, which is not measured. Name {models}.")
-        loose = {_loosely(name): value for name, value in named.items()}
+        loose = {squeezed(name): value for name, value in named.items()}
         found = [
-            named.get(model, loose.get(_loosely(model), loose.get(_loosely(tokenizer or ""), default)))
+            named.get(model, loose.get(squeezed(model), loose.get(squeezed(tokenizer or ""), default)))
             for model, tokenizer in names
         ]
         return [None if value is None else checked(flag, value) for value in found]
@@ -138,7 +138,3 @@ def _inputs(sources: Sequence[Source]) -> Iterator[os.stat_result]:
     yield from map(os.stat, {file.path for source in sources for file in source.files})
     with suppress(OSError, ValueError, AttributeError):
         yield os.fstat(sys.stdin.fileno())
-
-
-def _loosely(name: str) -> str:
-    return re.sub(r"[-_\s]", "", name.casefold())

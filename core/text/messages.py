@@ -176,7 +176,7 @@ def _write_sentences(language: Language, parts: list[str]) -> str:
 def _fill(language: Language, template: str, fields: Mapping[str, Any]) -> str:
     if language is ENGLISH:
         return template.format_map(fields)
-    return _LocalFormatter(language).vformat(template, (), fields)
+    return _LocalFormatter(language).fill(template, fields)
 
 
 class _LocalFormatter(Formatter):
@@ -184,6 +184,15 @@ class _LocalFormatter(Formatter):
 
     def __init__(self, language: Language) -> None:
         self._language = language
+
+    def fill(self, template: str, fields: Mapping[str, Any]) -> str:
+        """A full-width bracket has its own space, so the template's goes after a field that ends in one."""
+        text = ""
+        for literal, name, spec, conversion in self.parse(template):
+            text += literal.removeprefix(" ") if text.endswith("）") else literal
+            if name:
+                text += self.format_field(self.convert_field(fields[name], conversion), spec or "")
+        return text
 
     def format_field(self, value: Any, format_spec: str) -> str:
         from babel import numbers

@@ -76,7 +76,7 @@ def test_gpt2_with_one_edit(real, edit, stage, words):
     ("edit", "stage", "words"),
     [
         (put(normalizer={"type": "NFC"}), "normalizer", "B joins a letter and its combining accent"),
-        (put(normalizer={"type": "NFD"}), "normalizer", "B splits an accented letter"),
+        (put(normalizer={"type": "NFD"}), "normalizer", "B splits an accent off its letter"),
         (put(normalizer={"type": "NFKC"}), "normalizer", "B turns ligatures"),
         (put(normalizer={"type": "StripAccents"}), "normalizer", "B strips combining accents"),
         (put(normalizer={"type": "Nmt"}), "normalizer", "B turns line breaks into spaces"),
@@ -103,7 +103,7 @@ def test_gpt2_with_one_edit(real, edit, stage, words):
         (
             splitting(r"\d{1,3}(?=(\d{3})*\b)"),
             "pre_tokenizer",
-            "3 digits together, counted from the right",
+            "3 digits together, from the right",
         ),
         (splitting("ough"), "pre_tokenizer", "“ough”"),
         (swap(0, 2000), "merges", "the other way round"),
@@ -111,7 +111,7 @@ def test_gpt2_with_one_edit(real, edit, stage, words):
         (
             lambda s: s["added_tokens"].append(added("the", 1169)),
             "added_tokens",
-            "only as ordinary vocabulary",
+            "In A it is ordinary vocabulary",
         ),
         (
             lambda s: s["added_tokens"].append(added("<x>", NEXT_ID, special=True)),
@@ -121,7 +121,7 @@ def test_gpt2_with_one_edit(real, edit, stage, words):
         (lambda s: s["added_tokens"][0].update(special=False), "added_tokens", "in B it is always matched"),
         (lambda s: s["added_tokens"][0].update(lstrip=True), "added_tokens", "takes the spaces before it"),
         (lambda s: s["added_tokens"][0].update(rstrip=True), "added_tokens", "takes the spaces after it"),
-        (lambda s: s["added_tokens"][0].update(single_word=True), "added_tokens", "only as a whole word"),
+        (lambda s: s["added_tokens"][0].update(single_word=True), "added_tokens", "must be a whole word"),
         (
             put(
                 post_processor={
@@ -131,7 +131,7 @@ def test_gpt2_with_one_edit(real, edit, stage, words):
                 }
             ),
             "bos_eos",
-            "A puts nothing around a document; B puts “!” before a document and “<|endoftext|>” after it.",
+            "A puts nothing around a document. B puts “!” before a document and “<|endoftext|>” after it.",
         ),
     ],
 )
@@ -153,7 +153,7 @@ def test_one_edit_is_named_and_shown(small, edit, stage, words):
         (replacing("a", "a"), "normalizer", "A has none; B has Replace"),
         (option("model", ignore_merges=True), "merges", "ignore_merges is false in A and true in B"),
         (swap(0, 1), "merges", "A makes “ t” before “ a”"),  # They never compete for a byte.
-        (grow, "vocabulary", "1 more: “ they're”"),  # No merge makes it.
+        (grow, "vocabulary", "1 more. It is “ they're”"),  # No merge makes it.
         (lambda s: s["added_tokens"][0].update(normalized=False), "added_tokens", "after normalization"),
         (put(decoder={"type": "Fuse"}), "unknown", "Only decoding differs (A has ByteLevel; B has Fuse)"),
         (option("model", fuse_unk=True), "unknown", "fuse_unk is false in A and true in B"),

@@ -53,7 +53,7 @@ def test_the_command_takes_a_pattern(cli, small, tmp_path):
 
 def test_ranks_with_the_wrong_pattern(small, tmp_path):
     found = only("pre_tokenizer", small, as_ranks(small, tmp_path, "cl100k"))
-    assert "A sets no limit on the digits in a token; B keeps up to 3 digits together." in found.summary
+    assert "A sets no limit on the digits in a token. B keeps up to 3 digits together." in found.summary
 
 
 def test_a_merge_removed_shows_against_ranks(small, tmp_path):
@@ -67,7 +67,10 @@ def test_a_bare_vocabulary_and_merges_differ_only_in_added_tokens(real, tmp_path
     (tmp_path / "vocab.json").write_text(json.dumps(model["vocab"]), encoding="utf-8")
     (tmp_path / "merges.txt").write_text("\n".join(["#version: 0.2", *model["merges"]]), encoding="utf-8")
     found = only("added_tokens", real("gpt2"), load(tmp_path))
-    assert found.summary == "A has 1 special token that B holds only as ordinary vocabulary: “<|endoftext|>”."
+    assert (
+        found.summary
+        == "A has 1 special token that B lacks. It is “<|endoftext|>”. In B it is ordinary vocabulary."
+    )
     assert found.example.ids_a == (50256,)
 
 
@@ -116,10 +119,10 @@ def without_byte_fallback(model):
         ),
         (lambda m: setattr(piece(m, "in"), "score", -5000), "merges", "A makes “in” before"),
         (lambda m: setattr(piece(m, "▁the"), "type", 5), "merges", "unused pieces"),
-        (lambda m: m.pieces.add(piece="▁thee", score=-3000), "vocabulary", "1 more: “ thee”"),
+        (lambda m: m.pieces.add(piece="▁thee", score=-3000), "vocabulary", "1 more. It is “ thee”"),
         (lambda m: m.pieces.add(piece="<tool>", type=4), "added_tokens", "1 added token that A lacks"),
         (lambda m: setattr(m.trainer_spec, "bos_piece", "</s>"), "bos_eos", "A puts “<s>” before"),
-        (without_byte_fallback, "unknown", "A spells it in bytes; B gives one “<unk>”"),
+        (without_byte_fallback, "unknown", "A spells them in bytes. B gives one “<unk>”"),
     ],
 )
 def test_a_sentencepiece_model_with_one_edit(mistral, edit, stage, words):

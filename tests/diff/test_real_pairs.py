@@ -31,7 +31,7 @@ def test_the_two_berts_differ_in_the_normalizer(real):
 
 def test_p50k_is_gpt2_with_runs_of_spaces(real):
     found = only("vocabulary", real("gpt2"), real("p50k"))
-    assert "24 more, all of them runs of spaces, from 2 to 25 long" in found.summary
+    assert "24 more. They are runs of 2 to 25 spaces" in found.summary
     assert found.example[:3] == ("  ", (220, 220), (50257,))
 
 
@@ -39,9 +39,9 @@ def test_digits_are_told_once(real):
     found = checked(real("gpt2"), real("smollm2"))
     assert (
         found["pre_tokenizer"].findings[0].claim
-        == "A sets no limit on the digits in a token; B splits digits one by one."
+        == "A sets no limit on the digits in a token. B splits digits one by one."
     )
-    assert "A spells it in bytes; B drops it" in found["unknown"].summary
+    assert "A spells them in bytes. B drops them" in found["unknown"].summary
 
 
 def test_tokenizers_with_nothing_in_common(real):
@@ -74,7 +74,7 @@ def test_sentencepiece_splits_digits_through_its_vocabulary(real, small):
 def test_the_built_in_tokenizers(real):
     found = checked(real("byt5"), real("ascii-chars"))
     assert "B lower-cases the text" in found["normalizer"].summary
-    assert found["merges"].summary == "A gives each byte an id; B gives each character an id."
+    assert found["merges"].summary == "A gives each byte an id. B gives each character an id."
 
 
 def test_the_command_gives_one_row_a_stage(cli, real):

@@ -63,10 +63,8 @@ def show(snapshot: Snapshot) -> None:
         figures.show(chart, "evidence", file=file)
         st.caption(
             tr(
-                "Exact documents decode to their input. In garbled ones, decoding breaks characters that "
-                "the ids "
-                "keep. Fragments are tokens that are not whole characters. Rényi efficiency (α = 2.5) is how "
-                "evenly the ids are used, up to 1."
+                "Exact documents decode to their input. In garbled ones, decoding breaks characters. "
+                "Fragments are parts of characters. Rényi efficiency is 1 if all ids are used equally."
             )
         )
     _documents(corpus, model, baseline)

@@ -48,13 +48,7 @@ def show(snapshot: Snapshot) -> None:
         with top:
             page.answer(*drawn.answer)
         board.show(drawn)
-    st.caption(
-        tr(
-            "Only parallel text can compare languages, such as FLORES: the same sentences, translated by "
-            "people. "
-            "Web corpora say different things. Add your own translations on Your Data."
-        )
-    )
+    st.caption(tr("These are the same sentences in each language. Add your own translations on Your Data."))
 
 
 def _parallel(snapshot: Snapshot) -> Parallel:

@@ -24,9 +24,8 @@ from .work import DesignStage, titled
 
 EXAMPLE = say("This is a worked example, on source code that comes with Python.")
 RULE = say(
-    "The advice adds tokens while a thousand more save {step:.1%}, and prefers a number that the text is "
-    "large enough for. It keeps the base if they save under {extend:.0%} in all, and starts again if that "
-    "beats every extension by {again:.0%}.",
+    "The advice is to extend while a thousand tokens save {step:.1%}, if all save {extend:.0%}, "
+    "and to start again if that is {again:.0%} better.",
     step=decision.WORTH_PER_THOUSAND,
     extend=decision.WORTH_EXTENDING,
     again=decision.WORTH_STARTING_AGAIN,

@@ -1,6 +1,5 @@
 """The pickers of models and corpora. The link holds each model by the name that was typed."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 from core import catalog
 from core.analysis import labels as analysis_labels
 from core.analysis.tokenizers import precedence, saved
+from core.catalog import squeezed
 from core.catalog.names import SharedVocabulary
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
@@ -130,9 +130,9 @@ def _pick(snapshot: Snapshot, name: str, chats: bool = False) -> Pick:
                 id=id_,
             )
             raise TokenloupeError(hidden)
-        return Pick(name, id_, name, "" if _plain(name) in (_plain(id_), _plain(labels[id_])) else id_)
+        return Pick(name, id_, name, "" if squeezed(name) in (squeezed(id_), squeezed(labels[id_])) else id_)
     for id_, label in labels.items():
-        if _plain(label) == _plain(name):
+        if squeezed(label) == squeezed(name):
             return Pick(id_, id_, label)
     if chats and catalog.unpublished(name):
         return Pick(name, "", name)
@@ -201,17 +201,13 @@ def _choices(labels: Mapping[str, str]) -> Choices:
         keywords = [name for name in dict.fromkeys(others) if name and name not in (label, id_)]
         options.append(Option(id_, label, keywords="\n".join(keywords)))
         for name in (label, id_, *keywords):
-            by_name.setdefault(_plain(name), options[-1])
+            by_name.setdefault(squeezed(name), options[-1])
     by_id = {option.value: option for option in options}
 
     def find(name: str) -> Option:
-        if found := by_id.get(name) or by_name.get(_plain(name)):
+        if found := by_id.get(name) or by_name.get(squeezed(name)):
             return found
         unknown = say("Nothing here is called “{name}”.", name=shorten(name, 60))
         raise TokenloupeError(sentences(unknown, catalog.suggestion(shorten(name, 60), labels.values())))
 
     return Choices(options, find)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold())

@@ -87,21 +87,22 @@ def _headline(rows: Sequence[Row], requests: int) -> str:
         if leads:
             return say("{model} receives the fewest tokens: {tokens:,} a month.", **fields)
         return say("{model} receives {tokens:,} tokens a month.", **fields)
-    cost = dollars(best["monthly_cost"])
-    if best["cost_is_floor"]:
-        cost = say("at least {cost}", cost=cost)
-    if best["cost_cached"] is not None and dollars(best["monthly_cost_cached"]) != dollars(
-        best["monthly_cost"]
-    ):
-        cached = dollars(best["monthly_cost_cached"])
-        cost = say("{cost} a month, or {cached} with caching", cost=cost, cached=cached)
-    else:
-        cost = say("{cost} a month", cost=cost)
+    fields = {"model": best["model"], "cost": _amount(best, "monthly_cost")}
     if not leads:
-        return say("{model} costs {cost}.", model=best["model"], cost=cost)
-    if len(ranked) < len(rows):
-        return say("Of the ranked models, {model} is cheapest: {cost}.", model=best["model"], cost=cost)
-    return say("{model} is cheapest: {cost}.", model=best["model"], cost=cost)
+        fact = say("{model} costs {cost} a month.", **fields)
+    elif len(ranked) < len(rows):
+        fact = say("Of the ranked models, {model} is cheapest: {cost} a month.", **fields)
+    else:
+        fact = say("{model} is cheapest: {cost} a month.", **fields)
+    cached = best["cost_cached"] is not None and _amount(best, "monthly_cost_cached")
+    return sentences(
+        fact,
+        say("With caching, it is {cost}.", cost=cached) if cached and cached != fields["cost"] else None,
+    )
+
+
+def _amount(row: Row, column: str) -> str:
+    return say("at least {cost}", cost=dollars(row[column])) if row["cost_is_floor"] else dollars(row[column])
 
 
 def _basis(shown: ShownLog, rows: Sequence[Row], requests: int) -> str:

@@ -135,7 +135,7 @@ def _numbers(vocabularies: Vocabularies, picks: list[Pick], top: DeltaGenerator)
             tr("{name} has one token for {count:,} of the numbers from 0 to 9,999 after a space.", **fields)
             if spaced
             else tr("{name} has one token for {count:,} of the numbers from 0 to 9,999.", **fields),
-            tr("The digits of longer numbers go {how}: {example}.", how=own.grouping, example=own.example)
+            tr("It cuts a longer number as {example}.", example=own.example)
             if numbers[name].grouping != probing.LOSES_DIGITS
             else tr("It loses digits of longer numbers: {example}.", example=own.example),
         )

@@ -135,17 +135,21 @@ def _answer(
     vocabularies: Vocabularies, table: pd.DataFrame, ends: pd.DataFrame, by: str, wanted: str
 ) -> None:
     """Give the range of one column. `ends` are its first and last rows, with baselines left out."""
-    subject = _FIGURES[by].heading
-    if wanted:
-        subject = say("{subject}, of those that match “{filter}”", subject=subject, filter=wanted)
-    match [
-        say("{value:,.10g} in {name}", value=value, name=vocabularies.marked(id_))
-        for id_, value in zip(ends.tokenizer, ends[by], strict=True)
-    ]:
-        case [most, least]:
-            headline = tr("{subject}: from {most} down to {least}.", subject=subject, most=most, least=least)
-        case [only]:
-            headline = tr("{subject}: {figure}.", subject=subject, figure=only)
+    subject, values = _FIGURES[by].heading, ends[by].tolist()
+    match list(map(vocabularies.marked, ends.tokenizer)):
+        case [first, last]:
+            headline = tr(
+                "{subject}: from {most:,.10g} in {first} down to {least:,.10g} in {last}.",
+                subject=subject,
+                most=values[0],
+                first=first,
+                least=values[1],
+                last=last,
+            )
+        case [name]:
+            headline = tr(
+                "{subject}: {figure:,.10g} in {name}.", subject=subject, figure=values[0], name=name
+            )
         case _:
             headline = tr("{subject}: no vocabulary has such a token.", subject=subject)
     known = table.dropna(subset=by)
@@ -161,6 +165,7 @@ def _answer(
     page.answer(
         headline,
         sentences(
+            wanted and say("Only those that match “{filter}” are shown.", filter=wanted),
             baselines and say("That leaves out the baselines {names}.", names=baselines),
             odd if len(table) > 2 else "",
         ),
