@@ -88,8 +88,8 @@ def test_a_view_of_losers_alone_names_no_winner(view):
 
 @pytest.mark.parametrize("view", ["leaderboard", "mix", "heatmap", "size", "budget"])
 def test_empty_states_say_what_to_do(view):
-    assert "widen Filters" in run(view=view, m="gpt-5", maker="Meta").error[0].value
-    assert "Pick one or more" in run(view=view, c="", set="chosen").error[0].value
+    assert "widen Filters" in run(view=view, m="gpt-5", maker="Meta").info[0].value
+    assert "Pick one or more" in run(view=view, c="", set="chosen").info[0].value
 
 
 @pytest.mark.parametrize("view", VIEWS)

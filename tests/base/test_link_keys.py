@@ -1,11 +1,11 @@
-"""docs/links.md is written from ui/url/keys.py: `python -m tests.base.test_link_keys`."""
+"""The end of docs/commands.md is written from ui/url/keys.py: `python -m tests.base.test_link_keys`."""
 
 from pathlib import Path
 
 from ui.url.keys import EVERY_PAGE, PAGES
 
-PATH = Path(__file__).parents[2] / "docs" / "links.md"
-OPENING = """# Links
+PATH = Path(__file__).parents[2] / "docs" / "commands.md"
+OPENING = """## Links to the pages
 
 **Copy link** shares a page as you see it, with what you typed. The address never gains typed text.
 
@@ -21,7 +21,7 @@ Long text is compressed; past 7,000 characters it is left out, and both sides ar
 def manual():
     sections = {"Every page": EVERY_PAGE} | {name: page.meanings for name, page in PAGES.items()}
     return OPENING + "".join(
-        f"\n## {name}\n\n"
+        f"\n### {name}\n\n"
         + "".join(
             f"- {', '.join(f'`{key}`' for key in keys.split())}: {line}\n" for keys, line in meanings.items()
         )
@@ -30,9 +30,10 @@ def manual():
 
 
 def test_the_manual_is_current_and_short():
-    assert PATH.read_text(encoding="utf-8") == manual(), "Run python -m tests.base.test_link_keys"
+    assert PATH.read_text(encoding="utf-8").endswith(manual()), "Run python -m tests.base.test_link_keys"
     assert len(manual().split()) <= 500
 
 
 if __name__ == "__main__":
-    PATH.write_text(manual(), encoding="utf-8")
+    before = PATH.read_text(encoding="utf-8").partition(OPENING.partition("\n")[0])[0]
+    PATH.write_text(before + manual(), encoding="utf-8")

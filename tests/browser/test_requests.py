@@ -92,14 +92,3 @@ def test_a_pasted_request_is_drawn_and_enters_only_a_copied_link(app):
     expect(cells(page, "bill", "tokens").last).to_have_text("–")
     assert "secret" not in page.url
     assert "secret" in app.copy_link()
-
-
-@pytest.mark.parametrize(
-    "old",
-    ["/Compare?view=chat&t=llama3", "/Compress_Rate?view=budget&log=a&requests=5", "/Your_Data?as=chat"],
-)
-def test_an_old_link_says_where_its_view_went(app, old):
-    page = app.open(old)
-    expect(page.get_by_text("have moved to the Requests page")).to_be_visible()
-    expect(page.get_by_text("Ignored in this link")).to_have_count(0)
-    expect(page.get_by_role("link", name="Open Requests")).to_be_visible()

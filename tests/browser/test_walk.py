@@ -77,6 +77,8 @@ class Walk:
             (kind,) = self.chance.choices(kinds, [self.kinds[kind][1] for kind in kinds])
             target, action = self.one_of(offered[kind]), self.kinds[kind][0]
             self.steps.append(f"{action.__name__} {target.evaluate(NAME)} {target.text_content()[:30]!r}")
+            target.scroll_into_view_if_needed()
+            self.page.wait_for_timeout(100)  # Or the scroll would close the list that the click opens.
             action(target)
 
     def one_of(self, locator):

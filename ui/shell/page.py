@@ -11,7 +11,7 @@ from core.text import markup
 from core.text.messages import listed
 
 from ..url import address, links
-from . import moved, owner, session, sidebar, streamlit_words, visitors
+from . import owner, session, sidebar, streamlit_words, visitors
 from .language import local, tr
 
 _ASSETS = Path(__file__).parent
@@ -55,7 +55,6 @@ def setup(title: str, lead: str) -> None:
             on_reconnect_change=lambda: None,
         )
         address.keep_in(visitors.get_or_make("long values", address.KeptValues))
-        moved.show(title)
         links.begin("Home" if title == "Tokenloupe" else title.replace(" ", "_"), local)
         links.read(sidebar.KEY, sidebar.parse_language, code)  # Names a language that is not offered.
         _take_passing_work(title)

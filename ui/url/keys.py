@@ -1,4 +1,4 @@
-"""The keys of each page's links. Any other key is named as ignored. docs/links.md is written from this."""
+"""The keys of each page's links. Any other key is named as ignored. The manual lists them from here."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
