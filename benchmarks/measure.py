@@ -1,6 +1,6 @@
 """Time `tokenloupe measure` beside the usual loops, as whole processes, on the 47 MB of CC-100.
 
-python -m benchmarks.measure [ROW...]     A ROW is a key of `ROWS` below. Default: all.
+python -m benchmarks.measure [ROW...]     A ROW is a key of `ROWS` below. Default: all but fastokens.
 """
 
 import json
@@ -30,6 +30,7 @@ CC100 = [name for name in catalog.corpora() if name.startswith("cc100/")]
 SIX = ("gpt2", "cl100k", "o200k", "llama3", "qwen2", "deepseek-v3")
 TWO = ("cl100k", "o200k")
 THREE = ("llama2", "bert-uncased", "xlm-roberta")
+JSON_BPE = ("qwen2", "deepseek-v3")
 SWAPPED = 0.02  # Of the characters, in each copy of the tenfold text.
 FILE_NAMES = {"tiktoken": "ranks.tiktoken", "sentencepiece": "tokenizer.model"}
 
@@ -65,7 +66,7 @@ def lay_out(folder: Path) -> None:
         (folder / "once" / f"{language}.txt").write_bytes(data)
         for copy in range(10):
             (folder / "tenfold" / f"{copy}-{language}.txt").write_bytes(varied(data, copy))
-    for name in ("gpt2", *TWO, *THREE):
+    for name in ("gpt2", *TWO, *THREE, *JSON_BPE):
         blueprint = Resolver().locate(name).blueprint
         (folder / name).mkdir()
         (folder / name / FILE_NAMES.get(blueprint.format, "tokenizer.json")).write_bytes(blueprint.data)
@@ -133,14 +134,13 @@ def small(folder: Path) -> Iterator[str]:
 
 
 def beside(tool: str, text: str, names: tuple[str, ...], target: float, folder: Path) -> Iterator[str]:
-    rounds = 1 if tool == "transformers" else 5
+    rounds = 1 if tool == "transformers" else 3
     ours, theirs = medians(folder, text, [("tokenloupe", names), (tool, names)], rounds)
     if tool != "transformers" and ours.tokens != theirs.tokens:
         sys.exit(f"We count {ours.tokens} on {text}, and {tool} counts {theirs.tokens}.")
     work = ", ".join(names) + (", ten times the text" if text == "tenfold" else "")
-    yield line(
-        work, ours, "bare gigatoken" if tool == "gigatoken" else f"{tool} loops", theirs.seconds, target
-    )
+    rival = f"bare {tool}" if tool in ("gigatoken", "fastokens") else f"{tool} loops"
+    yield line(work, ours, rival, theirs.seconds, target)
 
 
 def six(folder: Path) -> Iterator[str]:
@@ -175,6 +175,7 @@ ROWS: dict[str, Callable[[Path], Iterator[str]]] = {
     "six": six,
     "three": partial(beside, "transformers", "once", THREE, 2),
     "giga": partial(beside, "gigatoken", "tenfold", TWO, 0.8),
+    "fastokens": partial(beside, "fastokens", "once", JSON_BPE, 0.9),  # Install it first.
     "current": current,
     "memory": memory,
 }
@@ -189,7 +190,7 @@ def main() -> None:
         lay_out(folder)
         for tool, tokenizer in (("tokenloupe", "gpt2"), ("gigatoken", "cl100k"), ("transformers", "llama2")):
             run(folder, tool, "line", (tokenizer,))  # Compiles their bytecode.
-        for each in sys.argv[1:] or ROWS:
+        for each in sys.argv[1:] or [row for row in ROWS if row != "fastokens"]:
             for row in ROWS[each](folder):
                 print(row, flush=True)
 

@@ -1,6 +1,6 @@
 """What people run in place of `tokenloupe measure`. Each prints the tokens that it counted.
 
-python benchmarks/measure_rivals.py transformers|tiktoken|gigatoken TEXT_FOLDER TOKENIZER_FOLDER...
+python benchmarks/measure_rivals.py transformers|tiktoken|gigatoken|fastokens TEXT_FOLDER TOKENIZER_FOLDER...
 """
 
 import base64
@@ -46,7 +46,16 @@ def bare_gigatoken(texts: Path, folder: Path) -> int:
     return len(tokenizer.encode_files(files).layout.content)
 
 
+def bare_fastokens(texts: Path, folder: Path) -> int:
+    import fastokens
+
+    tokenizer = fastokens.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    ids, _ = tokenizer.encode_batch_flat(list(lines(texts)))
+    return len(ids) // 4
+
+
 if __name__ == "__main__":
     rival = {"transformers": transformers_loop, "tiktoken": tiktoken_loop, "gigatoken": bare_gigatoken}
+    rival["fastokens"] = bare_fastokens
     counts = [rival[sys.argv[1]](Path(sys.argv[2]), Path(folder)) for folder in sys.argv[3:]]
     print(json.dumps([{"tokens": count} for count in counts]))

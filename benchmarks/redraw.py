@@ -5,14 +5,16 @@
 The clock runs in the browser. It starts at the click, and stops once the run has ended and the chart
 has been drawn again. The floor is the same click on a bare page with a chart of 48 bars and a table of
 48 rows, so the ratio to it is what carries over to another machine. The target is 1.4.
+The last columns are its profile: processor time in the server, and in the browser's script and layout.
 """
 
 import argparse
 import shutil
-import statistics
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import TIMEOUT_MS, App, Server
@@ -55,8 +57,16 @@ _ARM = """() => {
 
 
 def redraws(app: App, path: str, control: Control, clicks: int) -> list[float]:
-    """Milliseconds for each click, after two that warm the server and the browser."""
+    """Give the median milliseconds of a click and of its parts, after two clicks that warm everything."""
     page = app.open(path)
+    server, devtools = psutil.Process(app.server.process.pid), page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
+
+    def spent() -> np.ndarray:
+        browser = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
+        layout = browser["LayoutDuration"] + browser["RecalcStyleDuration"]
+        return 1000 * np.array([sum(server.cpu_times()[:2]), browser["ScriptDuration"], layout])
+
     if control in (_BOS, _REWRITES):
         page.get_by_role("button", name="Filters").click()
     times = []
@@ -70,10 +80,11 @@ def redraws(app: App, path: str, control: Control, clicks: int) -> list[float]:
             target = page.get_by_role("option", name=name).first
         target.hover()
         page.evaluate(_ARM)
+        before = spent()
         target.click()
-        times.append(page.evaluate("window.redraw"))
+        times.append([page.evaluate("window.redraw"), *(spent() - before)])
         app.idle()
-    return times[2:]
+    return np.median(times[2:], axis=0).tolist()
 
 
 def main() -> None:
@@ -87,15 +98,17 @@ def main() -> None:
         )
         page.set_default_timeout(TIMEOUT_MS)
         with Server(Path(folder, "floor"), "benchmarks/bare_page.py") as server:
-            floor = statistics.median(redraws(App(page, server), "/", "Switch", arguments.clicks))
-        print(
-            f"| View | Median, ms | Slowest, ms | Ratio to the floor of {floor:.0f} ms |\n|---|--:|--:|--:|"
-        )
+            floor = redraws(App(page, server), "/", "Switch", arguments.clicks)
+
+        def report(name: str, times: list[float]) -> None:
+            cells = " | ".join(f"{each:.0f}" for each in times)
+            print(f"| {name} | {times[0] / floor[0]:.2f} | {cells} |", flush=True)
+
+        print("| View | Ratio | Median, ms | Server | Script | Layout |\n|---|--:|--:|--:|--:|--:|")
+        report("the floor", floor)
         with Server(Path(folder, "data")) as server:
             for name in arguments.view or VIEWS:
-                times = redraws(App(page, server), *VIEWS[name], arguments.clicks)
-                median = statistics.median(times)
-                print(f"| {name} | {median:.0f} | {max(times):.0f} | {median / floor:.2f} |", flush=True)
+                report(name, redraws(App(page, server), *VIEWS[name], arguments.clicks))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from rich.cells import cell_len
 from core.text.columns import COLUMNS, Column, number
 from core.text.latex import to_latex
 from core.text.tables import to_markdown, to_terminal
+from tests.billing import agents
 from tests.conftest import ROOT
 from tests.shown import compile_latex
 
@@ -122,7 +123,11 @@ COMMANDS = [
 
 def test_the_table_of_every_command_fits_a_paper(cli, corpus, tmp_path):
     corpus("cc100/en")
-    tables = [cli(*command, "--format", "latex").stdout for command in COMMANDS]
+    log = agents.write(tmp_path / "agent.jsonl", agents.agent_log(2, 4, faults=["unused_tools"]))
+    bill = ["measure", log, "--chat", "-t", "gpt-5", "-t", "claude-sonnet-4-5"]
+    design = ["extend", "mistral-v1", "cc100/en", "--sample", "5%", "--add", "50", "-o", tmp_path / "out"]
+    commands = [*COMMANDS, bill, [*bill, "--by", "tool"], [*bill, "--by", "change"], design]
+    tables = [cli(*command, "--format", "latex").stdout for command in commands]
     assert all(r"\toprule" in table for table in tables)
     compile_latex(tables, tmp_path)
 

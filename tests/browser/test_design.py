@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from transformers import AutoTokenizer
 
 from core import load
+from core.resolve.lookup import Resolver
 from tests.design.material import invented
 from tests.design.test_weights import EMBEDDING, TOKENS, model_in, noise, tensors_in
 
@@ -99,6 +100,19 @@ def test_the_owner_prunes_a_model_and_sees_its_size(start_server, visit, tmp_pat
     assert tensors_in(tmp_path / "out")[EMBEDDING].shape == (500, 1000)
     app.idle()
     assert not app.cut_off()
+
+
+def test_a_cancelled_save_keeps_nothing(start_server, visit, corpus):
+    corpus("cc100/en")  # Saving measures the corpora that are here, which leaves time to cancel.
+    app = visit(start_server())
+    page = app.page
+    page.goto(f"{app.server.url}/Design?make=convert")
+    page.get_by_role("button", name="Build and check").click(**LONG)
+    page.get_by_role("button", name="Save", exact=True).click(**LONG)
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Cancelled. Nothing was kept.")).to_be_visible()
+    expect(page.get_by_role("button", name="Download the zip")).to_be_visible()
+    assert Resolver(app.server.data).saved_names() == ()
 
 
 def table(app, name):

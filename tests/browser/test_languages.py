@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+from tests import small
+from tests.shown import compile_latex
+
 
 def heading(app):
     return app.page.locator("h1")
@@ -30,3 +33,17 @@ def test_the_browser_chooses_until_the_switch_or_a_link_does(server, visit):
     expect(heading(english)).to_have_text("压缩率")
 
     expect(chinese.open("/Your_Data?locale=xx").get_by_text("Ignored in this link")).to_be_visible()
+
+
+def test_a_measurement_in_chinese_fits_the_screen_and_a_paper(start_server, visit, tmp_path):
+    app = visit(start_server(), locale="zh-CN", viewport={"width": 1280, "height": 800})
+    page = app.open("/Your_Data?t=gpt-5&t=llama3&t=byt5")
+    small.write_lines(tmp_path / "工单.txt")
+    page.locator(".st-key-text-files input[type=file]").set_input_files(tmp_path / "工单.txt")
+    page.get_by_role("button", name="测量并保存").click()
+    page.locator(".st-key-table-lengths").wait_for()
+    app.idle()
+    assert not app.cut_off()
+    tables = [app.download("LaTeX", each).decode() for each in page.locator('[class*="st-key-table-"]').all()]
+    assert len(tables) == 2 and all("模" in table for table in tables)
+    compile_latex(tables, tmp_path)
