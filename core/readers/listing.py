@@ -87,12 +87,14 @@ def _glob_files(pattern: str, notes: Notes) -> Iterator[str]:
             "There is no file or folder at {path}, and none matches it. Check the path.", path=pattern
         )
         raise TokenloupeError(sentences(problem, *notes.sentences()))
+    # A recursive pattern that ends in a wildcard has already gone into each folder.
+    has_entered = "**" in pattern and glob.has_magic(os.path.basename(os.path.normpath(pattern)))
     for match in matches:
         if os.path.isfile(match):
             yield match
         elif not os.path.isdir(match):
             notes.omit(match, _not_followed)
-        elif "**" not in pattern:  # A recursive pattern has already gone into it.
+        elif not has_entered:
             yield from _folder_files(match, notes)
 
 

@@ -95,6 +95,13 @@ def test_globs(put, tmp_path):
     assert documents(tmp_path / "e[1].log") == ["e[1].log"]
 
 
+def test_a_folder_that_a_recursive_glob_names_is_read_once(put, tmp_path):
+    wanted = ["de/train", "en/train/a.txt", "en/train/train/b.txt"]
+    for name in (*wanted, "en/test/c.txt"):
+        put(name, name)
+    assert documents(tmp_path / "**" / "train") == wanted
+
+
 @pytest.mark.parametrize("name", ["missing.txt", "*.nothing", "nul\0/*", "x" * 5000], ids=range(4))
 def test_a_path_that_names_nothing(tmp_path, name):
     with pytest.raises(TokenloupeError, match="There is no file or folder"):
