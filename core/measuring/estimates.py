@@ -111,7 +111,8 @@ def estimate(
         )
         interval = dict.fromkeys(INTERVAL) if is_thin else _intervals(whole, spread, column, counted[column])
         estimates.append({"estimate": True, "sampled_bytes": sample.text.bytes, "seed": seed} | interval)
-    notes = [_note(sample, corpus, seed, is_thin), *source.notes, *sample.text.left_out.notes()]
+    left_out = sum((stratum.left_out for stratum in strata), sample.text.left_out)
+    notes = [_note(sample, corpus, seed, is_thin), *source.notes, *left_out.notes()]
     return replace(measured, corpus=corpus, rows=rows, estimates=estimates, notes=notes)
 
 

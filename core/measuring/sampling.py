@@ -23,7 +23,7 @@ import numpy as np
 from .. import readers
 from ..errors import TokenloupeError
 from ..progress import Progress
-from ..readers import Batch
+from ..readers import Batch, UnreadText
 from ..readers.planning import has_ranges
 from ..readers.streams import located, opened
 from .sources import InMemory, Part, batches, in_memory
@@ -50,6 +50,7 @@ class Stratum:
     stretch: float = 0  # Its bytes. With 0, the chunks are the whole.
     read: int = 0
     streamed: bool = False  # Whether choosing reads everything, and so reports the progress.
+    left_out: UnreadText = field(default_factory=UnreadText)  # What that reading passed over.
 
     def add(self, size: int, hits: int) -> None:
         self.sizes.append(size)
@@ -196,9 +197,10 @@ def _streamed(
             while point < bounds[index + 1]:
                 point, hits = next(points), hits + 1
             stratum.add(int(bounds[index + 1] - bounds[index]), hits)
-            yield _copied(text, firsts[index], firsts[index + 1])
+            yield _copied(batch, np.arange(firsts[index], firsts[index + 1]))
         stratum.size = int(bounds[-1])
         stratum.read += batch.consumed
+        stratum.left_out += batch.left_out
         progress("Sampling", stratum.read, stratum.work)
 
 
@@ -207,6 +209,7 @@ def _ends(text: Text) -> np.ndarray:
     return text.offsets + np.arange(len(text) + 1)
 
 
-def _copied(text: Text, start: int, stop: int) -> InMemory:
+def _copied(batch: Batch, indexes: np.ndarray) -> InMemory:
     """A slice would keep its whole batch in memory, and send it all to a worker."""
-    return in_memory(Batch(taken(text.documents, np.arange(start, stop)), 0))
+    documents = taken(batch.documents, indexes)
+    return in_memory(Batch(documents, 0, files=batch.files[indexes], lines=batch.lines[indexes]))

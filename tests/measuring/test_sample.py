@@ -13,7 +13,7 @@ import pytest
 from core import measure, readers
 from core.errors import TokenloupeError
 from core.jobs.counting import ScaleChoices, measure_sources
-from core.measuring import estimates, sampling, sources
+from core.measuring import counting, estimates, sampling, seams, sources
 from core.measuring.engines import patterns
 from core.measuring.sources import open_sources
 from core.measuring.text import Text
@@ -192,3 +192,17 @@ def test_too_few_draws_give_no_interval_and_say_why(run, tmp_path, monkeypatch):
     result = run(tmp_path, sample=0.001)
     assert result.report()[0]["tokens_low"] is None
     assert "There is no interval" in result.notes[0]
+
+
+def test_a_sampled_document_that_cannot_be_cut_is_refused_with_its_line(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(counting, "LONG_BYTES", 100)
+    monkeypatch.setattr(seams, "OTHERS_UNCUT_BYTES", 1000)
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"the river\n" * 2 + b"!a" * 5000))
+    with pytest.raises(TokenloupeError, match=r"a\.txt\.gz, line 3: .*sure to cut"):
+        run(tmp_path / "a.txt.gz", sample=0.1)
+
+
+def test_a_sample_tells_of_text_that_reading_left_out(run, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("id,text\n" + "1,the river ran past\n" * 5000 + "Made by the harbour office\n")
+    assert "Left out the text below the table" in " ".join(run(path, sample=0.1).notes)
