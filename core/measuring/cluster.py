@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -95,25 +96,6 @@ class Connection:
         while ahead:
             yield self._result(ahead.popleft(), report)
 
-    def map_parts(
-        self, function: Callable[..., T], parts: Iterable[Part], size: int, progress: Progress, *shared: Any
-    ) -> Generator[T, None, None]:
-        """`map` over the parts of a source, which every worker must see as this machine does."""
-        sizes: deque[int] = deque()
-        done = 0
-
-        def report() -> None:
-            progress("Counting", min(done, size), size)
-
-        def with_files(part: Part) -> tuple[Part, list[FileSize]]:
-            sizes.append(part.size)
-            return part, _file_sizes(part)
-
-        for result in self.map(partial(_on_same_files, function), map(with_files, parts), report, *shared):
-            done += sizes.popleft()
-            report()
-            yield result
-
     def _threads(self, report: Callable[[], object]) -> int:
         for _ in range(int(WORKER_SECONDS / POLL_SECONDS)):
             try:
@@ -123,7 +105,7 @@ class Connection:
             if threads:
                 return threads
             report()
-            threading.Event().wait(POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
         raise TokenloupeError(
             f"The scheduler at {self._address} has had no worker for {WORKER_SECONDS} seconds. "
             f"Start some with `dask worker {self._address}`."
@@ -190,7 +172,20 @@ class Cluster(Connection):
 
     def __call__(self, parts: Iterable[Part], size: int, progress: Progress) -> Generator[Tally, None, None]:
         self._job = self._job or self.share(self._setup)
-        for tally, tables in self.map_parts(_tally, parts, size, progress, self._job, size):
+        sizes: deque[int] = deque()
+        done = 0
+
+        def report() -> None:
+            progress("Counting", min(done, size), size)
+
+        def with_files(part: Part) -> tuple[Part, list[FileSize]]:
+            sizes.append(part.size)
+            files = part.files if isinstance(part, readers.Part) else ()
+            return part, [(file.name, file.path, _size(file.path)) for file in files]
+
+        for tally, tables in self.map(_tally, map(with_files, parts), report, self._job, size):
+            done += sizes.popleft()
+            report()
             if self._each:
                 for table in tables:
                     self._each(table)
@@ -226,12 +221,6 @@ def _without_dask_logs() -> Iterator[None]:
             logger.setLevel(level)
 
 
-def _file_sizes(part: Part) -> list[FileSize]:
-    """The size of each file that a part reads, by which a worker knows that it sees the same one."""
-    files = (part.members or [part]) if isinstance(part, readers.Part) else []
-    return [(file.name, file.path, _size(file.path)) for file in files]
-
-
 def _size(path: str) -> int | None:
     try:
         return os.path.getsize(path)
@@ -239,8 +228,8 @@ def _size(path: str) -> int | None:
         return None
 
 
-def _on_same_files(function: Callable[..., T], item: tuple[Part, list[FileSize]], *shared: Any) -> T:
-    part, files = item
+def _check_same_files(files: list[FileSize]) -> None:
+    """Check by their sizes that this worker sees the same files as the machine that planned the reading."""
     for name, path, size in files:
         if (found := _size(path)) != size:
             fault = "can't see" if found is None else "has a different file in place of"
@@ -248,10 +237,11 @@ def _on_same_files(function: Callable[..., T], item: tuple[Part, list[FileSize]]
                 f"A worker {fault} {name} at {path}. Put the data where every worker has it at that "
                 "path, such as on a shared disk, or leave out --scheduler."
             )
-    return function(part, *shared)
 
 
-def _tally(part: Part, job: Setup, source_bytes: int) -> tuple[Tally, list[pa.Table]]:
+def _tally(task: tuple[Part, list[FileSize]], job: Setup, source_bytes: int) -> tuple[Tally, list[pa.Table]]:
+    part, files = task
+    _check_same_files(files)
     named, engine, special, by_document = job
     tables: list[pa.Table] = []
 

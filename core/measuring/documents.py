@@ -14,30 +14,26 @@ from pyarrow import csv, parquet
 
 from ..errors import TokenloupeError
 from ..readers import Batch
+from ..readers.notes import printable
 from ..text.drafts import replacing
 from ..text.tables import csv_cell
 
-_PLACE = [("corpus", pa.string()), ("file", pa.string()), ("line", pa.int64())]
+_LABELS = {
+    "corpus": pa.string(),
+    "file": pa.string(),
+    "line": pa.int64(),
+    "model": pa.string(),
+    "tokenizer": pa.string(),
+}
 CHAT_COLUMNS = pa.schema(
-    [
-        *_PLACE,
-        *[("model", pa.string()), ("tokenizer", pa.string())],
-        *[("tokens", pa.int64()), ("template_tokens", pa.int64()), ("refusal", pa.string())],
-    ]
+    _LABELS | {"tokens": pa.int64(), "template_tokens": pa.int64(), "refusal": pa.string()}
 )
 
 
 def text_columns(*, with_length: bool) -> pa.Schema:
     """`length` is what a window must hold: the tokens, with BOS and EOS."""
     counts = ["bytes", "chars", "tokens", *["length"] * with_length]
-    return pa.schema(
-        [
-            *_PLACE,
-            ("model", pa.string()),
-            ("tokenizer", pa.string()),
-            *((name, pa.int64()) for name in counts),
-        ]
-    )
+    return pa.schema(_LABELS | dict.fromkeys(counts, pa.int64()))
 
 
 class ModelCounts(NamedTuple):
@@ -66,7 +62,8 @@ class DocumentFile:
 
     def __enter__(self) -> Self:
         with self._explained(), ExitStack() as opened:
-            file = opened.enter_context(_replacing(self.path))
+            is_special = self.path.exists() and not self.path.is_file()  # A pipe or a device must stay one.
+            file = opened.enter_context(open(self.path, "wb") if is_special else replacing(self.path))
             self._writer = opened.enter_context(closing(self._writer_type(file, self._columns)))
             self._opened = opened.pop_all()
         return self
@@ -76,7 +73,7 @@ class DocumentFile:
             self._opened.__exit__(*error)
 
     def add(self, rows: pa.Table) -> None:
-        named = rows.add_column(0, "corpus", pa.repeat(_valid(self.corpus), len(rows)))
+        named = rows.add_column(0, "corpus", pa.repeat(printable(self.corpus), len(rows)))
         with self._explained():
             self._writer.write_table(named.cast(self._columns))
 
@@ -130,28 +127,13 @@ def _interleaved(count: int, columns: Sequence[Mapping[str, Any]]) -> pa.Table:
     tables = [
         pa.table(
             {
-                name: pa.repeat(_valid(values), count) if isinstance(values, str) else values
+                name: pa.repeat(printable(values), count) if isinstance(values, str) else values
                 for name, values in own.items()
             }
         )
         for own in columns
     ]
     return pa.concat_tables(tables).take(np.arange(count * len(tables)).reshape(len(tables), -1).T.ravel())
-
-
-def _valid(name: str) -> str:
-    """Escape the bytes of a file's name that are not UTF-8."""
-    return name.encode(errors="backslashreplace").decode()
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-        with open(path, "wb") as file:
-            yield file
-        return
-    with replacing(path) as file:
-        yield file
 
 
 class _Csv(csv.CSVWriter):

@@ -72,7 +72,6 @@ def estimate(
     def report(label: str, done: float, total: float) -> None:
         progress(source.name, before + (stratum.read if stratum.streamed else done), work)
 
-    seed = sampling.as_seed(seed)
     strata = sampling.strata(source.parts, share, seed, report)
     before, work = 0, sum(stratum.work for stratum in strata)
     sample, weighted = Tally(len(tokenizers)), _Weighted(len(tokenizers))

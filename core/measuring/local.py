@@ -68,14 +68,12 @@ class _Pending(NamedTuple):
     part: Part | None = None
 
     def place(self, index: int) -> str:
+        """Name the file and the line of a document of the batch."""
         assert self.batch
         line = int(self.batch.lines[index])
-        if (
-            isinstance(self.part, readers.Part)
-            and self.part.start
-            and not (self.part.places or self.part.row_groups)
-        ):
-            line += lines_before(self.part)
+        part = self.part
+        if isinstance(part, readers.Part) and not part.places:  # Its lines count from its own start.
+            line += lines_before(part)
         return say("{file}, line {line:,}", file=self.batch.files[index], line=line)
 
 

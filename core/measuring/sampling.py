@@ -80,10 +80,11 @@ def as_seed(given: Any) -> int:
 def strata(parts: Sequence[Part], share: float, seed: int, progress: Progress) -> list[Stratum]:
     """Divide the parts into strata. `progress` hears of the bytes that the streamed one, the last, reads."""
     size = sum(part.size for part in parts)
-    is_packed = any(file.is_packed or file.row_groups for file in _files(parts))
+    files = [file for part in parts if not isinstance(part, InMemory) for file in part.files]
+    is_packed = any(file.is_packed or file.row_groups for file in files)
     if share == 1 or (size <= FEWEST_STRETCHES * SMALLEST_CHUNK_BYTES and not is_packed):
         return [Stratum(size, parts, [part.size for part in parts], [1] * len(parts), size)]
-    random, files = Random(seed), _files(parts)
+    random = Random(seed)
     # A line can cross from one part into the next, so each file is taken whole.
     ranged = [
         replace(f, size=f.stamp.size) for f in files if has_ranges(f) and f.stamp and f.size and not f.start
@@ -106,10 +107,6 @@ def strata(parts: Sequence[Part], share: float, seed: int, progress: Progress) -
         stratum.chosen = _streamed(stratum, streamed, share, random, progress)
         found.append(stratum)
     return found
-
-
-def _files(parts: Sequence[Part]) -> list[readers.Part]:
-    return [file for part in parts if not isinstance(part, InMemory) for file in part.members or [part]]
 
 
 def _row_groups(file: readers.Part) -> list[readers.Part]:

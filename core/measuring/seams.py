@@ -62,9 +62,8 @@ def parts(document: memoryview, seams: Seams | None, tokenizer: Tokenizer) -> It
     while seams and at < min(len(document), start + longest):
         while document[at] & 0xC0 == 0x80:  # Inside a character.
             at -= 1
-        if seam := seams.first(
-            str(document[at : min(at + WINDOW_BYTES, start + longest)], "utf-8", "ignore")
-        ):
+        window = str(document[at : min(at + WINDOW_BYTES, start + longest)], "utf-8", "ignore")
+        if seam := seams.first(window):
             yield document[start : at + seam[0]]
             start = at + seam[1]
         at = start + PART_BYTES if seam else at + WINDOW_BYTES
@@ -72,8 +71,7 @@ def parts(document: memoryview, seams: Seams | None, tokenizer: Tokenizer) -> It
         raise TokenloupeError(
             say(
                 "A document runs for over {limit} MiB with no place where {name} is sure to cut, and "
-                "counting that "
-                "at once could take over 2 GB of memory. Cut it into smaller documents.",
+                "counting that at once could take over 2 GB of memory. Cut it into smaller documents.",
                 limit=longest >> 20,
                 name=tokenizer.name,
             )

@@ -53,7 +53,7 @@ class Source:
     def files(self) -> list[readers.Part]:
         """The pieces of the user's files, with bundles of small files taken apart."""
         parts = (part for part in self.parts if isinstance(part, readers.Part))
-        return [file for part in parts for file in part.members or [part]]
+        return [file for part in parts for file in part.files]
 
     @property
     def has_default_unit(self) -> bool:

@@ -35,7 +35,11 @@ def choose(
         if not chosen:
             is_guess = not (by_name := _by_usual_name(fields))
             chosen = by_name or _by_content(fields)
-            _check_one(file, chosen, offered)
+            if not chosen:
+                raise column_needed(say("{file} has no column that could be the text.", file=file), offered)
+            if len(chosen) > 1:
+                fact = say("{file} has several columns that could be the text.", file=file)
+                raise column_needed(fact, offered)
             surveyed = frozenset(sample.filled_places()) | {
                 field.path[:1] for field in chosen if field.is_chat
             }
@@ -52,13 +56,6 @@ def column_needed(fact: str, offered: list[str], hint: str | None = None) -> Col
     choices = listed([repr(name[:80]) for name in offered], 40, either=True)
     advice = say("Choose one with --column: {columns}. Repeat it to join several.", columns=choices)
     return ColumnNeeded(advised(fact, sentences(advice, hint), "column"), offered)
-
-
-def _check_one(file: str, found: list[Field], offered: list[str]) -> None:
-    if not found:
-        raise column_needed(say("{file} has no column that could be the text.", file=file), offered)
-    if len(found) > 1:
-        raise column_needed(say("{file} has several columns that could be the text.", file=file), offered)
 
 
 def _check_text(file: str, fields: list[Field], chosen: list[Field], offered: list[str]) -> None:

@@ -21,6 +21,7 @@ from .model import Part, ReadOptions
 from .notes import Notes
 from .streams import Meter, seekable
 
+WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _HEAD_ROWS = 2 * SAMPLE_ROWS  # With room for titles, since later rows mean loading the sheet again.
 _FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
 
@@ -39,18 +40,10 @@ def plan(part: Part, options: ReadOptions, notes: Notes) -> tuple[Part, list[str
         chosen = named or _main_sheets({name: samples[name][headers[name] :] for name in shown})
         if others := [repr(name) for name in headers if name not in chosen]:
             notes.omit(part.name, partial(_describe_sheets, others))
-        plans = [
-            plan_table(
-                part.name,
-                samples[name],
-                _rows(book, name, _HEAD_ROWS),
-                headers[name],
-                options,
-                notes,
-                Meter(),
-            )
-            for name in chosen
-        ]
+        plans = []
+        for name in chosen:
+            later = _rows(book, name, _HEAD_ROWS)
+            plans.append(plan_table(part.name, samples[name], later, headers[name], options, notes, Meter()))
     if not plans:
         return part, []
     tables = tuple(table._replace(sheet=name) for name, (table, _) in zip(chosen, plans, strict=True))

@@ -13,6 +13,8 @@ from typing import IO
 
 from ..errors import TokenloupeError
 from ..text.messages import Message, prefixed, say, sentences
+from .archives import entries
+from .excel import WORKBOOK_EXTENSIONS
 from .limits import BATCH_BYTES, LINE_TOO_LONG, MAX_DOCUMENT_BYTES
 from .model import Part
 from .notes import Notes, hidden, printable
@@ -43,10 +45,8 @@ def _unzipped(file: Part, notes: Notes) -> list[Part]:
     with located(file):
         with open(file.path, "rb") as opened:
             is_zip = opened.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-        if not is_zip or file.name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")):
+        if not is_zip or file.name.lower().endswith(WORKBOOK_EXTENSIONS):
             return [file]
-        from .archives import entries
-
         return [file] if (found := entries(file, notes)) is None else found
 
 

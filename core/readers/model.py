@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+from zipfile import ZipInfo
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,6 @@ import pyarrow as pa
 from ..errors import TokenloupeError
 from ..text.messages import advised, listed, omission, say
 from .limits import SMALL_FILE_BYTES
-
-if TYPE_CHECKING:
-    from zipfile import ZipInfo
 
 Unit = Literal["line", "paragraph", "document"]
 Quoting = Literal["none", "minimal"]
@@ -151,7 +149,7 @@ class Part:
     has_default_unit: bool = False  # Whether it holds plain text that is cut into lines unasked.
     selection: Selection = Selection()
     stamp: Stamp | None = None
-    entry: "ZipInfo | None" = None  # Where `path` is a zip archive, the file inside it.
+    entry: ZipInfo | None = None  # Where `path` is a zip archive, the file inside it.
     start: int = 0
     cr_lines: bool = False
     delimiter: str = ","
@@ -164,6 +162,11 @@ class Part:
     lines_before: int = 0  # Counted only for `places`.
     blanks: bool = False
     kept: bytes | None = None  # If given, a bit for each document, set for those to read.
+
+    @property
+    def files(self) -> tuple["Part", ...]:
+        """The members of a bundle, or else the part itself."""
+        return self.members or (self,)
 
     @property
     def is_packed(self) -> bool:
@@ -182,7 +185,6 @@ class ReadPlan:
 
     name: str
     parts: list[Part]
-    size: int
     notes: list[str]
     columns: list[str]  # Those of its first table.
 
@@ -247,10 +249,6 @@ class Preview:
     delimiter: str | None = None
     quoting: Quoting | None = None
 
-    @property
-    def column(self) -> str | None:
-        return self.chosen[0] if self.chosen else None
-
 
 class ColumnNeeded(TokenloupeError):
     """The text column is unclear, or the one asked for is absent. `columns` are the choices."""
@@ -258,9 +256,6 @@ class ColumnNeeded(TokenloupeError):
     def __init__(self, message: str, columns: list[str]) -> None:
         super().__init__(message)
         self.columns = columns
-
-    def __reduce__(self) -> tuple[type, tuple[str, list[str]]]:
-        return type(self), (self.message, self.columns)
 
 
 class NotText(TokenloupeError):

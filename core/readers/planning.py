@@ -20,7 +20,7 @@ _FORMATS: dict[str, Format] = {
     **dict.fromkeys((".txt", ".text", ".log"), "text"),
     **dict.fromkeys((".jsonl", ".ndjson", ".jsonlines"), "jsonl"),
     **dict.fromkeys((".tsv", ".tab"), "tsv"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
+    **dict.fromkeys(excel.WORKBOOK_EXTENSIONS, "excel"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
     **dict.fromkeys((".arrow", ".arrows", ".feather"), "arrow"),
     ".ipynb": "notebook",

@@ -36,14 +36,14 @@ def plan_source(spec: str, options: ReadOptions = _DEFAULTS, *, part_bytes: int 
     columns = next((columns for _, columns, _ in files if columns), [])
     name = printable("stdin" if spec == "-" else spec)
     parts = list(_bundled(parts, part_bytes)) if len(files) > 1 else parts
-    return ReadPlan(name, parts, sum(part.size for part in parts), notes.sentences(), columns)
+    return ReadPlan(name, parts, notes.sentences(), columns)
 
 
 def plan_each(spec: str, options: ReadOptions = _DEFAULTS) -> list[ReadPlan]:
     """Plan each file as `plan_source` would. The first plan says which files were left out."""
     listing = Notes()
     plans = [
-        ReadPlan(parts[0].name, parts, sum(part.size for part in parts), notes.sentences(), columns)
+        ReadPlan(parts[0].name, parts, notes.sentences(), columns)
         for parts, columns, notes in _plan_files(spec, options, PART_BYTES, listing, each=True)
     ]
     plans[0].notes.extend(listing.sentences())
@@ -59,7 +59,7 @@ def preview(spec: str, options: ReadOptions = _DEFAULTS, limit: int = 20) -> Pre
         left_out += batch.left_out
         if len(documents) == limit:
             break
-    files = [file for part in source.parts for file in part.members or [part]]
+    files = [file for part in source.parts for file in part.files]
     first = next((file for file in files if file.selection.names), files[0])
     notes, chosen = source.notes + left_out.notes(), list(first.selection.names)
     found = Preview(documents, source.columns, chosen, first.unit, first.encoding, first.format, notes)
@@ -81,7 +81,8 @@ def _plan_files(
         options = replace(options, encoding=canonical_encoding(options.encoding))
     files, is_folder = list_files(spec, listing)
     if not is_folder:
-        return [(*plan_file(files[0], options, notes := Notes() if each else listing, part_bytes), notes)]
+        notes = Notes() if each else listing
+        return [(*plan_file(files[0], options, notes, part_bytes), notes)]
     sources = {file.name for file in files if is_source_file(file.name)}
     notebooks = sum(file.name.lower().endswith(".ipynb") for file in files)
     code = notebooks + sum(not is_about_file(name) for name in sources)

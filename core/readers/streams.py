@@ -13,6 +13,7 @@ from typing import IO, Any, cast
 
 from ..errors import TokenloupeError
 from ..text.messages import prefixed, say
+from .archives import open_entry
 from .limits import BATCH_BYTES, EXPANDS_TOO_FAR, SMALL_FILE_BYTES, expands_too_far, resembles_bomb
 from .model import BadRecord, Part, Stamp, UnreadText, damaged
 
@@ -174,8 +175,6 @@ class _SmallReads(io.RawIOBase):
 
 def _expand(file: IO[bytes], part: Part, meter: Meter, step: int = BATCH_BYTES) -> Iterator[bytes]:
     from xopen import xopen
-
-    from .archives import open_entry
 
     start, kind = part.entry.header_offset if part.entry else 0, part.compression or "zip"
     try:

@@ -107,7 +107,7 @@ def saved(kind, rows):
 def batches(path, part_bytes=32 << 20, **options):
     source = plan_source(str(path), ReadOptions(**options), part_bytes=part_bytes)
     found = [batch for part in source.parts for batch in read(part)]
-    assert sum(batch.consumed for batch in found) == source.size
+    assert sum(batch.consumed for batch in found) == sum(part.size for part in source.parts)
     return found
 
 

@@ -74,4 +74,4 @@ def test_a_preview_shows_the_first_documents_and_the_choices(put):
     path = put("a.csv", saved("csv", table(DUTCH, "review")).decode().encode("cp1252"))
     found = preview(str(path), ReadOptions(), limit=2)
     assert (found.documents, found.columns) == (DUTCH[:2], ["id", "review", "year"])
-    assert (found.format, found.column, found.encoding) == ("csv", "review", "cp1252")
+    assert (found.format, found.chosen, found.encoding) == ("csv", ["review"], "cp1252")

@@ -13,9 +13,8 @@ from ...formats.tokenizer_json import CHARACTER_OF_BYTE, JsonTokenizer
 from ..reference import Reference
 from ..text import Text, as_mask, binary_array, joined, offsets_of, text_of
 from . import giga
-from .base import Engine, EngineCount, handed_back
+from .base import Distinct, Engine, EngineCount, handed_back
 from .byte_level import Screen, screen_for
-from .distinct import Distinct
 from .splitting import PatternSplitter, Unfollowed
 
 SPELLINGS = [CHARACTER_OF_BYTE[byte].encode() for byte in range(256)]

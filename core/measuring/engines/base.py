@@ -1,4 +1,4 @@
-"""What a fast engine is, and the tests by which it turns documents away."""
+"""What a fast engine is, the counts that it gives, and the tests by which it turns documents away."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
@@ -7,7 +7,7 @@ import numpy as np
 
 from ...formats.tokenizer_json import JsonTokenizer
 from ..reference import Counted, Reference
-from ..text import Text, as_mask
+from ..text import Text, as_mask, binary_array, offsets_of
 
 # The reference libraries' regular expressions give up on runs of about a million characters.
 LONGEST_RUN_BYTES = 50_000
@@ -40,6 +40,23 @@ def lossless(ids: np.ndarray, lengths: np.ndarray, uses: np.ndarray | int = 1) -
     histogram = np.zeros(int(ids.max(initial=0)) + 1, np.int64)
     np.add.at(histogram, ids, uses)
     return Counted(lengths, histogram, len(lengths), fast=len(lengths)), np.zeros(len(lengths), bool)
+
+
+class Distinct:
+    """A text's distinct pieces, each to be encoded once. `starts` marks the cuts, which no token spans."""
+
+    def __init__(self, text: Text, starts: np.ndarray) -> None:
+        offsets = np.append(np.flatnonzero(starts), len(starts))
+        coded = binary_array(offsets, text.data).dictionary_encode()
+        self.pieces = Text(coded.dictionary)
+        self._order = np.frombuffer(coded.indices.buffers()[1], np.int32)[: len(coded)]
+        self._first_pieces = np.searchsorted(offsets, text.offsets)
+
+    def count(self, ids: np.ndarray, lengths: np.ndarray) -> EngineCount:
+        """Count the whole text, which comes back whole, from the ids of `pieces` and how many each has."""
+        uses = np.bincount(self._order, minlength=len(lengths))
+        documents = np.diff(offsets_of(lengths.take(self._order))[self._first_pieces])
+        return lossless(ids, documents, np.repeat(uses, lengths))
 
 
 def handed_back(text: Text) -> EngineCount:

@@ -11,8 +11,7 @@ from ...formats.gguf import LlamaTokenizer
 from ...formats.sentence_piece import NORMAL, SPACE_MARK, UNUSED, USER_DEFINED, SentencePieceTokenizer
 from ..reference import Reference
 from ..text import Text, binary_array, offsets_of
-from .base import Engine, EngineCount, containing, lossless
-from .distinct import Distinct
+from .base import Distinct, Engine, EngineCount, containing, lossless
 
 PAIR_BITS = 23
 ROW_PIECES = 32  # The library is quickest on a few hundred bytes at a time.

@@ -45,16 +45,8 @@ TRANSLATED = {
 def ends_words(pattern: str) -> bool:
     """Whether a piece always ends between a letter or digit and a space, line end or comma."""
     spelled_out = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"  # As in llama.cpp.
-    known = (
-        GPT2,
-        BYTE_LEVEL,
-        BYTE_LEVEL.removesuffix(r"|\s+"),
-        CL100K,
-        KIMI,
-        *SHARED,
-        *DEEPSEEK,
-        *TRANSLATED,
-    )
+    gpt2 = (GPT2, BYTE_LEVEL, BYTE_LEVEL.removesuffix(r"|\s+"))
+    known = (*gpt2, CL100K, KIMI, *SHARED, *DEEPSEEK, *TRANSLATED)
     return pattern.replace(spelled_out, CONTRACTION) in known
 
 
