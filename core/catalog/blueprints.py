@@ -15,19 +15,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from ..errors import TokenloupeError
-from ..formats import (
-    Blueprint,
-    Settings,
-    build,
-    check_is_file,
-    gguf,
-    gguf_header,
-    recognise,
-    transformers_folder,
-)
+from ..formats import Blueprint, Settings, build, check_is_file, gguf, recognise, transformers_folder
 from ..formats.base import refusing
 from ..formats.blueprint import CONFIG, TEMPLATE, TEMPLATE_FOLDER, TOKENS_MAP, template_name
 from ..formats.configured import declared_tokens
+from ..formats.gguf_header import MAGIC, header_bytes
 from ..formats.id_limit import check_ids
 from ..formats.sentence_piece import is_plain_llama, names_llama
 from ..formats.vocab_merges import MERGES
@@ -215,10 +207,9 @@ def _read_for_class(folder: _Folder, main: str, settings: Settings) -> Blueprint
     if stated is None:
         return None
     name, wanted = stated
-    # Any class of transformers falls back on a tokenizer.model.
-    found = [f for f in wanted or () if f in folder.names] or [
-        f for f in folder.names if f == "tokenizer.model"
-    ]
+    found = [file for file in wanted or () if file in folder.names]
+    if not found and "tokenizer.model" in folder.names:  # Any class of transformers falls back on it.
+        found = ["tokenizer.model"]
     if main not in (*found, _main_file(folder.names)):
         return None
     if wanted is None or not found:
@@ -298,13 +289,11 @@ def resolve_pattern(pattern: str) -> str:
 
 
 def _known_settings(ranks: bytes) -> Settings | None:
+    """Find the pattern and special tokens of a published rank file, by its hash."""
     sha256 = hashlib.sha256(ranks.replace(b"\r\n", b"\n")).hexdigest()
     known = {entry.sha256: entry.settings for entry in reversed(entries.tokenizers().values())}
-    return known.get(sha256) or (
-        Settings(pattern=resolve_pattern("gpt2"), special_tokens={"<|endoftext|>": 50256})
-        if sha256 == R50K
-        else None
-    )
+    known.setdefault(R50K, Settings(pattern=resolve_pattern("gpt2"), special_tokens={"<|endoftext|>": 50256}))
+    return known.get(sha256)
 
 
 def _read(path: Path) -> bytes:
@@ -314,11 +303,11 @@ def _read(path: Path) -> bytes:
 
 def _content(file: IO[bytes], name: str) -> bytes:
     """The whole of a tokenizer's file, or only the header of a GGUF model."""
-    is_model = file.read(len(gguf_header.MAGIC)) == gguf_header.MAGIC
+    is_model = file.read(len(MAGIC)) == MAGIC
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     if is_model:
-        return gguf_header.header_bytes(file, name)
+        return header_bytes(file, name)
     _check_size(name, size)
     return file.read(size)
 

@@ -123,12 +123,12 @@ def matching_corpora(pattern: str) -> list[str]:
     return [name for name in corpora() if fnmatchcase(folded(name), folded(pattern))]
 
 
-def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+def suggestion(name: str, known: Iterable[str]) -> str:
     """Offer the nearest names in a sentence, or return ""."""
     spellings: dict[str, str] = {}
     for candidate in known:
         spellings.setdefault(folded(candidate), candidate)
-    close = difflib.get_close_matches(folded(name), spellings, n=4, cutoff=cutoff)
+    close = difflib.get_close_matches(folded(name), spellings, n=4)
     close = close or [candidate for candidate in spellings if folded(name) in candidate][:4]
     return did_you_mean([spellings[match] for match in close])
 

@@ -133,12 +133,6 @@ class Blueprint:
         texts = {key: each.get("content") if isinstance(each, dict) else each for key, each in named.items()}
         return {key: text for key, text in texts.items() if text and isinstance(text, str)}
 
-    @property
-    def asked_around(self) -> dict[str, str]:
-        """The tokens that the config's add_bos_token and add_eos_token ask for, by role."""
-        asked = (role for role in ("bos", "eos") if self.config.get(f"add_{role}_token"))
-        return {role: token for role in asked if (token := self.configured_token(role))}
-
     def configured_token(self, role: str) -> str | None:
         """The config's token for a role such as "eos"."""
         return self.named_tokens.get(f"{role}_token")

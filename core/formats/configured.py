@@ -31,8 +31,7 @@ def add_configured_tokens(backend: "tokenizers.Tokenizer", blueprint: Blueprint)
             raise TokenloupeError(
                 say(
                     "The config beside {file} gives {token!r} the id {id}, which doesn't follow the "
-                    "vocabulary. "
-                    "Save the tokenizer as tokenizer.json and load that.",
+                    "vocabulary. Save the tokenizer as tokenizer.json and load that.",
                     file=blueprint.file_name,
                     token=token["content"],
                     id=token_id,

@@ -98,9 +98,8 @@ def _of_python_class(tokenizer: Any) -> Blueprint:
     else:  # Mistral's class saves its one file.
         [(file, data)] = files.items()
         blueprint = Blueprint(recognise(data, file), file, data)
-    if build(blueprint).encode_batch(PROBES) != [
-        tokenizer.encode(t, add_special_tokens=False) for t in PROBES
-    ]:
+    expected = [tokenizer.encode(text, add_special_tokens=False) for text in PROBES]
+    if build(blueprint).encode_batch(PROBES) != expected:
         raise TokenloupeError(
             say(
                 "This {name} gives other ids once it is saved and loaded again. "

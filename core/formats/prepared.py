@@ -21,13 +21,9 @@ def prepared(name: str, make: Callable[[], bytes]) -> bytes:
             return data
     data = make()
     with suppress(OSError):  # A cache that is full or read-only costs only time.
-        _keep(path, hashlib.sha256(data).digest() + data)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            draft.write_bytes(hashlib.sha256(data).digest() + data)
+            draft.replace(path)
     return data
-
-
-def _keep(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(content)
-        draft.replace(path)

@@ -24,10 +24,6 @@ if TYPE_CHECKING:
 MAX_RANK = 2**31
 
 
-class PatternNeeded(TokenloupeError):
-    """A rank file that the catalog doesn't know came without a pattern."""
-
-
 def recognises(data: bytes) -> bool:
     head = data[:200].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe\r\n")
     return bool(
@@ -47,7 +43,7 @@ def build(blueprint: Blueprint) -> Tokenizer:
             "Give --pattern a regular expression, or the id of a catalog tokenizer whose pattern it shares, "
             "such as cl100k."
         )
-        raise PatternNeeded(advised(fact, advice, "--pattern"))
+        raise TokenloupeError(advised(fact, advice, "--pattern"))
     return RankTokenizer(blueprint, ranks, blueprint.settings.pattern, blueprint.settings.special_tokens)
 
 
@@ -96,8 +92,7 @@ def parse(data: bytes, file_name: str) -> dict[bytes, int]:
         raise TokenloupeError(
             say(
                 "{file} lacks {count} of the 256 single bytes, starting with {byte}, so some text could not "
-                "be "
-                "encoded. Check that the file is whole.",
+                "be encoded. Check that the file is whole.",
                 file=file_name,
                 count=len(missing),
                 byte=f"0x{missing[0]:02x}",

@@ -125,11 +125,9 @@ class SentencePieceTokenizer(Tokenizer):
             return Token(token_id, name, name.encode(), Kind.SPECIAL)
         entry = self.model.pieces[token_id]
         piece, kind = entry.piece, KINDS[entry.type]
-        data = (
-            bytes.fromhex(piece[3:5])
-            if kind is Kind.BYTE
-            else self._restore(piece).replace("▁", " ").encode()
-        )
+        if kind is Kind.BYTE:
+            return Token(token_id, piece, bytes.fromhex(piece[3:5]), kind, entry.score)
+        data = self._restore(piece).replace(SPACE_MARK, " ").encode()
         return Token(token_id, piece, data, kind, entry.score)
 
     def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
@@ -170,9 +168,8 @@ class SentencePieceTokenizer(Tokenizer):
             self.special_tokens.get(self.named_tokens.get(f"{role}_token", "")) for role in ("bos", "eos")
         )
         config = self.blueprint.config
-        adds_bos = config.get(
-            "add_bos_token", not names_llama(self.blueprint)
-        )  # That class waits to be asked.
+        # Llama's class adds none unless it is asked to.
+        adds_bos = config.get("add_bos_token", not names_llama(self.blueprint))
         return (
             [bos] if bos is not None and adds_bos else [],
             [eos] if eos is not None and config.get("add_eos_token", bos is None) else [],

@@ -7,31 +7,18 @@ its vocabulary.
 import re
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .base import Tokenizer
 from .blueprint import Blueprint
 from .ranks import RankTokenizer
-
-if TYPE_CHECKING:
-    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
 
 
 def recognises(data: bytes) -> bool:
     return bool(re.match(rb"(\xef\xbb\xbf)?\s*\{", data)) and b'"default_num_special_tokens"' in data
 
 
-def read(blueprint: Blueprint) -> "Tekkenizer":
-    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
-
-    with tempfile.TemporaryDirectory() as folder:  # The library reads paths only.
-        path = Path(folder, "tekken.json")
-        path.write_bytes(blueprint.data.removeprefix(b"\xef\xbb\xbf"))
-        return Tekkenizer.from_file(path)
-
-
 def build(blueprint: Blueprint) -> Tokenizer:
-    return TekkenTokenizer(blueprint, read(blueprint))
+    return TekkenTokenizer(blueprint)
 
 
 class TekkenTokenizer(RankTokenizer):
@@ -39,15 +26,21 @@ class TekkenTokenizer(RankTokenizer):
 
     library = "mistral-common"
 
-    def __init__(self, blueprint: Blueprint, tekken: "Tekkenizer") -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         import ijson
         from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
+        from mistral_common.tokens.tokenizers.tekken import Tekkenizer
 
+        data = blueprint.data.removeprefix(b"\xef\xbb\xbf")
+        with tempfile.TemporaryDirectory() as folder:  # The library reads paths only.
+            path = Path(folder, "tekken.json")
+            path.write_bytes(data)
+            tekken = Tekkenizer.from_file(path)
         shift = tekken.num_special_tokens
         ranks = {
             tekken.id_to_byte_piece(i, SpecialTokenPolicy.RAISE): i for i in range(shift, tekken.n_words)
         }
-        pattern = next(ijson.items(blueprint.data.removeprefix(b"\xef\xbb\xbf"), "config.pattern"))
+        pattern = next(ijson.items(data, "config.pattern"))
         special = {str.__str__(tekken.id_to_piece(token_id)): token_id for token_id in range(shift)}
         super().__init__(blueprint, ranks, pattern, special)
         self._bos_id = tekken.bos_id

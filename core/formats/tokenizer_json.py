@@ -36,8 +36,9 @@ def recognises(data: bytes) -> bool:
 
 def build(blueprint: Blueprint) -> Tokenizer:
     tokenizer = JsonTokenizer(blueprint, blueprint.data.decode("utf-8-sig"))
-    for role, name in blueprint.asked_around.items():
-        if not tokenizer.around[role == "eos"]:
+    for side, role in enumerate(("bos", "eos")):
+        name = blueprint.configured_token(role)
+        if name and blueprint.config.get(f"add_{role}_token") and not tokenizer.around[side]:
             tokenizer.notes.append(
                 say(
                     "The config has {key}, but {file} adds no {token}. The file rules, as in transformers 5.",
@@ -180,15 +181,13 @@ class JsonTokenizer(Tokenizer):
         return byte_ends(text, encoding.offsets, map(self.token_bytes, ids))
 
     def _around(self) -> tuple[list[int], list[int]]:
-        before: list[int] = []
-        after: list[int] = []
-        if self.post_processor is not None:
-            import tokenizers
+        import tokenizers
 
-            probe = tokenizers.Tokenizer(tokenizers.models.WordLevel({"a": 2**31}, "a")).encode("a")
-            ids = self.post_processor.process(probe).ids
-            before, after = ids[: ids.index(2**31)], ids[ids.index(2**31) + 1 :]
-        return before, after
+        if self.post_processor is None:
+            return [], []
+        probe = tokenizers.Tokenizer(tokenizers.models.WordLevel({"a": 2**31}, "a")).encode("a")
+        ids = self.post_processor.process(probe).ids
+        return ids[: ids.index(2**31)], ids[ids.index(2**31) + 1 :]
 
     def encode_bare(self, texts: Sequence[str]) -> list[list[int]]:
         spec: dict[str, Any] = {"model": {"type": "BPE", "vocab": {}, "merges": []}}

@@ -55,6 +55,5 @@ def build(blueprint: Blueprint) -> Tokenizer:
     add_configured_tokens(backend, blueprint)
     tokenizer = JsonTokenizer(blueprint, backend.to_str())
     tokenizer.notes.append(say("vocab.json and merges.txt name no split pattern, so GPT-2's is used."))
-    if (end := vocabulary.get("<|endoftext|>")) is not None:
-        tokenizer.unmarked_eot_id = end
+    tokenizer.unmarked_eot_id = vocabulary.get("<|endoftext|>")
     return tokenizer
