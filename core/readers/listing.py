@@ -89,6 +89,7 @@ def _glob_files(pattern: str, notes: Notes) -> Iterator[str]:
         raise TokenloupeError(sentences(problem, *notes.sentences()))
     # A recursive pattern that ends in a wildcard has already gone into each folder.
     has_entered = "**" in pattern and glob.has_magic(os.path.basename(os.path.normpath(pattern)))
+    parents = {os.path.normpath(os.path.dirname(match)) for match in matches}
     for match in matches:
         if os.path.isfile(match):
             yield match
@@ -96,6 +97,8 @@ def _glob_files(pattern: str, notes: Notes) -> Iterator[str]:
             notes.omit(match, _not_followed)
         elif not has_entered:
             yield from _folder_files(match, notes)
+        elif os.path.normpath(match) not in parents and os.listdir(match):
+            notes.omit(match, _not_entered)
 
 
 def _matches(pattern: str, notes: Notes) -> Iterator[str]:
@@ -117,6 +120,10 @@ def _matches(pattern: str, notes: Notes) -> Iterator[str]:
 
 def _not_followed(files: str) -> Message:
     return say("Left out as a link to a folder, a broken link or a special file: {files}.", files=files)
+
+
+def _not_entered(files: str) -> Message:
+    return say("Left out as a folder in which nothing matches: {files}.", files=files)
 
 
 def _counted_already(files: str) -> Message:

@@ -11,6 +11,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
+from core import TokenloupeWarning, measure
 from core.errors import TokenloupeError
 from core.measuring.sources import open_source
 from core.readers import ReadOptions, plan_source, small_files
@@ -191,3 +192,12 @@ def test_a_file_name_that_is_not_utf8_can_be_shown(put):
     assert documents(path) == ["one"]
     assert b"caf" in source.name.encode()
     assert b"caf" in source.notes[0].encode()
+
+
+def test_a_folder_that_a_recursive_wildcard_matches_is_named_as_left_out(tmp_path):
+    for name in ("train.txt", "training/part.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("tea")
+    with pytest.warns(TokenloupeWarning, match="nothing matches: .*training"):
+        assert measure(f"{tmp_path}/**/train*", "byt5").tokens.item() == 3
+    assert not [note for note in measure(f"{tmp_path}/**/*", "byt5").attrs["notes"] if "Left out" in note]
