@@ -476,6 +476,13 @@ def test_cache_writes_are_part_of_the_input_once():
         assert (request.usage, request.reply[0].content) == (Usage(100, 60, 30, 5), "At six.")
 
 
+def test_what_geminis_own_tools_return_is_input_and_not_output():
+    usage = {"promptTokenCount": 95, "toolUsePromptTokenCount": 439, "totalTokenCount": 732}
+    usage |= {"candidatesTokenCount": 66, "thoughtsTokenCount": 132}
+    request = read_request({"messages": ASKED, "response": {"usageMetadata": usage}})
+    assert request.usage == Usage(input=95 + 439, output=66 + 132, reasoning=132)
+
+
 def test_responses_calls_join_their_turn_and_stored_turns_are_named():
     request = read_request(
         {

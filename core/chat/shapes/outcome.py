@@ -125,6 +125,8 @@ def _usage(given: Any) -> Usage | None:
             if total == own + (output or 0) + reasoning and own >= cached + written
             else own + cached + written
         )
+    if whole is not None:  # What Gemini's own tools gave the model is input, and is listed apart.
+        whole += count("tool_use_prompt_token_count") or 0
     if output is not None or reasoning:
         output = (output or 0) + reasoning
     reasoning = reasoning or count(*REASONING) or 0
