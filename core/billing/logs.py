@@ -82,7 +82,7 @@ def count_log(
             for at, tally in enumerate(tallies):
                 tally.append(counted.models[at])
                 index.add(at, counted.series[at])
-            if each:
+            if each and len(records.batch.documents):
                 each(documents.interleaved(records.batch, list(map(_columns, counted.models, counted.each))))
         source = replace(source, notes=[*source.notes, *unread.notes()])
         for at, (model, tally) in enumerate(zip(models, tallies, strict=True)):

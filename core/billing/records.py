@@ -12,7 +12,7 @@ from ..chat import ChatRequest, Refusal
 from ..errors import TokenloupeError
 from ..measuring.sources import Source, batches
 from ..measuring.text import Text
-from ..readers import Batch
+from ..readers import Batch, UnreadText
 from ..text.messages import say
 
 REQUESTS_AT_ONCE = 250  # Their prompts are in memory together, and the work can't be cancelled among them.
@@ -30,7 +30,7 @@ class Records(NamedTuple):
 
     @property
     def largest(self) -> int:
-        return int(Text(self.batch.documents).sizes.max())
+        return int(Text(self.batch.documents).sizes.max(initial=0))
 
     def compact(self) -> "Records":
         """Copy the records out of their array, since a slice is pickled with all of that."""
@@ -61,6 +61,8 @@ def record_batches(source: Source) -> Iterator[Records]:
     first, done = 0, 0
     for whole in (batch for part in source.parts for batch in batches(part)):
         count = len(whole.documents)
+        if not count and whole.left_out != UnreadText():  # What was passed over after a part's last record.
+            yield Records(whole, first, done + whole.consumed)
         for start in range(0, count, REQUESTS_AT_ONCE):
             share = min(1, (start + REQUESTS_AT_ONCE) / count)
             batch = whole.slice(start, start + REQUESTS_AT_ONCE)

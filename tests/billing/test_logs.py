@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -16,8 +17,8 @@ from core.billing.prices import Terms
 from core.billing.report import report
 from core.billing.tallying import BilledModel
 from core.chat import ChatFormat
-from core.measuring.sources import open_source
-from core.readers import ReadOptions
+from core.measuring.sources import batches, in_memory, open_source
+from core.readers import Batch, ReadOptions, UnreadText
 from core.saved.conflicts import NameInUse
 from core.saved.workspace import Workspace
 from core.text.tables import records as rows_of
@@ -313,3 +314,14 @@ def test_fidelity_is_that_of_the_messages_text(name, text, real, tmp_path):
     names = ("bytes", "chars", "exact_documents", "lost_share", "fidelity", "garbled_documents")
     assert {key: ours[key] for key in names} == {key: plain[key] for key in names}
     assert ours["complete"] == (plain["fidelity"] != "loses")
+
+
+def test_text_that_is_passed_over_after_the_last_record_makes_the_bill_incomplete(tmp_path, real):
+    whole = open_source(write_log(tmp_path / "log.jsonl"), RECORDS)
+    [batch] = [batch for batch in batches(whole.parts[0]) if len(batch.documents)]
+    tail = Batch(batch.documents[:0], 0, left_out=UnreadText(footers=("log.csv",)))
+    source = replace(whole, parts=[in_memory(batch), in_memory(tail)])
+    model = BilledModel("a", real("byt5"), ChatFormat("a test", template=TURNS), CacheRule())
+    log = count_log(source, [model], each=lambda table: None)
+    assert "Left out the text below the table in log.csv." in log.notes
+    assert "Some of the log was not read." in report(log, {})[0]["caveats"]
