@@ -58,10 +58,10 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
     found = each_or_all_errors(
         lambda name: chat_models.locate_model(resolver, name, job.settings), several(job.tokenizers)
     )
-    sources, unknown = job.open_sources(), list[_Remarks]()
-    if not found:
-        found, unknown = _named_models(sources, resolver, progress)
-    models = list({model.name: model for model in found}.values())
+    sources = job.open_sources()
+    models = list(
+        {model.name: model for model in found or _named_models(sources, resolver, progress)}.values()
+    )
     terms = _terms(job, [model.name for model in models])
     with (
         job.document_file(sources, CHAT_COLUMNS) as documents,
@@ -97,9 +97,7 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
     result.dtypes = {
         name: "Int64" for name in COUNT_COLUMNS if any(r.get(name, 0) is None for r in result.rows)
     }
-    remarks = [_Remarks(m.name, (*m.notes, *(m.located.notes if m.located else ()))) for m in models]
-    result.notes = [note for subject in unknown for note in gather_notes([subject])]
-    result.notes += [*gather_notes(remarks), *_log_notes(counted)]
+    result.notes = [*gather_notes(models), *_log_notes(counted)]
     if job.by in (None, "change"):
         result.notes += [note for log in counted for note in _bill_notes(log, terms, job)]
     if not result.rows:
@@ -118,21 +116,19 @@ def save_logs(
     return renamed
 
 
-def _named_models(
-    sources: Sequence[Source], resolver: Resolver, progress: Progress
-) -> tuple[list[ChatModel], list[_Remarks]]:
+def _named_models(sources: Sequence[Source], resolver: Resolver, progress: Progress) -> list[ChatModel]:
     """Find the models that the logs name. A log's text never leads to a path or to the Hub."""
-    models, unknown = [], []
+    models = []
     for name in logs.named_models(sources, progress):
         try:
             models.append(chat_models.locate_model(replace(resolver, known_only=True), name))
         except TokenloupeError as error:
-            models.append(ChatModel(name, None, None))
-            unknown.append(_Remarks(name, [error.message]))
+            note = say("We can't count its tokens, so the figures are the log's own.")
+            models.append(ChatModel(name, None, None, (sentences(error.message, note),)))
     if not models:
         fact = say("No request in the log names its model.")
         raise TokenloupeError(advised(fact, "Give one or more, as in -t gpt-5.", "tokenizers"))
-    return models, unknown
+    return models
 
 
 def _terms(job: MeasureOptions, models: Sequence[str]) -> dict[str, Terms]:

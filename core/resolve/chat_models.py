@@ -14,23 +14,19 @@ from .lookup import NO_SETTINGS, Resolver, from_own_files
 
 @dataclass(frozen=True)
 class ChatModel:
-    """A model whose tokenizer is unpublished has neither `located` nor `format`."""
+    """A model that we can't count, as its tokenizer is unpublished, has neither `located` nor `format`."""
 
     name: str  # As it was given.
     located: TokenizerFiles | None
     format: chat.ChatFormat | None
-    name_notes: tuple[str, ...] = ()  # On what the name was taken for.
-
-    @property
-    def countable(self) -> bool:
-        return self.format is not None
+    name_notes: tuple[str, ...] = ()  # On what the name was taken for, or why it can't be counted.
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Models of one family share a format, so say whose it is."""
-        if self.format is None:
-            return (say("Its tokenizer is unpublished, so only the usage in the log is shown."),)
-        return (*self.name_notes, self.format.note)
+        if self.format and self.located:
+            return (*self.name_notes, self.format.note, *self.located.notes)
+        return self.name_notes
 
 
 def locate_model(resolver: Resolver, given: Any, settings: Settings = NO_SETTINGS) -> ChatModel:
@@ -42,7 +38,8 @@ def locate_model(resolver: Resolver, given: Any, settings: Settings = NO_SETTING
             located = resolver.locate(given, settings)
         except TokenloupeError:
             if isinstance(given, str) and catalog.unpublished(given):
-                return ChatModel(given, None, None)
+                note = say("Its tokenizer is unpublished, so only the usage in the log is shown.")
+                return ChatModel(given, None, None, (note,))
             raise
         return _with_own_format(located)
     notes = tuple(note for note in catalog.notes_on(model) if not isinstance(note, SharedVocabulary))

@@ -166,6 +166,11 @@ def test_with_no_model_given_the_logs_own_are_taken_and_none_is_a_path(tmp_path,
         bill([{"messages": HELLO}])
 
 
+def test_a_logged_model_that_is_not_known_is_not_called_unpublished():
+    notes = " ".join(measure(Corpus([served("our-own-model", 12, 0, 5)]), chat=True).attrs["notes"])
+    assert "is called 'our-own-model'" in notes and "the log's own" in notes and "unpublished" not in notes
+
+
 def test_claude_has_no_count_and_its_cost_comes_from_its_usage():
     usage = {
         "input_tokens": 10,
