@@ -38,3 +38,11 @@ def test_a_floor_says_so_and_logged_usage_stands_beside_our_count(real):
     assert f"gpt-5 costs at least ${frame.cost.item() * 1e6:,.2f} a month" in answer
     assert (row["logged_tokens"], row["monthly_cost_detail"]) == ("900", "at least")
     assert "Images" in row["caveats"]
+
+
+def test_a_saved_log_with_many_models_on_one_tokenizer_is_drawn(real):
+    real("o200k")
+    models = ["gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini", "gpt-4.1-nano"]
+    models += ["gpt-5", "gpt-5-mini", "gpt-5-nano", "o3"]
+    measure(Corpus([served("gpt-5", 12, 0, 5)]), models, chat=True, save="a")
+    assert len(opened(log="a")[1]["bill"]) == len(models)

@@ -24,6 +24,7 @@ PARTS = {
     "tool_results": say("Tool results"),
     "format": say("Format"),
 }
+PATTERNS = "/x.-|+\\"  # For the bars of models that share a tokenizer, and so a colour.
 CHANGE_COLUMNS: dict[str, Column | None] = {
     "advice": None,
     "monthly_saving_cached": Column(say("Saves a month with caching, $"), ",.2f"),
@@ -59,7 +60,7 @@ def parts_chart(rows: Sequence[Row]) -> go.Figure:
             orientation="h",
             marker={
                 "color": figures.colour(own[0]["tokenizer"]),
-                "pattern_shape": "" if is_first else "/x.-|+\\"[at - 1],
+                "pattern_shape": "" if is_first else PATTERNS[(at - 1) % len(PATTERNS)],
             },
             textposition="outside",
             cliponaxis=False,
