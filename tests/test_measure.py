@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import shutil
 import sys
 import weakref
 
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from core import TokenloupeError, TokenloupeWarning, measure, store
+from core.catalog.tokenizer_files import TokenizerFiles
 from core.jobs import counting
 from core.measuring.sources import Corpus
 from core.resolve import cache
@@ -302,3 +304,12 @@ def test_python_warns_of_every_omission_however_many_are_alike(tmp_path):
     with pytest.warns(TokenloupeWarning) as warned:
         measure(tmp_path, "byt5", each=True)
     assert all(any(f"'note{number}'" in str(each.message) for each in warned) for number in range(8))
+
+
+@pytest.mark.parametrize("per_document", [None, "each.csv"])
+def test_a_window_loads_each_of_many_tokenizers_once(trained, tmp_path, monkeypatch, per_document):
+    paths = [shutil.copy(trained[0], tmp_path / f"{number}.json") for number in range(11)]
+    built, build = [], TokenizerFiles.build
+    monkeypatch.setattr(TokenizerFiles, "build", lambda files: built.append(files.name) or build(files))
+    measure(Corpus(LINES), paths, window=8, per_document=per_document and tmp_path / per_document)
+    assert sorted(built) == sorted(map(str, paths))

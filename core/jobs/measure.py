@@ -1,8 +1,9 @@
 """`measure`: count, price, write and save."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from ..errors import TokenloupeError
 from ..measuring.results import Measurement, reported, with_bos_eos
@@ -25,6 +26,15 @@ SHOWN_UNLESS_ZERO = ("lost_share", "garbled_documents")
 COUNTS = (*PERCENTILES, "window", "over_window", "tokens_over")
 
 
+class _RowModel(NamedTuple):
+    name: str
+    place: int  # Of its tokenizer, among those that are counted.
+    own_bos_eos: int | None  # Where it shares only that tokenizer's vocabulary.
+
+    def bos_eos(self, by_place: Sequence[int]) -> int:
+        return by_place[self.place] if self.own_bos_eos is None else self.own_bos_eos
+
+
 @dataclass(frozen=True)
 class MeasureJob(MeasureOptions, Job):
     """The result's `product` is the rows as they are stored: without BOS or EOS, and with every length.
@@ -38,9 +48,9 @@ class MeasureJob(MeasureOptions, Job):
             from .requests import count_requests
 
             return count_requests(self, resolver, progress)
-        if not (models := resolver.resolve_all(self.tokenizers, self.settings, own_files=self.special)):
+        if not (resolved := resolver.resolve_all(self.tokenizers, self.settings, own_files=self.special)):
             raise TokenloupeError("Give at least one tokenizer, as in -t gpt-5.")
-        names = [(each.model, each.files.name) for each in models]
+        names = [(each.model, each.files.name) for each in resolved]
         terms = {
             option: self.by_model(option, names, checked)
             for option, checked in (("window", as_window), ("price", as_price))
@@ -48,18 +58,20 @@ class MeasureJob(MeasureOptions, Job):
         }
         sources = self.open_sources()
         self._refuse_lines_by_default(sources)
-        around = self._count_bos_eos(resolver, models)
+        own_bos_eos = each_or_all_errors(partial(self._own_bos_eos, resolver), resolved)
         if self.save is not None:
             from . import saving
 
-            saving.check_names(self.save, sources, models)
-        tokenizers = counting.distinct(models)
+            saving.check_names(self.save, sources, resolved)
+        tokenizers = counting.distinct(resolved)
         keys = list(map(counting.tokenizer_key, tokenizers))
-        places = [keys.index(counting.tokenizer_key(each)) for each in models]
-        results = self._count(sources, tokenizers, list(zip(models, places, around, strict=True)), progress)
-
+        models = [
+            _RowModel(each.model, keys.index(counting.tokenizer_key(each)), own)
+            for each, own in zip(resolved, own_bos_eos, strict=True)
+        ]
+        results = self._count(sources, tokenizers, models, progress)
         result = JobResult([], (), say("Tokens of {sources}", sources=listed([r.name for r in results], 3)))
-        result.notes = counting.notes_on(results) + self._notes(models, around)
+        result.notes = counting.notes_on(results) + self._notes(models, results[0].bos_eos)
         if self.save is not None:
             try:
                 results = saving.save_corpora(
@@ -71,13 +83,12 @@ class MeasureJob(MeasureOptions, Job):
         result.product = []
         for measured in results:
             figures = measured.figures()
-            for index, each in enumerate(models):
-                row = {"model": each.model} | figures[places[index]]
-                result.product.append(
-                    row | {"bos_eos": measured.bos_eos[places[index]], "unit": measured.corpus["unit"]}
-                )
-                if (added := around[index]) is not None:
-                    row = with_bos_eos(row, added, in_totals=bool(self.bos_eos))
+            for index, model in enumerate(models):
+                row = {"model": model.name} | figures[model.place]
+                stored = {"bos_eos": measured.bos_eos[model.place], "unit": measured.corpus["unit"]}
+                result.product.append(row | stored)
+                if self._adds_bos_eos:
+                    row = with_bos_eos(row, model.bos_eos(measured.bos_eos), in_totals=bool(self.bos_eos))
                 result.rows.append(reported(row, **{option: own[index] for option, own in terms.items()}))
         result.shown = _filled(result.rows)
         result.dtypes = {
@@ -121,59 +132,52 @@ class MeasureJob(MeasureOptions, Job):
                 "Add --unit document for each whole file, or --unit paragraph or --unit line."
             )
 
-    def _count_bos_eos(self, resolver: Resolver, models: Sequence[Resolved]) -> list[int | None]:
-        """Count the tokens that go around a document for each model, or None where they are left out."""
-        if not (self.bos_eos or (self.bos_eos is None and self.window is not None and not self.special)):
-            return [None] * len(models)
+    @property
+    def _adds_bos_eos(self) -> bool:
+        return self.window is not None and not self.special if self.bos_eos is None else self.bos_eos
 
-        def count(each: Resolved) -> int:
-            model = resolver.model(each.model) if each.files.entry else None
-            if not (model and model.vocabulary_only):
-                return each.load().bos_eos
-            try:
-                return resolver.resolve(each.model, own_files=True).load().bos_eos
-            except TokenloupeError as error:
-                advice = say("Or add --no-bos-eos to leave them out.")
-                raise TokenloupeError(advised(error.message, advice, "bos_eos")) from error
-
-        return list(each_or_all_errors(count, models))
+    def _own_bos_eos(self, resolver: Resolver, each: Resolved) -> int | None:
+        """Count the tokens around a document for a model that only shares its tokenizer's vocabulary."""
+        model = resolver.model(each.model) if self._adds_bos_eos and each.files.entry else None
+        if not (model and model.vocabulary_only):
+            return None
+        try:
+            return resolver.resolve(each.model, own_files=True).load().bos_eos
+        except TokenloupeError as error:
+            advice = say("Or add --no-bos-eos to leave them out.")
+            raise TokenloupeError(advised(error.message, advice, "bos_eos")) from error
 
     def _count(
         self,
         sources: Sequence[Source],
         tokenizers: Sequence[Resolved],
-        rows: Sequence[tuple[Resolved, int, int | None]],
+        models: Sequence[_RowModel],
         progress: Progress,
     ) -> list[Measurement]:
         count = partial(
-            counting.measure_sources,
-            sources,
-            tokenizers,
-            progress,
-            self,
-            engine=self.engine,
-            special=self.special,
+            counting.measure_sources, sources, scale=self, engine=self.engine, special=self.special
         )
         if self.per_document is None:
-            return count()
+            return count(tokenizers, progress)
         from ..measuring.documents import ModelCounts, text_columns
 
-        with self.document_file(sources, text_columns(with_length=rows[0][2] is not None)) as documents:
+        with self.document_file(sources, text_columns(with_length=self._adds_bos_eos)) as documents:
             assert documents
+            held = [replace(each, loaded=each.load()) for each in tokenizers]  # They count side by side.
+            bos_eos = [each.load().bos_eos for each in held]
             documents.models = [
-                ModelCounts(each.model, each.files.name, place, around or 0, bool(self.bos_eos))
-                for each, place, around in rows
+                ModelCounts(m.name, held[m.place].files.name, m.place, m.bos_eos(bos_eos), bool(self.bos_eos))
+                for m in models
             ]
-            return count(documents=documents)
+            return count(held, progress, documents=documents)
 
-    def _notes(self, models: Sequence[Resolved], around: Sequence[int | None]) -> list[str]:
+    def _notes(self, models: Sequence[_RowModel], bos_eos: Sequence[int]) -> list[str]:
         if self.sample is not None:
             return [
                 say("A sample can't tell how long the longest documents are, so the lengths are left empty.")
             ]
-        if self.bos_eos is None and (
-            added := [each.model for each, count in zip(models, around, strict=True) if count]
-        ):
+        added = [model.name for model in models if model.bos_eos(bos_eos)]
+        if added and self._adds_bos_eos and self.bos_eos is None:
             return [say("Lengths and overflow include BOS and EOS for {models}.", models=listed(added, 3))]
         return []
 
