@@ -70,7 +70,7 @@ def count_log(
     Changes are tried on the first `changes_on` records, or with None on all. `each` gets all the counts.
     """
     tallies, unreadable, digest = [new_tally(model) for model in models], Uncounted(), hashlib.sha256()
-    unread = UnreadText()
+    unread, skipped = UnreadText(), 0
     watch = step(progress, source.name, 0, source.size, source.size)
     batches = _on_cluster(connection, source, models, watch) if connection else _here(source, models)
     with prefix_index(minutes) as index, closing(batches):
@@ -78,13 +78,15 @@ def count_log(
             watch(source.name, min(records.done, source.size), source.size)
             digest.update("".join(f"{text}\n" for text in records.batch.documents.to_pylist()).encode())
             unread += records.batch.left_out
+            skipped += records.batch.skipped
             unreadable.append(counted.unreadable)
             for at, tally in enumerate(tallies):
                 tally.append(counted.models[at])
                 index.add(at, counted.series[at])
             if each and len(records.batch.documents):
                 each(documents.interleaved(records.batch, list(map(_columns, counted.models, counted.each))))
-        source = replace(source, notes=[*source.notes, *unread.notes()])
+        blanks = [say("Skipped {count:,} blank lines or empty cells.", count=skipped)] if skipped else []
+        source = replace(source, notes=[*source.notes, *unread.notes(), *blanks])
         for at, (model, tally) in enumerate(zip(models, tallies, strict=True)):
             tally.counts.ledger = index.ledger(at, model.rule)
             tally.counts.digest = hashlib.sha256(digest.digest()).hexdigest()

@@ -61,7 +61,7 @@ def record_batches(source: Source) -> Iterator[Records]:
     first, done = 0, 0
     for whole in (batch for part in source.parts for batch in batches(part)):
         count = len(whole.documents)
-        if not count and whole.left_out != UnreadText():  # What was passed over after a part's last record.
+        if not count and (whole.skipped or whole.left_out != UnreadText()):  # The bill must say so.
             yield Records(whole, first, done + whole.consumed)
         for start in range(0, count, REQUESTS_AT_ONCE):
             share = min(1, (start + REQUESTS_AT_ONCE) / count)

@@ -325,3 +325,9 @@ def test_text_that_is_passed_over_after_the_last_record_makes_the_bill_incomplet
     log = count_log(source, [model], each=lambda table: None)
     assert "Left out the text below the table in log.csv." in log.notes
     assert "Some of the log was not read." in report(log, {})[0]["caveats"]
+
+
+def test_records_that_lack_the_chosen_column_are_mentioned(models, tmp_path):
+    log = write_log(tmp_path / "log.jsonl", [{"sent": REQUESTS[0]}, {"other": REQUESTS[1]}])
+    frame = measure(log, models[0], chat=True, column="sent")
+    assert frame.documents.item() == 1 and any("Skipped 1 " in note for note in frame.attrs["notes"])
