@@ -1,20 +1,17 @@
 """What a request costs as the model receives it: in the maker's chat format, with its tools."""
 
-from .chunks import Chunk, ChunkOwner, Prompt, Refusal
+from .chunks import Prompt, Refusal
 from .counting import RequestCount, count
 from .makers import ChatFormat, MeasuredError, NoTemplate, catalog_format, own_format
 from .prompts import Chat, encode, format_of
 from .reading import read_request
-from .requests import ROLES, ChatRequest, ToolCall, Turn, Usage
+from .requests import ChatRequest, ToolCall, Turn, Usage
 from .writing import write
 
 __all__ = [
-    "ROLES",
     "Chat",
     "ChatFormat",
     "ChatRequest",
-    "Chunk",
-    "ChunkOwner",
     "MeasuredError",
     "NoTemplate",
     "Prompt",

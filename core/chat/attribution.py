@@ -111,12 +111,6 @@ def in_tokens(places: Iterable[Place], chunks: Sequence[Chunk]) -> list[Place]:
     return found
 
 
-def missing(messages: Sequence[Turn], places: Sequence[Place]) -> list[int]:
-    """List the messages that have text, of which the prompt holds none."""
-    shown = {place.message for place in places if place.kind == "content"}
-    return [n for n, message in enumerate(messages) if n not in shown and message.content.strip()]
-
-
 def _find_call(data: bytes, call: ToolCall, start: int, stop: int) -> tuple[int, int] | None:
     """Find a call from its name to the end of its arguments, which a format may write in its own syntax."""
     if not (name := _find(data, [call.name], start, stop)):

@@ -118,10 +118,6 @@ class Prompt(NamedTuple):
         return [token_id for chunk in self.chunks for token_id in chunk.ids]
 
     @property
-    def pieces(self) -> list[bytes]:
-        return [piece for chunk in self.chunks for piece in chunk.pieces]
-
-    @property
     def data(self) -> bytes:
         return b"".join(chunk.data for chunk in self.chunks)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 
+from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from . import attribution
 from .attribution import Place
@@ -49,14 +50,13 @@ def count(
 
 def attributed(
     tokenizer: Tokenizer, format_: ChatFormat, requests: Sequence[ChatRequest]
-) -> Iterator[tuple[Prompt, list[Place]] | Refusal]:
-    """Give each request's prompt, with the places of its messages' texts among the ids."""
+) -> Iterator[tuple[Prompt, list[Place]]]:
+    """Give each request's prompt, with the places of its messages' texts among the ids. A refusal raises."""
     for found in _located(tokenizer, format_, requests):
-        yield (
-            found
-            if isinstance(found, Refusal)
-            else (found[0], attribution.in_tokens(found[2], found[0].chunks))
-        )
+        if isinstance(found, Refusal):
+            raise TokenloupeError(found.reason)
+        prompt, _, places = found
+        yield prompt, attribution.in_tokens(places, prompt.chunks)
 
 
 def _located(
@@ -126,17 +126,13 @@ def _from_places(
 
 
 def _last_answer(request: ChatRequest) -> int | None:
-    return next(
-        (n for n in reversed(range(len(request.messages))) if request.messages[n].role == "assistant"), None
-    )
+    turns = request.messages
+    return next((n for n in reversed(range(len(turns))) if turns[n].role == "assistant"), None)
 
 
 def _key(tokenizer: Tokenizer, format_: ChatFormat, tools: Any) -> tuple[str, str, bytes]:
-    return (
-        tokenizer.blueprint.fingerprint,
-        format_.fingerprint,
-        marshal.dumps(tools, 2),
-    )  # Far quicker than JSON.
+    """marshal is far quicker than JSON."""
+    return tokenizer.blueprint.fingerprint, format_.fingerprint, marshal.dumps(tools, 2)
 
 
 @cached(LRUCache(64), _key, lock=threading.Lock())

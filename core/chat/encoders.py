@@ -41,9 +41,7 @@ def write(
     ):
         if format_.encoder == "mistral":
             modes = {request.ending == "closed" for request in requests}
-            encode = partial(
-                _mistral, {is_closed: _mistral_encoder(tokenizer, is_closed) for is_closed in modes}
-            )
+            encode = partial(_mistral, {closed: _mistral_encoder(tokenizer, closed) for closed in modes})
         else:
             encode = _Llama(tokenizer, LLAMA4_NAMES if format_.encoder == "llama4" else {}).dialog
     refused = say("The chat format refuses this conversation"), say("Change the messages to suit it.")
@@ -98,15 +96,11 @@ def _mistral(encoders: Mapping[bool, Any], request: ChatRequest) -> list[int]:
         messages.append(message.as_openai())
     if request.ending == "prefill" and messages[-1]["role"] == "assistant":
         messages[-1]["prefix"] = True
-    functions = [  # The prompt has only these keys, and the library refuses others, such as `strict`.
-        {
-            "name": f["name"],
-            "description": f.get("description") or "",
-            "parameters": f.get("parameters") or {},
-        }
-        for f in (tool["function"] for tool in request.tools)
+    tools = [  # The prompt has only these keys, and the library refuses others, such as `strict`.
+        {"function": function | {"parameters": function["parameters"] or {}}}
+        for function in request.functions
     ]
-    body = {"messages": messages, "tools": [{"function": function} for function in functions] or None}
+    body = {"messages": messages, "tools": tools or None}
     encoder = encoders[request.ending == "closed"]
     return encoder.encode_chat_completion(ChatCompletionRequest.model_validate(body)).tokens
 
@@ -127,6 +121,5 @@ def _mistral_encoder(tokenizer: Tokenizer, is_closed: bool) -> Any:
     with tempfile.TemporaryDirectory() as folder:  # The library reads paths, and the version off the name.
         path = Path(folder, next((Path(str(e.file)).name for e in entries), "tekken.json"))
         path.write_bytes(tokenizer.blueprint.data.removeprefix(b"\xef\xbb\xbf"))
-        return MistralTokenizer.from_file(
-            path, ValidationMode.finetuning if is_closed else ValidationMode.test
-        )
+        mode = ValidationMode.finetuning if is_closed else ValidationMode.test
+        return MistralTokenizer.from_file(path, mode)

@@ -15,13 +15,10 @@ EFFORTS = {"none": "Low", "minimal": "Low", "low": "Low", "high": "High", "xhigh
 
 
 def write(tokenizer: Tokenizer, _: ChatFormat, requests: Sequence[ChatRequest]) -> list[Prompt | Refusal]:
-    contexts = [
-        {"messages": list(_messages(each)), "opens_reply": each.ending == "reply"} for each in requests
-    ]
+    contexts = [{"messages": list(_messages(r)), "opens_reply": r.ending == "reply"} for r in requests]
     prompts: list[Prompt | Refusal] = []
-    for request, ids in zip(
-        requests, sandbox.render_harmony(tokenizer.blueprint.data, contexts), strict=True
-    ):
+    rendered = sandbox.render_harmony(tokenizer.blueprint.data, contexts)
+    for request, ids in zip(requests, rendered, strict=True):
         if isinstance(ids, Refusal):
             prompts.append(ids)
         else:
@@ -43,10 +40,7 @@ def _messages(request: ChatRequest) -> Iterator[dict[str, Any]]:
     if wanted := request.schema:  # As OpenAI's guide to the format writes it.
         heading = f"# Response Formats\n\n## {wanted.get('name', 'response')}\n\n"
         instructions.append(heading + comment(wanted.get("description")) + compact(wanted["schema"]))
-    functions = [
-        {"name": f["name"], "description": f.get("description") or "", "parameters": f.get("parameters")}
-        for f in (tool["function"] for tool in request.tools)
-    ]
+    functions = request.functions
     if instructions or functions:
         developer = {
             "type": "developer_content",

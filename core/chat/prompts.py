@@ -1,18 +1,14 @@
 """One request's prompt, token by token, with the template's tokens told apart from the messages'."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-
-from cachetools import LRUCache, cached
 
 from ..catalog.names import SharedVocabulary
 from ..errors import TokenloupeError
 from ..formats import Kind, Token, Tokenizer, repaired
 from ..text.messages import say, sentences
-from . import attribution, counting, templates
-from .chunks import Refusal
+from . import counting, templates
 from .makers import ChatFormat, NoTemplate, own_format
 from .requests import ROLES, ChatRequest, Turn, unknown_role
 
@@ -31,10 +27,6 @@ class Chat:
     @property
     def ids(self) -> tuple[int, ...]:
         return tuple(token.id for token in self.tokens)
-
-    @property
-    def source(self) -> str:
-        return self.format.source
 
     @property
     def total(self) -> int:
@@ -72,10 +64,33 @@ def encode(
     _check_size(request)
     if stray := [message.role for message in request.messages if message.role not in ROLES]:
         raise unknown_role(stray[0])
-    chat = _encoded(tokenizer, format_ or format_of(tokenizer), request)
-    if isinstance(chat, Refusal):
-        raise TokenloupeError(chat.reason)
-    return chat
+    format_ = format_ or format_of(tokenizer)
+    [(prompt, places)] = counting.attributed(tokenizer, format_, [request])
+    owners: list[int | None] = [None] * len(prompt.ids)
+    for start, end, index, *_ in places:
+        owners[start:end] = [index] * (end - start)
+    reader = templates.tokenizer_for(tokenizer, format_)
+    by_id = {token_id: reader.token(token_id) for token_id in set(prompt.ids)}
+    tokens = tuple(map(by_id.__getitem__, prompt.ids))
+    notes = [*request.notes, *prompt.notes]
+    shown = {place.message for place in places}
+    notes += [
+        say(
+            "Message {number} is not in the prompt as written: the template drops or rewrites it.",
+            number=n + 1,
+        )
+        for n, message in enumerate(request.messages)
+        if n not in shown and message.content.strip()
+    ]
+    said = (token for place in places for token in tokens[place.start : place.end])
+    if special := next((t for t in said if t.kind is Kind.SPECIAL and t.id != reader.unk_id), None):
+        notes.append(
+            say(
+                "{token} in a message is read as that special token, so a message can pose as a turn.",
+                token=special.piece,
+            )
+        )
+    return Chat(tokens, tuple(owners), prompt.unseen, format_, tuple(notes))
 
 
 def _check_size(request: ChatRequest) -> None:
@@ -92,42 +107,3 @@ def _check_size(request: ChatRequest) -> None:
                 size=size,
             )
         )
-
-
-def _key(tokenizer: Tokenizer, format_: ChatFormat, request: ChatRequest) -> tuple[str, str, str]:
-    return tokenizer.blueprint.fingerprint, format_.fingerprint, repr(request)
-
-
-@cached(LRUCache(16), _key, condition=threading.Condition())
-def _encoded(tokenizer: Tokenizer, format_: ChatFormat, request: ChatRequest) -> Chat | Refusal:
-    """A refusal is remembered too, so that a template that hangs does so only once."""
-    [written] = counting.attributed(tokenizer, format_, [request])
-    if isinstance(written, Refusal):
-        return written
-    prompt, places = written
-    owners: list[int | None] = [None] * len(prompt.ids)
-    for start, end, index, *_ in places:
-        owners[start:end] = [index] * (end - start)
-    reader = templates.tokenizer_for(tokenizer, format_)
-    by_id = {token_id: reader.token(token_id) for token_id in set(prompt.ids)}
-    tokens = tuple(map(by_id.__getitem__, prompt.ids))
-    notes = [
-        *request.notes,
-        *prompt.notes,
-        *(
-            say(
-                "Message {number} is not in the prompt as written: the template drops or rewrites it.",
-                number=n + 1,
-            )
-            for n in attribution.missing(request.messages, places)
-        ),
-    ]
-    said = (token for place in places for token in tokens[place.start : place.end])
-    if special := next((t for t in said if t.kind is Kind.SPECIAL and t.id != reader.unk_id), None):
-        notes.append(
-            say(
-                "{token} in a message is read as that special token, so a message can pose as a turn.",
-                token=special.piece,
-            )
-        )
-    return Chat(tokens, tuple(owners), prompt.unseen, format_, tuple(notes))

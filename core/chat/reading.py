@@ -69,11 +69,8 @@ def _read(record: Any) -> ChatRequest:
 
     response = dig(body, *outcome.RESPONSES)
     layers = [body, record, *outcome.response_layers(response)]
-    reply, usage, model = (
-        _reply(response, messages[-1], gaps),
-        outcome.read_usage(layers),
-        outcome.read_model(layers),
-    )
+    reply = _reply(response, messages[-1], gaps)
+    usage, model = outcome.read_usage(layers), outcome.read_model(layers)
     sent_to = model if reply or (usage and is_wrapped) else None
     _add_other_fields(body, items, gaps)
     gaps.add_unread()

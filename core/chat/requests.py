@@ -111,16 +111,18 @@ class ChatRequest:
     @property
     def notes(self) -> tuple[str, ...]:
         """Say what makes the record incomplete for every model."""
-        return (
-            *(
-                omission(say("Images, audio or files in `{field}` are not counted.", field=f))
-                for f in self.media
-            ),
-            *(
-                omission(say("The text that `{field}` holds or refers to is not counted.", field=f))
-                for f in self.uncounted
-            ),
-        )
+        notes = [say("Images, audio or files in `{field}` are not counted.", field=f) for f in self.media]
+        for name in self.uncounted:
+            notes.append(say("The text that `{field}` holds or refers to is not counted.", field=name))
+        return tuple(map(omission, notes))
+
+    @property
+    def functions(self) -> list[dict[str, Any]]:
+        """The tools with just the three keys that makers' encoders take."""
+        return [
+            {"name": f["name"], "description": f.get("description") or "", "parameters": f.get("parameters")}
+            for f in (tool["function"] for tool in self.tools)
+        ]
 
     def answered_calls(self) -> dict[int, ToolCall]:
         """Find the call that each tool's message answers, by the message's index: by id, or else in turn."""

@@ -75,9 +75,9 @@ def _compiled(source: str) -> "Template":
 
 
 def _to_json(value: Any, ensure_ascii: bool = False, **options: Any) -> str:
-    return (
-        json.dumps(value, ensure_ascii=ensure_ascii, **options) if ensure_ascii or options else _encode(value)
-    )
+    if ensure_ascii or options:
+        return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+    return _encode(value)
 
 
 def _render_template(source: str, packed: bytes) -> str:
@@ -113,10 +113,9 @@ def _harmony_encoding() -> Any:
 
 
 def _answer(kind: str, source: str, packed: bytes) -> str:
+    render = _render_harmony if kind == "harmony" else _render_template
     try:
-        return json.dumps(
-            [None, (_render_harmony if kind == "harmony" else _render_template)(source, packed)]
-        )
+        return json.dumps([None, render(source, packed)])
     except _Fault as fault:
         return json.dumps(fault.args)
     except MemoryError:

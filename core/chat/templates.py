@@ -16,6 +16,7 @@ from ..formats.base import by_fingerprint
 from ..text.messages import say
 from . import sandbox
 from .chunks import Prompt, Refusal, encode_chunks
+from .hosted.typescript import as_schema
 from .makers import ChatFormat
 from .requests import ChatRequest, Turn
 
@@ -98,22 +99,14 @@ def _with_defaults(context: Context, request: ChatRequest) -> Context:
     """The APIs let a tool go without a description or parameters, and a result without a name."""
 
     def described(value: Any) -> Context:
-        return (
-            {**value, "description": value.get("description") or ""}
-            if isinstance(value, dict)
-            else {"description": ""}
-        )
+        return {**as_schema(value), "description": as_schema(value).get("description") or ""}
 
     tools = []
     for tool in request.tools:
         function = described(tool["function"])
         schema = given if isinstance(given := function.get("parameters"), dict) else {"type": "object"}
-        properties = given if isinstance(given := schema.get("properties"), dict) else {}
-        schema = {
-            "required": [],
-            **schema,
-            "properties": {key: described(own) for key, own in properties.items()},
-        }
+        properties = {key: described(own) for key, own in as_schema(schema.get("properties")).items()}
+        schema = {"required": [], **schema, "properties": properties}
         tools.append({**tool, "function": function | {"parameters": schema}})
     messages = [{"name": ""} | given if given["role"] == "tool" else given for given in context["messages"]]
     return context | {"tools": tools or None, "messages": messages}
@@ -128,14 +121,11 @@ def _with_text_arguments(context: Context, request: ChatRequest) -> Context:
 
 def _with_one_thought(context: Context, request: ChatRequest) -> Context:
     """gpt-oss's template takes text or reasoning beside a call, and writes either in the same way."""
-    messages = [
-        turn._replace(content=f"{turn.reasoning}\n{given['content']}", reasoning="").as_openai(
-            parse_arguments=True
-        )
-        if turn.calls and turn.reasoning and turn.content
-        else given
-        for given, turn in zip(context["messages"], request.messages, strict=True)
-    ]
+    messages = list(context["messages"])
+    for at, turn in enumerate(request.messages):
+        if turn.calls and turn.reasoning and turn.content:
+            joined = turn._replace(content=f"{turn.reasoning}\n{messages[at]['content']}", reasoning="")
+            messages[at] = joined.as_openai(parse_arguments=True)
     return _with_defaults(context, request) | {"messages": messages}
 
 

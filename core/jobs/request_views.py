@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from ..billing import prices
 from ..billing.records import logged_requests, record_batches
-from ..chat import ChatRequest, Refusal, counting, templates
-from ..errors import TokenloupeError
+from ..chat import ChatRequest, counting, templates
 from ..formats import Token
 from ..measuring.sources import open_source
 from ..readers import ReadOptions
@@ -36,10 +35,7 @@ def draw_prompts(resolver: Resolver, name: str, requests: Sequence[ChatRequest])
     assert model.located and model.format
     tokenizer, drawn = cache.build(model.located), []
     reader = templates.tokenizer_for(tokenizer, model.format)
-    for written in counting.attributed(tokenizer, model.format, requests):
-        if isinstance(written, Refusal):
-            raise TokenloupeError(written.reason)
-        prompt, places = written
+    for prompt, places in counting.attributed(tokenizer, model.format, requests):
         tokens = {token_id: reader.token(token_id) for token_id in set(prompt.ids)}
         drawn.append(DrawnPrompt(prompt.ids, tokens, [place[:3] for place in places], prompt.unseen))
     return drawn

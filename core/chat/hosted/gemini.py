@@ -12,7 +12,7 @@ from typing import Any
 from ..chunks import FORMAT, PARTS, ChunkOwner, Stretch, unseen
 from ..requests import ChatRequest
 from . import python
-from .typescript import compact
+from .typescript import compact, loaded
 
 Writer = Callable[[ChunkOwner, str, Any], Iterator[Stretch]]  # Of a definition, a call or a result, by name.
 QUOTE = "0"  # Stands for the token that opens or closes a string: a digit is always one token too.
@@ -31,13 +31,9 @@ MAX_EXPANSIONS = 1000
 
 
 def lay_out(request: ChatRequest, layout: str, api: str) -> Iterator[Stretch]:
-    write = (
-        _values
-        if api == "vertex" or layout == "gemini-2.0"
-        else _python
-        if layout == "gemini-2.5"
-        else _gemma
-    )
+    write: Writer = _python if layout == "gemini-2.5" else _gemma
+    if api == "vertex" or layout == "gemini-2.0":
+        write = _values
     turns = list(_turns(request, write))
     instructed = 2 * (request.messages[0].role == "system" and bool(request.messages[0].content))
     yield from turns[:instructed]
@@ -51,15 +47,10 @@ def lay_out(request: ChatRequest, layout: str, api: str) -> Iterator[Stretch]:
 def _definitions(tools: str, write: Writer) -> list[Stretch]:
     stretches = []
     for function in (tool["function"] for tool in json.loads(tools)):
-        declared = {
-            "description": function.get("description"),
-            "parameters": _schema(function.get("parameters")),
-        }
+        name, schema = function["name"], _schema(function.get("parameters"))
+        declared = {"description": function.get("description"), "parameters": schema}
         stated = {key: value for key, value in declared.items() if value}
-        stretches += [
-            unseen("tool"),
-            *write(ChunkOwner("tools", tool=function["name"]), function["name"], stated),
-        ]
+        stretches += [unseen("tool"), *write(ChunkOwner("tools", tool=name), name, stated)]
     return stretches
 
 
@@ -79,10 +70,7 @@ def _turns(request: ChatRequest, write: Writer) -> Iterator[Stretch]:
 
 def _response(content: str) -> Any:
     """A result must be an object, so clients wrap any other."""
-    try:
-        value = json.loads(content)
-    except (ValueError, RecursionError):
-        value = content
+    value = loaded(content)
     return value if isinstance(value, dict) else {"result": value}
 
 
@@ -131,10 +119,10 @@ def _schema_values(schema: Any) -> Iterator[str]:
             if key == "properties" and isinstance(value, dict):
                 for name, own in value.items():
                     yield from (name, *_schema_values(own))
+            elif key in ("parameters", "items", "anyOf"):
+                yield from _schema_values(value)
             else:
-                yield from (
-                    _schema_values(value) if key in ("parameters", "items", "anyOf") else _plain_values(value)
-                )
+                yield from _plain_values(value)
 
 
 def _python(owner: ChunkOwner, name: str, value: Any) -> Iterator[Stretch]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..chunks import FORMAT, PARTS, ChunkOwner, Stretch, unseen
 from ..requests import ChatRequest, Turn
-from .typescript import comment, compact, declare
+from .typescript import comment, compact, declare, loaded
 
 ENFORCED = ("required", "additionalProperties")  # The host applies these, and doesn't show them to the model.
 
@@ -67,15 +67,10 @@ def _turns(
     answered, wraps, is_wrapped = request.answered_calls(), api == "chat" and layout != "gpt-5", False
     for is_result, run in groupby(messages, lambda pair: pair[1].role == "tool"):
         if is_result:
-            results = [
-                (
-                    ChunkOwner(
-                        "tool_results", at, answered[at].name if at in answered else turn.name or None
-                    ),
-                    turn,
-                )
-                for at, turn in run
-            ]
+            named = (
+                (at, answered[at].name if at in answered else turn.name or None, turn) for at, turn in run
+            )
+            results = [(ChunkOwner("tool_results", at, tool), turn) for at, tool, turn in named]
             yield from _wrapped_results(results) if is_wrapped else _results(results)
             continue
         for at, turn in run:
@@ -111,25 +106,17 @@ def _wrapped_calls(turn: Turn) -> Iterator[Stretch]:
     yield from (unseen("parallel"), Stretch(FORMAT, '{"tool_uses":[{"'))
     for number, call in enumerate(turn.calls, 1):
         use = f'recipient_name":"functions.{call.name}","parameters":{_compacted(call.arguments)}'
-        yield Stretch(
-            ChunkOwner("assistant", tool=call.name), use + ('},{"' if number < len(turn.calls) else "}]}")
-        )
+        after = '},{"' if number < len(turn.calls) else "}]}"
+        yield Stretch(ChunkOwner("assistant", tool=call.name), use + after)
 
 
 def _wrapped_results(results: Sequence[tuple[ChunkOwner, Turn]]) -> Iterator[Stretch]:
     """Write the list as Python's json.dumps does, with each result that is JSON parsed first."""
     for number, (owner, turn) in enumerate(results, 1):
         before, after = "[" if number == 1 else " ", "]" if number == len(results) else ","
-        yield Stretch(owner, f"{before}{json.dumps(_loaded(turn.content))}{after}")
+        yield Stretch(owner, f"{before}{json.dumps(loaded(turn.content))}{after}")
 
 
 def _compacted(arguments: str) -> str:
-    value = _loaded(arguments)
+    value = loaded(arguments)
     return compact(value) if isinstance(value, dict) else arguments
-
-
-def _loaded(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from .typescript import as_schema
+
 TYPES = {
     "STRING": "str",
     "INTEGER": "int",
@@ -24,10 +26,7 @@ def declare(name: str, declared: Mapping[str, Any]) -> str:
 
 
 def _properties(schema: Mapping[str, Any]) -> dict[str, Any]:
-    given = schema.get("properties")
-    return (
-        {key: own for key, own in given.items() if isinstance(own, dict)} if isinstance(given, dict) else {}
-    )
+    return {key: own for key, own in as_schema(schema.get("properties")).items() if isinstance(own, dict)}
 
 
 def _fields(prefix: str, schema: Mapping[str, Any], classes: list[str]) -> list[str]:

@@ -12,6 +12,14 @@ def compact(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
 
 
+def loaded(text: str) -> Any:
+    """Parse JSON. Any other text stays as it is."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
 def comment(text: Any, indent: str = "") -> str:
     lines = (line.strip() for line in str(text or "").split("\n"))
     return "".join(f"{indent}// {line}\n" for line in lines if line)
@@ -23,14 +31,14 @@ def declare(function: Mapping[str, Any], *, is_old: bool) -> str:
     >>> declare({"name": "f", "parameters": {"properties": {"n": {"type": "integer"}}}}, is_old=False)
     'type f = (_: { n?: number }) => any;\\n\\n'
     """
-    schema = _as_schema(function.get("parameters"))
+    schema = as_schema(function.get("parameters"))
     argument = ""
     if schema.keys() & {"$ref", "anyOf", "oneOf"} or schema.get("properties"):
         argument = f"_: {'' if is_old else _notes(schema)}{_TypeWriter(schema, is_old).write(schema, 0, ())}"
     return f"{comment(function.get('description'))}type {function['name']} = ({argument}) => any;\n\n"
 
 
-def _as_schema(value: Any) -> Mapping[str, Any]:
+def as_schema(value: Any) -> Mapping[str, Any]:
     """`true` is a valid schema, which allows anything."""
     return value if isinstance(value, dict) else {}
 
@@ -49,7 +57,7 @@ class _TypeWriter:
 
     def write(self, given: Any, depth: int, inside: tuple[str, ...]) -> str:
         """`inside` has the references that are being expanded, so that a recursive one ends."""
-        schema = _as_schema(given)
+        schema = as_schema(given)
         kind = schema.get("type")
         if isinstance(reference := schema.get("$ref"), str):
             return self._reference(reference, depth, inside)
@@ -62,7 +70,7 @@ class _TypeWriter:
             return " | ".join(map(compact, values))
         if isinstance(kind, list):
             return " | ".join(self.write({**schema, "type": each}, depth, inside) for each in kind)
-        if _as_schema(schema.get("properties")):
+        if as_schema(schema.get("properties")):
             return self._object(schema, depth, inside)
         kind = str(kind or "any").lower()
         if kind == "array":
@@ -75,14 +83,14 @@ class _TypeWriter:
             return "any"
         target = self._root
         for key in reference.split("/")[1:]:
-            target = _as_schema(target.get(key))
+            target = as_schema(target.get(key))
         return _notes(target) + self.write(target, depth, (*inside, reference))
 
     def _object(self, schema: Mapping[str, Any], depth: int, inside: tuple[str, ...]) -> str:
         indent, required = "  " * depth * self._is_old, _as_list(schema.get("required"))
         rows = []
         for name, given in schema["properties"].items():
-            own = _as_schema(given)
+            own = as_schema(given)
             above = "" if depth and self._is_old else _notes(own, indent)
             field = f"{name}{'' if name in required else '?'}: {self.write(own, depth + 1, inside)}"
             default = own.get("default")

@@ -10,11 +10,8 @@ def part(block: Fields) -> list[Piece] | None:
         return [ToolOutput(block.take("content"), block.take("tool_use_id"))]
     if block.kind == "thinking":  # Mistral's holds a list of parts.
         thoughts = as_list(block.take("thinking", "text"))
-        return [
-            Thought(
-                "".join(as_text(dig(each, "text") if isinstance(each, dict) else each) for each in thoughts)
-            )
-        ]
+        texts = (dig(each, "text") if isinstance(each, dict) else each for each in thoughts)
+        return [Thought("".join(map(as_text, texts)))]
     if block.kind == "compaction" and "content" in block:
         return [as_text(block.take("content"))]
     if block.kind == "search_result":

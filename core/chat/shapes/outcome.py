@@ -25,18 +25,11 @@ USAGES = (
     "llm_output.token_usage",
     "kwargs.usage_metadata",
 )
+INLINE_USAGE = {"prompt_tokens", "promptTokens", "input_tokens", "prompt_eval_count"}
 MODELS = ("model", "model_id", "model_name", "model_version", "provided_model_name")
 TIMES = (
-    *(
-        "timestamp",
-        "start_time",
-        "start_time_unix_nano",
-        "request_time",
-        "created_at",
-        "created",
-        "create_time",
-    ),
-    *("time", "ts", "@timestamp", "datetime", "date"),
+    *("timestamp", "start_time", "start_time_unix_nano", "request_time", "created_at", "created"),
+    *("create_time", "time", "ts", "@timestamp", "datetime", "date"),
 )
 INPUT = ("input_tokens", "input", "prompt_eval_count", "input_token_count")
 OUTPUT = ("completion_tokens", "output_tokens", "output", "candidates_token_count", "eval_count")
@@ -101,11 +94,7 @@ def _reply_items(given: Any) -> Iterator[Any]:
 def read_usage(layers: Sequence[dict[str, Any]]) -> Usage | None:
     """LiteLLM and Ollama keep the figures among a record's other fields."""
     found = [usage for layer in layers for key in USAGES if (usage := dig(layer, key))]
-    found += [
-        layer
-        for layer in layers
-        if layer.keys() & {"prompt_tokens", "promptTokens", "input_tokens", "prompt_eval_count"}
-    ]
+    found += [layer for layer in layers if layer.keys() & INLINE_USAGE]
     return next(filter(None, map(_usage, found)), None)
 
 
@@ -120,11 +109,8 @@ def _usage(given: Any) -> Usage | None:
     whole, own, output = count("prompt_tokens", "prompt_token_count"), count(*INPUT), count(*OUTPUT)
     total = count("total_tokens", "total")
     if whole is None and own is not None:
-        whole = (
-            own
-            if total == own + (output or 0) + reasoning and own >= cached + written
-            else own + cached + written
-        )
+        includes_cache = total == own + (output or 0) + reasoning and own >= cached + written
+        whole = own if includes_cache else own + cached + written
     if whole is not None:  # What Gemini's own tools gave the model is input, and is listed apart.
         whole += count("tool_use_prompt_token_count") or 0
     if output is not None or reasoning:

@@ -5,6 +5,8 @@ from typing import Any
 from ..requests import ToolCall
 from .fields import Fields, Piece, ToolOutput, as_text, dig, take_call
 
+OUTPUT_TYPES = ("text", "json", "error-text", "error-json", "content")
+
 
 def part(given: Fields) -> list[Piece] | None:
     match given.kind:
@@ -30,13 +32,7 @@ def _call_and_result(given: Fields, name: str) -> list[Piece]:
 
 def _output(result: Fields) -> Any:
     kind = dig(result.peek("output"), "type")
-    if isinstance(result.peek("output"), dict) and kind in (
-        "text",
-        "json",
-        "error-text",
-        "error-json",
-        "content",
-    ):
+    if isinstance(result.peek("output"), dict) and kind in OUTPUT_TYPES:
         value = result.inside("output").take("value")
         return value if kind == "content" else as_text(value)
     return as_text(result.take("output", "result"))
