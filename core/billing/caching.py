@@ -7,6 +7,7 @@ cacheable where an earlier prompt had the same hash. The hashes wait in DuckDB, 
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from ..errors import TokenloupeError
 from ..text.messages import say
 from . import prices
 from .counts import Ledger
+from .records import LoggedRequest
 
 CACHE_MINUTES = 5.0  # Without use. It is Anthropic's lifetime, and the least that OpenAI states.
 MEMORY_LIMIT = "256MB"
@@ -57,14 +59,22 @@ class CacheRule(NamedTuple):
     least: int = 0  # A shorter prefix is not cached.
 
 
-class Series(NamedTuple):
+@dataclass
+class Series:
     """Some requests of one model, as the cache and the bill see them."""
 
-    numbers: list[int]  # Each request's place in the log.
-    times: list[float | None]
-    tokens: list[int]
-    outputs: list[int]
-    hashes: list[np.ndarray]
+    numbers: list[int] = field(default_factory=list)  # Each request's place in the log.
+    times: list[float | None] = field(default_factory=list)
+    tokens: list[int] = field(default_factory=list)
+    outputs: list[int] = field(default_factory=list)
+    hashes: list[np.ndarray] = field(default_factory=list)
+
+    def add(self, logged: LoggedRequest, prompt: Prompt, output: int, rule: CacheRule) -> None:
+        self.numbers.append(logged.number)
+        self.times.append(logged.request.time.timestamp() if logged.request.time else None)
+        self.tokens.append(prompt.tokens)
+        self.outputs.append(output)
+        self.hashes.append(block_hashes(prompt, rule.block))
 
 
 def cache_rule(name: str, format_encoder: str) -> CacheRule:

@@ -93,9 +93,7 @@ def count_log(
             _finish(source, model, tally)
     _check_counted(source, tallies, unreadable)
     limit = tallies[0].counts.records if changes_on is None else min(changes_on, tallies[0].counts.records)
-    pairs = [
-        (m, tally.counts) for m, tally in zip(models, tallies, strict=True) if tally.counts.ledger.requests
-    ]
+    pairs = [(m, t.counts) for m, t in zip(models, tallies, strict=True) if t.counts.ledger.requests]
     return CountedLog(
         source.name,
         [tally.counts for tally in tallies],
@@ -167,9 +165,8 @@ def _finish(source: Source, model: BilledModel, tally: ModelTally) -> None:
         return
     counts.error = tuple(model.format.error or ()) if model.format else ()
     counts.lost_share = fidelity.lost_share(tally.shortfall, tally.characters)
-    counts.fidelity = fidelity.label(
-        counts.lost_share, counts.sums["exact_documents"] == counts.ledger.requests
-    )
+    is_exact = counts.sums["exact_documents"] == counts.ledger.requests
+    counts.fidelity = fidelity.label(counts.lost_share, is_exact)
     counts.garbled_example = fidelity.garbled_example(tally.garbled) or None
     if counts.fidelity == "loses":
         counts.gaps[Gap("lost")] = 1
@@ -183,10 +180,8 @@ def _check_counted(source: Source, tallies: Sequence[ModelTally], unreadable: Un
         fact = say("{log} holds no chat request that can be counted. {reason}", log=source.name, reason=first)
         advice = "If the request is inside a field of each record, name that with --column."
         raise TokenloupeError(advised(fact, advice, "column"))
-    has_refusal = any(tally.refused.counts for tally in tallies)
-    if has_refusal and not any(
-        tally.counts.ledger.requests or tally.counts.logged.requests for tally in tallies
-    ):
+    is_counted = any(tally.counts.ledger.requests or tally.counts.logged.requests for tally in tallies)
+    if not is_counted and any(tally.refused.counts for tally in tallies):
         fact = say("Every model refuses every record of {log}.", log=source.name)
         raise TokenloupeError(sentences(fact, *(note for tally in tallies for note in _refusals(tally))))
 

@@ -15,7 +15,7 @@ from .caching import Series, prefix_index
 from .changes import PrefixBreak
 from .counts import LogCounts, Saving
 from .records import LoggedRequest, logged_requests, record_batches
-from .tallying import BilledModel, add_to_series, outputs
+from .tallying import BilledModel, outputs
 
 TOGETHER = "all"
 
@@ -94,10 +94,10 @@ def _recounted(
     prompts |= _written(model, {key: changes.folded(distinct[key]) for key in refused})
     replies = outputs(model.name, model.tokenizer, variants[0])
     for requests in variants:
-        series = Series([], [], [], [], [])
+        series = Series()
         for logged, request, (output, _) in zip(batch, requests, replies, strict=True):
             if original := prompts.get(id(logged.request)):
-                add_to_series(series, logged, prompts.get(id(request), original), output, model.rule)
+                series.add(logged, prompts.get(id(request), original), output, model.rule)
         yield series
 
 

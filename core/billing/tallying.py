@@ -15,14 +15,14 @@ from typing import NamedTuple
 from cachetools import LRUCache, cached
 
 from .. import chat
-from ..chat import ChatRequest, Prompt, Refusal, RequestCount
+from ..chat import ChatRequest, Refusal, RequestCount
 from ..errors import TokenloupeError
 from ..formats import Kind, Tokenizer
 from ..formats.base import by_fingerprint
 from ..text import fidelity
 from ..text.messages import prefixed, say, say_count
 from . import prices
-from .caching import CacheRule, Series, block_hashes
+from .caching import CacheRule, Series
 from .counts import Gap, LogCounts
 from .records import LoggedRequest, Records, place_name, read
 
@@ -127,7 +127,7 @@ def tally_batch(records: Records, models: Sequence[BilledModel]) -> BatchTally:
         else:
             requests.append(LoggedRequest(request, records.first + at, *records.place(at), len(record)))
     for model in models:
-        tally, series = new_tally(model), Series([], [], [], [], [])
+        tally, series = new_tally(model), Series()
         tally.counts.records = len(texts)
         for at in reasons:
             tally.lacks(Gap("record"), place_name(*records.place(at)))
@@ -142,16 +142,6 @@ def tally_batch(records: Records, models: Sequence[BilledModel]) -> BatchTally:
         result.series.append(series)
         result.each.append([each.get(at, (None, None, None)) for at in range(len(texts))])
     return result
-
-
-def add_to_series(
-    series: Series, logged: LoggedRequest, prompt: Prompt, output: int, rule: CacheRule
-) -> None:
-    series.numbers.append(logged.number)
-    series.times.append(logged.request.time.timestamp() if logged.request.time else None)
-    series.tokens.append(prompt.tokens)
-    series.outputs.append(output)
-    series.hashes.append(block_hashes(prompt, rule.block))
 
 
 def outputs(name: str, tokenizer: Tokenizer, requests: Sequence[ChatRequest]) -> list[tuple[int, str]]:
@@ -204,14 +194,10 @@ def _add_usage(tally: ModelTally, model: BilledModel, requests: Sequence[LoggedR
             continue
         if not own or own.input is None:
             tally.lacks(Gap("usage"), logged.place)
+        elif own.output is not None:
+            sums["logged_outputs"] += 1
         else:
-            sums[
-                "logged_outputs"
-                if own.output is not None
-                else "unknown_outputs"
-                if request.reply
-                else "no_outputs"
-            ] += 1
+            sums["unknown_outputs" if request.reply else "no_outputs"] += 1
 
 
 def _add_prompts(
@@ -233,7 +219,7 @@ def _add_prompts(
             tally.lacks(Gap("refused"), logged.place)
             tally.counts.refusals += hash((logged.number,))
             continue
-        add_to_series(series, logged, count.prompt, output, model.rule)
+        series.add(logged, count.prompt, output, model.rule)
         tally.counts.sums[source] += 1
         _add_request(tally, logged, count)
         _add_answers(tally.counts, logged.request, count)
@@ -249,11 +235,8 @@ def _add_request(tally: ModelTally, logged: LoggedRequest, count: RequestCount) 
     counts.sent.update({tool["function"]["name"] for tool in request.tools})
     called = {call.name for turn in (*request.messages, *request.reply) for call in turn.calls}
     counts.calls.update(called | ({request.tool_choice} & counts.sent.keys()))
-    for kind, names in (
-        ("media", request.media),
-        ("field", request.uncounted),
-        ("dropped", count.prompt.dropped),
-    ):
+    lacking = {"media": request.media, "field": request.uncounted, "dropped": count.prompt.dropped}
+    for kind, names in lacking.items():
         for name in dict.fromkeys(names):
             tally.lacks(Gap(kind, name), logged.place)
     if not tally.longest or count.tokens > tally.longest[0]:
@@ -308,9 +291,8 @@ def _fault(
     """Count the characters that a text loses, and those that its decoding garbles, if it does."""
     kept = tokenizer.kept_bytes(ids)
     is_garbled = fidelity.gains_replacements(text, decoded) and tokenizer.unk_id not in ids
-    return fidelity.count_shortfall(text.encode(), kept), fidelity.count_garbled(
-        kept, decoded
-    ) if is_garbled else None
+    garbled = fidelity.count_garbled(kept, decoded) if is_garbled else None
+    return fidelity.count_shortfall(text.encode(), kept), garbled
 
 
 @cached(LRUCache(64), by_fingerprint, lock=threading.Lock())

@@ -50,6 +50,11 @@ class JobResult:
         return cls(records(frame), shown, caption, dtypes=dict(frame.dtypes), **more)
 
 
+def nullable_counts(rows: Sequence[Row], names: Iterable[str]) -> dict[str, str]:
+    """Give the `dtypes` that keep these columns whole numbers where they have nulls."""
+    return {name: "Int64" for name in names if any(row.get(name, 0) is None for row in rows)}
+
+
 @dataclass(frozen=True)
 class Job(ABC):
     def __post_init__(self) -> None:

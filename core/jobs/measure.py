@@ -13,7 +13,7 @@ from ..resolve.lookup import Resolved, Resolver, each_or_all_errors
 from ..text.lengths import PERCENTILES
 from ..text.messages import advised, listed, say
 from . import counting
-from .job import Job, JobResult, Row
+from .job import Job, JobResult, Row, nullable_counts
 from .measure_options import MeasureOptions, as_price, as_window
 
 # What a table shows, of the columns in which some row has a value.
@@ -91,9 +91,7 @@ class MeasureJob(MeasureOptions, Job):
                     row = with_bos_eos(row, model.bos_eos(measured.bos_eos), in_totals=bool(self.bos_eos))
                 result.rows.append(reported(row, **{option: own[index] for option, own in terms.items()}))
         result.shown = _filled(result.rows)
-        result.dtypes = {
-            name: "Int64" for name in COUNTS if any(row.get(name, 0) is None for row in result.rows)
-        }
+        result.dtypes = nullable_counts(result.rows, COUNTS)
         return result
 
     def _refuse_conflicts(self) -> None:

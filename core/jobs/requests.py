@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..billing import logs, stored
 from ..billing.caching import CACHE_MINUTES, cache_rule
@@ -19,14 +19,12 @@ from ..progress import SAVING, Progress
 from ..resolve import cache, chat_models
 from ..resolve.chat_models import ChatModel
 from ..resolve.lookup import Resolver, each_or_all_errors, several
+from ..saved.workspace import Workspace
 from ..text.messages import advised, listed, prefixed, say, sentences
 from .counting import TOKENIZERS_AT_ONCE, one_by_one
-from .job import JobResult, Row, gather_notes
+from .job import JobResult, Row, gather_notes, nullable_counts
 from .measure_options import MeasureOptions, as_minutes, as_price, as_window
 from .saving import saved_name
-
-if TYPE_CHECKING:
-    from ..saved.workspace import Workspace
 
 # What a table shows, of the columns in which some row has a value.
 SHOWN = {
@@ -63,6 +61,9 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
         {model.name: model for model in found or _named_models(sources, resolver, progress)}.values()
     )
     terms = _terms(job, [model.name for model in models])
+    changes_on: int | None = 0 if job.by and not job.save else logs.CHANGES_TRIED_ON
+    if job.by == "change":
+        changes_on = None
     with (
         job.document_file(sources, CHAT_COLUMNS) as documents,
         nullcontext() if job.scheduler is None else Connection(job.scheduler) as cluster,
@@ -73,11 +74,7 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
                 source,
                 loaded,
                 minutes=minutes,
-                changes_on=None
-                if job.by == "change"
-                else 0
-                if job.by and not job.save
-                else logs.CHANGES_TRIED_ON,
+                changes_on=changes_on,
                 connection=cluster,
                 each=documents.add if documents else None,
                 progress=watch,
@@ -94,9 +91,7 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
             result.failure = error
     result.product, result.rows = counted, [row for log in counted for row in report(log, terms, job.by)]
     result.shown = _shown(result.rows, job, len(counted))
-    result.dtypes = {
-        name: "Int64" for name in COUNT_COLUMNS if any(r.get(name, 0) is None for r in result.rows)
-    }
+    result.dtypes = nullable_counts(result.rows, COUNT_COLUMNS)
     result.notes = [*gather_notes(models), *_log_notes(counted)]
     if job.by in (None, "change"):
         result.notes += [note for log in counted for note in _bill_notes(log, terms, job)]
@@ -106,7 +101,7 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
 
 
 def save_logs(
-    workspace: "Workspace", name: str, counted: Sequence[CountedLog], overwrite: bool
+    workspace: Workspace, name: str, counted: Sequence[CountedLog], overwrite: bool
 ) -> list[CountedLog]:
     """Save the counts under a name, and return the logs under theirs."""
     renamed = [replace(log, name=saved_name(name, log.name, len(counted))) for log in counted]
@@ -168,11 +163,9 @@ def _shown(rows: Sequence[Row], job: MeasureOptions, log_count: int) -> list[str
 
 def _log_notes(counted: Sequence[CountedLog]) -> list[str]:
     """One log's notes are all said: each names other records or fields."""
-    return (
-        gather_notes(counted)
-        if len(counted) > 1
-        else [prefixed(counted[0].name, n) for n in counted[0].notes]
-    )
+    if len(counted) > 1:
+        return gather_notes(counted)
+    return [prefixed(counted[0].name, note) for note in counted[0].notes]
 
 
 def _bill_notes(log: CountedLog, terms: dict[str, Terms], job: MeasureOptions) -> list[str]:
@@ -194,11 +187,8 @@ def _bill_notes(log: CountedLog, terms: dict[str, Terms], job: MeasureOptions) -
         )
     else:
         heading = say("What to change, counted again on {model}:", model=best["model"])
-    return [
-        *notes,
-        heading,
-        *(say("- {change}", change=sentences(row["advice"], _saving(row))) for row in own),
-    ]
+    items = [say("- {change}", change=sentences(row["advice"], _saving(row))) for row in own]
+    return [*notes, heading, *items]
 
 
 def _on_prices(row: Row) -> list[str]:
