@@ -4,13 +4,15 @@ import atexit
 import gc
 import io
 import os
+import signal
+import subprocess
 import sys
 from functools import partial
 
 import click
 
 from ..errors import TokenloupeError
-from . import app
+from ..paths import ROOT
 from .commands import COMMANDS, TASKS
 
 
@@ -24,7 +26,7 @@ class _Tokenloupe(click.Group):
         if name == "app":
             flags = click.Argument(["flags"], nargs=-1, type=click.UNPROCESSED)
             settings = {"ignore_unknown_options": True}
-            return click.Command(name, settings, app.run, [flags], f"{command.summary}\n\n{examples}")
+            return click.Command(name, settings, _run_app, [flags], f"{command.summary}\n\n{examples}")
         from . import running
 
         help_ = "\n\n".join([command.summary, examples, *running.explain_arguments(command)])
@@ -48,6 +50,13 @@ cli = _Tokenloupe(
     help="Compare LLM tokenizers: how each cuts a text, what it costs, and what its vocabulary holds.",
     context_settings={"max_content_width": 100},
 )
+
+
+def _run_app(flags: tuple[str, ...]) -> None:
+    server = subprocess.Popen([sys.executable, "-m", "streamlit", "run", str(ROOT / "Home.py"), *flags])
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: server.terminate())
+    sys.exit(server.wait())
 
 
 def _leave_memory_to_the_system() -> None:

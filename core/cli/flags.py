@@ -24,8 +24,7 @@ SPELLINGS = {
 VALUES = {
     **dict.fromkeys(["tokenizers", "baseline", "like"], "TOKENIZER"),
     **dict.fromkeys(["corpus", "test"], "SOURCE"),
-    **dict.fromkeys(["save", "column", "encoding", "pre_tokenizer"], "NAME"),
-    "check": "NAME",
+    **dict.fromkeys(["save", "column", "encoding", "pre_tokenizer", "check"], "NAME"),
     "fail_on": "CHECK",
     "output": "PATH",
     "per_document": "FILE",
@@ -55,12 +54,9 @@ def to_flag(option: JobOption) -> click.Option:
         if option.default is None:
             return flag([f"{on}/{off}", option.name], default=None)
         help_ = f"Don't {option.help[0].lower()}{option.help[1:]}" if option.default else option.help
+        name = off if option.default else on
         return flag(
-            [off if option.default else on, option.name],
-            flag_value=not option.default,
-            is_flag=True,
-            default=None,
-            help=help_,
+            [name, option.name], flag_value=not option.default, is_flag=True, default=None, help=help_
         )
     flag = partial(
         flag, [*names, option.name], metavar=VALUES.get(option.name), required=option.default is MISSING

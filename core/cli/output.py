@@ -70,12 +70,7 @@ def _bar(in_bytes: bool) -> Iterator[Progress]:
             bar.update(task, description=one_line(label), completed=done, total=total)
             if not console.is_terminal and bar.get_time() - logged_at > 2:
                 logged_at = bar.get_time()
-                note(
-                    [
-                        " ".join(
-                            str(column.render(bar.tasks[0])) for column in columns if column is not columns[1]
-                        )
-                    ]
-                )
+                texts = (str(column.render(bar.tasks[0])) for column in columns if column is not columns[1])
+                note([" ".join(texts)])
 
         yield show

@@ -45,13 +45,8 @@ class BuildJob(Job):
         output = resolver.folder / USER_STORE if adds_to_own else Path(self.output or paths.SHIPPED_STORE)
         if output.is_dir():
             raise TokenloupeError(f"{output} is a directory. Give --output the name of a file.")
-        done = build(
-            output,
-            entries,
-            catalog_choice.corpora(self.corpus or ["*"]),
-            progress,
-            extends_shipped=adds_to_own,
-        )
+        corpora = catalog_choice.corpora(self.corpus or ["*"])
+        done = build(output, entries, corpora, progress, extends_shipped=adds_to_own)
         row = {
             "store": str(output),
             "measured": done.measured,

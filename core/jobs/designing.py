@@ -104,10 +104,6 @@ class _DesignJob(SaveChoices, ReadChoices, FileChoices, Job):
                 fact = say("A tokenizer is already saved as {name!r}.", name=self.save)
                 raise NameInUse(advised(fact, say("Choose another name, or add --replace."), "replace"))
 
-    def _inputs(self) -> Inputs:
-        checks = sources.open_sources(self.check, self.read_options())
-        return Inputs([], [], [*usual_checks(checks), *checks])
-
 
 @dataclass(frozen=True, kw_only=True)
 class _LearningJob(ScaleChoices, _DesignJob):
@@ -174,9 +170,8 @@ class PruneJob(_LearningJob):
     weights: Weights = False
 
     def run(self, resolver: Resolver, progress: Progress = silent) -> JobResult:
-        return self._learn(
-            resolver, progress, self.base, self.sources, DesignPlan("prune", self.size), self.weights
-        )
+        plan = DesignPlan("prune", self.size)
+        return self._learn(resolver, progress, self.base, self.sources, plan, self.weights)
 
 
 @dataclass(frozen=True)
@@ -197,6 +192,10 @@ class ConvertJob(_DesignJob):
     def run(self, resolver: Resolver, progress: Progress = silent) -> JobResult:
         return self._design(resolver, progress, self.tokenizer, DesignPlan("convert"), self._inputs)
 
+    def _inputs(self) -> Inputs:
+        checks = sources.open_sources(self.check, self.read_options())
+        return Inputs([], [], [*usual_checks(checks), *checks])
+
 
 def find_base(
     resolver: Resolver,
@@ -208,15 +207,11 @@ def find_base(
 ) -> DesignBase:
     """Resolve a base. A model that is named by its Hub id gets its own files, which say how it is called."""
     model = resolver.model(given)
-    if (
-        model
-        and model.hub
-        and not resolver.known_only
-        and (with_model or model.vocabulary_only or "/" in given)
-    ):
+    hub = model.hub if model and not resolver.known_only else None
+    if model and hub and (with_model or model.vocabulary_only or "/" in given):
         try:
             files = from_own_files(model)
-            return open_base(files, files.build(), model, Repository.on_hub(model.hub))
+            return open_base(files, files.build(), model, Repository.on_hub(hub))
         except TokenloupeError as error:
             advice = say(
                 "A model's own files hold its special tokens and its length limit. Give a folder that has "

@@ -32,15 +32,8 @@ class DiffJob(ReadChoices, FileChoices, Job):
     def run(self, resolver: Resolver, progress: Progress = silent) -> JobResult:
         a, b = (resolver.resolve(each, self.settings).load() for each in (self.a, self.b))
         found = diff_on(a, b, *open_sources(self.corpus, self.read_options()), progress=progress)
-        shown = [
-            "stage",
-            *["documents"] * (self.corpus is not None),
-            "example",
-            "option",
-            "ids_a",
-            "ids_b",
-            "summary",
-        ]
+        documents = [] if self.corpus is None else ["documents"]
+        shown = ["stage", *documents, "example", "option", "ids_a", "ids_b", "summary"]
         result = JobResult(found.rows(), shown, say("A is {a}, and B is {b}.", a=a.name, b=b.name))
         result.notes = [result.caption, *gather_notes([a, b]), *found.notes]
         result.dtypes = dict.fromkeys(COLUMNS, object) | {"documents": "Int64"}

@@ -54,12 +54,10 @@ def _files(
     wanted = {model.chat for model in map(catalog.find_model, names) if model and model.chat}
     wanted |= {formats[key].without_tools or key for key in wanted}
     templates = [entry for entry in formats.values() if entry.sha256 and (whole or entry.id in wanted)]
+    tokenizers = catalog_choice.tokenizers(names)
     checks = read_rows("check_files.csv") if whole else []  # The tests hold us to these.
     return [
-        *(
-            ("tokenizer", e.id, partial(tokenizer_files.blueprint, e))
-            for e in catalog_choice.tokenizers(names)
-        ),
+        *(("tokenizer", entry.id, partial(tokenizer_files.blueprint, entry)) for entry in tokenizers),
         *(("template", entry.id, partial(chat_formats.fetch, entry)) for entry in templates),
         *(("corpus", c.id, partial(corpus_files.fetch, c.id)) for c in catalog_choice.corpora(patterns)),
         *(

@@ -99,9 +99,8 @@ class Figures:
 
     def snapshot(self) -> Snapshot:
         """Give the stored figures, with the new ones as if they were saved too."""
-        if not (
-            measured := self.resolved(row["tokenizer"] for result in self.results for row in result.rows)
-        ):
+        measured = self.resolved(row["tokenizer"] for result in self.results for row in result.rows)
+        if not measured:
             return self.stored
         workspace = self.resolver.workspace
         prepared = workspace.prepare([(each.files, each.loaded) for each in measured], vocabularies=False)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import MISSING
 from difflib import get_close_matches
 from functools import wraps
+from inspect import Parameter
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from ..errors import TokenloupeError, TokenloupeWarning
@@ -31,12 +32,10 @@ def takes(job_type: Callable[P, J]) -> Callable[[Callable[[J], R]], Callable[P, 
     options = options_of(cast(type, job_type))
     names = [option.name for option in options]
     parameters = [
-        inspect.Parameter(
+        Parameter(
             option.name,
-            inspect.Parameter.POSITIONAL_OR_KEYWORD
-            if option.is_positional
-            else inspect.Parameter.KEYWORD_ONLY,
-            default=inspect.Parameter.empty if option.default is MISSING else option.default,
+            Parameter.POSITIONAL_OR_KEYWORD if option.is_positional else Parameter.KEYWORD_ONLY,
+            default=Parameter.empty if option.default is MISSING else option.default,
             annotation=option.type,
         )
         for option in options
@@ -60,9 +59,8 @@ def takes(job_type: Callable[P, J]) -> Callable[[Callable[[J], R]], Callable[P, 
             return function(job_type(*arguments, **keywords))
 
         call.__doc__ = f"{inspect.getdoc(function)}\n\nArgs:\n{explained}"
-        call.__annotations__ = {option.name: option.type for option in options} | {
-            "return": signature.return_annotation
-        }
+        types = {option.name: option.type for option in options}
+        call.__annotations__ = types | {"return": signature.return_annotation}
         cast(Any, call).__signature__ = signature
         return call
 

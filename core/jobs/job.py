@@ -92,16 +92,12 @@ class JobOption(NamedTuple):
 def options_of(job_type: type) -> tuple[JobOption, ...]:
     """List a job's options: the positional ones, its own, and then those of each group that it inherits."""
     declared = {each.name: each for each in fields(job_type)}
-    names = [
-        name
-        for group in job_type.__mro__
-        for name in getattr(group, "__annotations__", ())
-        if name in declared
-    ]
+    names = dict.fromkeys(
+        name for group in job_type.__mro__ for name in getattr(group, "__annotations__", ())
+    )
+    in_order = [declared[name] for name in names if name in declared]
     options = []
-    for each in sorted(
-        map(declared.__getitem__, dict.fromkeys(names)), key=lambda each: each.kw_only is True
-    ):
+    for each in sorted(in_order, key=lambda each: each.kw_only is True):
         type_, help_ = get_args(each.type)
         default = each.default if each.default_factory is MISSING else each.default_factory()
         options.append(JobOption(each.name, type_, help_, default, not each.kw_only))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated, Any, NamedTuple
 
 from .. import catalog
@@ -34,19 +34,10 @@ class LanguagesPreview(NamedTuple):
 
 def preview_languages(spec: str, options: ReadOptions) -> LanguagesPreview:
     sources, reference = open_parallel(spec, options)
-    first_lines = {
-        language: list(
-            islice(
-                (
-                    line
-                    for batch in batches(source.parts[0])
-                    for line in batch.documents[:SHOWN_LINES].to_pylist()
-                ),
-                SHOWN_LINES,
-            )
-        )
-        for language, source in sources.items()
-    }
+    first_lines = {}
+    for language, source in sources.items():
+        starts = (batch.documents[:SHOWN_LINES].to_pylist() for batch in batches(source.parts[0]))
+        first_lines[language] = list(islice(chain.from_iterable(starts), SHOWN_LINES))
     return LanguagesPreview(first_lines, reference, gather_notes(sources.values()))
 
 
@@ -75,11 +66,8 @@ class LanguagesJob(SaveChoices, ReadChoices, FileChoices, Job):
         flores = languages.parallel(figures.stored).names
         reference = None if self.reference is None else str(self.reference)
         group, chosen, failure = None, None, None
-        if (
-            len(given) == 1
-            and not is_own_text(given[0])
-            and given[0] in languages.own_parallels(figures.stored)
-        ):
+        is_one_name = len(given) == 1 and not is_own_text(given[0])
+        if is_one_name and given[0] in languages.own_parallels(figures.stored):
             self._refuse_save()
             group = given[0]
         elif all(names and flores.keys() >= set(names) for names in stored):
@@ -126,14 +114,9 @@ class LanguagesJob(SaveChoices, ReadChoices, FileChoices, Job):
         results = dict(zip(texts, figures.measure(ids, list(texts.values())), strict=True))
         figures.results = saving.as_parallel(group, results, reference)
         if self.save is not None:
+            workspace, tokenizers = figures.resolver.workspace, figures.resolved(ids)
             try:
-                saving.save(
-                    figures.resolver.workspace,
-                    figures.resolved(ids),
-                    figures.results,
-                    self.replace,
-                    figures.progress,
-                )
+                saving.save(workspace, tokenizers, figures.results, self.replace, figures.progress)
             except TokenloupeError as error:
                 return reference, error
         return reference, None

@@ -130,17 +130,10 @@ def _list_finding(finding: CheckResult, tokenizer: Tokenizer, table: Path) -> Jo
         if finding.check == "partial":
             found = audit.with_instead(found, audit.reencoded(tokenizer, finding.ids))
         rows = list(records(found))
-        shown = (
-            ["id", "token", "encodes_to"]
-            if finding.check in ("partial", "unreachable")
-            else [*TOKEN_COLUMNS, "token"]
-        )
-    return JobResult(
-        rows,
-        shown,
-        f"{finding.title} of {tokenizer.name}",
-        [f"{finding.title}, {finding.count:,}: {finding.why}"],
-    )
+        is_reencoded = finding.check in ("partial", "unreachable")
+        shown = ["id", "token", "encodes_to"] if is_reencoded else [*TOKEN_COLUMNS, "token"]
+    note = f"{finding.title}, {finding.count:,}: {finding.why}"
+    return JobResult(rows, shown, f"{finding.title} of {tokenizer.name}", [note])
 
 
 def _documents(sources: Sequence[Source], progress: Progress) -> Iterator[str]:

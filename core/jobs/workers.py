@@ -27,6 +27,7 @@ POLL_SECONDS = 0.1
 IDLE_SECONDS = 120  # How long a worker waits for more work, with its libraries and tokenizers loaded.
 IDLE_WORKERS = 2
 _CONTAINER_MEMORY = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+_NO_NEWS: tuple[str, Any] = ("report", None)
 _idle: list["_Worker"] = []
 
 
@@ -109,10 +110,7 @@ class RunningJob:
         try:
             worker.pipe.send(work)
             while True:
-                heard: tuple[str, Any] = (
-                    worker.pipe.recv() if worker.pipe.poll(POLL_SECONDS) else ("report", None)
-                )
-                kind, value = heard
+                kind, value = worker.pipe.recv() if worker.pipe.poll(POLL_SECONDS) else _NO_NEWS
                 if kind != "report":
                     break
                 self._report(*value or (self.label, self.share, 1))

@@ -216,11 +216,8 @@ def _from_model(model: catalog.Model, own_files: bool) -> TokenizerFiles:
 
 
 def _over_catalog(files: TokenizerFiles, given: Any) -> TokenizerFiles:
-    if (
-        isinstance(given, str)
-        and not given.endswith(FILE_SUFFIXES)
-        and (entry := catalog.find_tokenizer(given))
-    ):
+    is_name = isinstance(given, str) and not given.endswith(FILE_SUFFIXES)
+    if is_name and (entry := catalog.find_tokenizer(given)):
         return _noted(files, say("This is your own, and not the catalog's {tokenizer}.", tokenizer=entry.id))
     return files
 

@@ -140,21 +140,13 @@ def _is_same(db: Connection, result: "Measurement", stored: rows.Row, replace: b
     if stored["sha256"] == corpus["sha256"] or stored["text_digest"] == corpus["text_digest"]:
         return True
     totals = ("documents", "bytes", "chars", "words")
-    if (
-        stored["text_digest"]
-        or replace
-        or corpus["bytes"] < _ONE_PART_BYTES
-        or any(stored[n] != corpus[n] for n in totals)
-    ):
+    is_alike = corpus["bytes"] >= _ONE_PART_BYTES and all(stored[name] == corpus[name] for name in totals)
+    if stored["text_digest"] or replace or not is_alike:
         return False
-    saved = dict(
-        db.execute("SELECT tokenizer, tokens FROM measurements WHERE corpus = ?", [result.name]).fetchall()
-    )
-    if not (
-        agree := [
-            saved[row["tokenizer"]] == row["tokens"] for row in result.rows if row["tokenizer"] in saved
-        ]
-    ):
+    found = db.execute("SELECT tokenizer, tokens FROM measurements WHERE corpus = ?", [result.name])
+    saved = dict(found.fetchall())
+    agree = [saved[row["tokenizer"]] == row["tokens"] for row in result.rows if row["tokenizer"] in saved]
+    if not agree:
         raise NameInUse(
             say(
                 "{name!r} was saved by an earlier release from other files, which may hold the same text. "

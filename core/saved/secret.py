@@ -21,11 +21,8 @@ def owner_secret(folder: Path) -> str:
     with suppress(OSError):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(folder / f"{FILE_NAME}.lock"):
-            if (
-                path.is_file()
-                and _is_private(path.stat())
-                and len(kept := path.read_text("latin-1").strip()) == len(new)
-            ):
+            kept = path.read_text("latin-1").strip() if path.is_file() and _is_private(path.stat()) else ""
+            if len(kept) == len(new):
                 return kept
             write_private(path, new)
     return new

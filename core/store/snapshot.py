@@ -39,7 +39,7 @@ class Snapshot:
     vocab_stats: pd.DataFrame
     overlap: pd.DataFrame  # a, b, shared; both ways round, and a with itself.
     problems: tuple[str, ...]
-    chat_logs: pd.DataFrame = field(default_factory=lambda: _no_logs())
+    chat_logs: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 class _Contents(NamedTuple):
@@ -54,10 +54,6 @@ def read(shipped: Path, own: Path) -> Snapshot:
 def read_open(shipped: Path, own: Connection) -> Snapshot:
     """The shipped measurements with those of a store that is open, and may hold unsaved rows."""
     return _combined(_read_store(_stamp(shipped)), _contents(own), [])
-
-
-def _no_logs() -> pd.DataFrame:
-    return _read_store(None).frames["chat_logs"]
 
 
 def _stamp(path: Path) -> Stamp | None:
@@ -108,14 +104,14 @@ def _combined(shipped: _Contents, own: _Contents, problems: list[str]) -> Snapsh
         filled = [frame for frame in (theirs, own.frames[name]) if len(frame)] or [theirs]
         frames[name] = pd.concat(filled).drop_duplicates(key, keep="last").reset_index(drop=True)
     frames["tokenizers"] = pd.DataFrame(listed).astype({"vocab_size": "Int64", "bos_eos": "Int64"})
-    frames["corpora"] = _in_catalog_order(frames["corpora"], "corpus", list(catalog.corpora()))
+    frames["corpora"] = _in_catalog_order(frames["corpora"])
     for name in ("compression", "vocab_stats"):
         frames[name]["mine"] = frames[name].tokenizer.isin(mine)
     frames["compression"]["mine"] |= ~frames["compression"].corpus.isin(catalog.corpora())
     return Snapshot(**frames, problems=tuple(problems))
 
 
-def _in_catalog_order(frame: pd.DataFrame, key: str, listed: list[str]) -> pd.DataFrame:
-    place = {name: index for index, name in enumerate(listed)}
-    ordered = frame.sort_values(key, key=lambda names: names.map(place), kind="stable", ignore_index=True)
-    return ordered.assign(mine=~ordered[key].isin(listed))
+def _in_catalog_order(corpora: pd.DataFrame) -> pd.DataFrame:
+    place = {name: index for index, name in enumerate(catalog.corpora())}
+    ordered = corpora.sort_values("corpus", key=lambda ids: ids.map(place), kind="stable", ignore_index=True)
+    return ordered.assign(mine=~ordered["corpus"].isin(list(place)))

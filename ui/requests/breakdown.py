@@ -97,12 +97,10 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
     ]
     own = next(row for row in bill if row["model"] == model)
     if not full:
-        found = tr("Nothing found: no broken prefix, unused tool or JSON to minify.")
-        st.caption(
-            found
-            if own["complete"] or own["rank"]
-            else tr("This model's count is incomplete, so no saving is shown.")
-        )
+        if own["complete"] or own["rank"]:
+            st.caption(tr("Nothing found: no broken prefix, unused tool or JSON to minify."))
+        else:
+            st.caption(tr("This model's count is incomplete, so no saving is shown."))
         return model
     counted = full[0]["documents"]
     rows = [row | _monthly_savings(row, terms.monthly / counted) for row in full]
@@ -113,11 +111,9 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
         caption = tr("We made each change and counted the first {count:,} requests again.", count=counted)
     else:
         caption = tr("We made each change and counted again.")
-    hidden = (
-        "saved_tokens",
-        "changed",
-        *(["saved_uncached_tokens"] if "monthly_saving_cached" in columns else []),
-    )
+    hidden = ["saved_tokens", "changed"]
+    if "monthly_saving_cached" in columns:
+        hidden.append("saved_uncached_tokens")
     title = tr("What to change on {model}", model=model)
     tables.show(
         frame(rows), "changes", columns, optional=hidden, title=title, caption=caption, export=frame(full)
@@ -132,16 +128,8 @@ def windows(shown: ShownLog, terms: PageTerms) -> None:
         return
     st.subheader(tr("What fits"), anchor=False)
     training = [name for name in TRAINING_COLUMNS if any(row[name] is not None for row in rows)]
-    columns = [
-        "model",
-        "window",
-        "p50_tokens",
-        "p95_tokens",
-        "max_tokens",
-        "over_window",
-        "tokens_over",
-        *training,
-    ]
+    lengths = ["p50_tokens", "p95_tokens", "max_tokens"]
+    columns = ["model", "window", *lengths, "over_window", "tokens_over", *training]
     caption = ""
     if unknown := sum(row["window"] is None for row in rows):
         caption = tr_count(
