@@ -26,12 +26,12 @@ class ListJob(Job):
         if self.models:
             rows = [
                 {
-                    "model": each.name,
-                    "tokenizer": each.tokenizer,
-                    "same": each.same,
-                    "chat": each.chat or None,
+                    "model": model.name,
+                    "tokenizer": model.tokenizer,
+                    "same": model.same,
+                    "chat": model.chat or None,
                 }
-                for each in catalog.models()
+                for model in catalog.models()
             ]
             return JobResult(rows, list(rows[0]), "Models")
         from ..store import USER_STORE, directory

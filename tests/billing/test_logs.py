@@ -327,7 +327,7 @@ def test_text_that_is_passed_over_after_the_last_record_makes_the_bill_incomplet
     assert "Some of the log was not read." in report(log, {})[0]["caveats"]
 
 
-def test_records_that_lack_the_chosen_column_are_mentioned(models, tmp_path):
-    log = write_log(tmp_path / "log.jsonl", [{"sent": REQUESTS[0]}, {"other": REQUESTS[1]}])
+def test_records_whose_chosen_column_is_empty_are_mentioned(models, tmp_path):
+    log = write_log(tmp_path / "log.jsonl", [{"sent": REQUESTS[0]}, {"sent": None}])
     frame = measure(log, models[0], chat=True, column="sent")
     assert frame.documents.item() == 1 and any("Skipped 1 " in note for note in frame.attrs["notes"])
