@@ -16,6 +16,7 @@ from ..measuring.counting import CORES
 from ..measuring.sources import Source
 from ..progress import Progress, silent, step
 from ..readers import UnreadText
+from ..readers.notes import skipped_blanks
 from ..text import fidelity
 from ..text.messages import advised, is_omission, omission, say, say_count, sentences
 from . import caveats, prices, savings
@@ -85,7 +86,7 @@ def count_log(
                 index.add(at, counted.series[at])
             if each and len(records.batch.documents):
                 each(documents.interleaved(records.batch, list(map(_columns, counted.models, counted.each))))
-        blanks = [say("Skipped {count:,} blank lines or empty cells.", count=skipped)] if skipped else []
+        blanks = [skipped_blanks(skipped)] if skipped else []
         source = replace(source, notes=[*source.notes, *unread.notes(), *blanks])
         for at, (model, tally) in enumerate(zip(models, tallies, strict=True)):
             tally.counts.ledger = index.ledger(at, model.rule)

@@ -12,9 +12,10 @@ import regex
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from ..formats.prepared import prepared
+from ..readers.notes import skipped_blanks
 from ..text import fidelity
 from ..text.lengths import DISTRIBUTION, PERCENTILES, Lengths
-from ..text.messages import listed, prefixed, say, say_count
+from ..text.messages import listed, prefixed, say
 from .sources import Source
 from .tally import Tally, TextTally, TokenTally
 
@@ -158,13 +159,7 @@ def summarise(source: Source, tokenizers: Sequence[Tokenizer], tally: Tally) -> 
     }
     notes = source.notes + text.left_out.notes()
     if text.skipped:
-        notes.append(
-            say_count(
-                "Skipped {count:,} blank line or empty cell.",
-                "Skipped {count:,} blank lines or empty cells.",
-                text.skipped,
-            )
-        )
+        notes.append(skipped_blanks(text.skipped))
     if text.repaired:
         notes.append(
             say("Replaced lone surrogates with U+FFFD in {count:,} of the documents.", count=text.repaired)

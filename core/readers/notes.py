@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from ..text.messages import Message, advised, listed, omission, say
+from ..text.messages import Message, advised, listed, omission, say, say_count
 
 _NAMES_SHOWN = 3
 
@@ -58,6 +58,12 @@ class Notes:
 
 def hidden(files: str) -> Message:
     return say("Left out as hidden: {files}.", files=files)
+
+
+def skipped_blanks(count: int) -> Message:
+    return say_count(
+        "Skipped {count:,} blank line or empty cell.", "Skipped {count:,} blank lines or empty cells.", count
+    )
 
 
 def as_plain_text(files: str) -> Message:

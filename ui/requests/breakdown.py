@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 import streamlit as st
 
+from core.billing.logs import CHANGES_TRIED_ON
 from core.billing.report import TRAINING_COLUMNS, Row
 from core.text import markup
 from core.text.columns import Column
@@ -93,12 +94,19 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
     full: list[Row] = [
         row | {"advice": shown.named(row["advice"])}
         for row in shown.rows(terms, "change")
-        if row["model"] == model
+        if row["model"] == model and row["documents"]
     ]
     own = next(row for row in bill if row["model"] == model)
     if not full:
         if own["complete"] or own["rank"]:
-            st.caption(tr("Nothing found: no broken prefix, unused tool or JSON to minify."))
+            count = min(own["documents"], CHANGES_TRIED_ON)
+            st.caption(
+                tr_count(
+                    "Nothing found in {count:,} request: no unused tool or JSON to minify.",
+                    "Nothing found in the first {count:,} requests: no broken prefix, unused tool or JSON to minify.",
+                    count,
+                )
+            )
         else:
             st.caption(tr("This model's count is incomplete, so no saving is shown."))
         return model
