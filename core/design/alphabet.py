@@ -41,6 +41,5 @@ EVERY_SCRIPT = Alphabet(frozenset([*SCRIPTS, OTHER]))
 
 def lost_scripts(characters: Iterable[str]) -> list[str]:
     found = set(map(script_of, characters))
-    return [script_name(script) for script in SCRIPTS if script in found] + [say("rarer ones")] * (
-        OTHER in found
-    )
+    names = [script_name(script) for script in SCRIPTS if script in found]
+    return [*names, say("rarer ones")] if OTHER in found else names

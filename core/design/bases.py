@@ -38,9 +38,8 @@ class DesignBase:
 
     @property
     def name(self) -> str:
-        return (
-            Path(self.files.name).expanduser().resolve().name if self.files.is_from_path else self.files.name
-        )
+        name = self.files.name
+        return Path(name).expanduser().resolve().name if self.files.is_from_path else name
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -57,9 +56,8 @@ class DesignBase:
             raise TokenloupeError(advised(fact, advice, "--weights"))
         weights = open_weights(self.repository, self.draft, progress)
         named = frozenset(self.draft.pieces[at] for at in weights.named_ids if at in self.draft.pieces)
-        return _holding(
-            replace(self, draft=replace(self.draft, pinned=named), weights=weights), self.tokenizer
-        )
+        draft = replace(self.draft, pinned=named)
+        return _with_loaded(replace(self, draft=draft, weights=weights), self.tokenizer)
 
 
 def open_base(
@@ -95,7 +93,7 @@ def open_base(
             notes.append(sentences(say("The files lack the chat template."), error.message))
     draft = behaviour.with_special(draft, {piece: draft.vocab[piece] for piece in behaviour.named_in(config)})
     written = {CONFIG: as_json(config), **templates}
-    return _holding(DesignBase(files, draft, written, seen, notes, repository), tokenizer)
+    return _with_loaded(DesignBase(files, draft, written, seen, notes, repository), tokenizer)
 
 
 def _in_transformers(files: TokenizerFiles, draft: Draft, repository: Repository | None) -> Any:
@@ -113,14 +111,12 @@ def _in_transformers(files: TokenizerFiles, draft: Draft, repository: Repository
 
 
 def _chat_format(files: TokenizerFiles, model: catalog.Model | None) -> chat.ChatFormat:
-    return (
-        chat.catalog_format(model.chat)
-        if model and model.chat
-        else chat.own_format(files.name, files.blueprint)
-    )
+    if model and model.chat:
+        return chat.catalog_format(model.chat)
+    return chat.own_format(files.name, files.blueprint)
 
 
-def _holding(base: DesignBase, tokenizer: Tokenizer) -> DesignBase:
+def _with_loaded(base: DesignBase, tokenizer: Tokenizer) -> DesignBase:
     """Spare the base loading a tokenizer that is loaded already."""
     vars(base)["tokenizer"] = tokenizer
     return base

@@ -23,11 +23,10 @@ from .extending import cut_words
 from .folder import OutputFolder
 from .merging import GAP
 from .outputs import Files
-from .texts import Material, Trial
+from .texts import Material, Trial, encoded
 from .weights.model import ModelWeights
 from .weights.rows import RowPlan, plan_rows
 
-DOCUMENTS_AT_ONCE = 500
 Row = dict[str, Any]
 
 
@@ -112,9 +111,8 @@ def held_out_lines(material: Material) -> bytes:
     """The documents that the gain is claimed on, as JSON lines that `measure` reads."""
     texts = enumerate(material.own_texts, 1)
     records = ({"text": each, "source": number} for number, text in texts for each in text.documents)
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode(
-        errors="replace"
-    )
+    lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    return lines.encode(errors="replace")
 
 
 def changes(
@@ -153,11 +151,9 @@ def same_cuts(
     before: Tokenizer, after: Tokenizer, old_ids: Mapping[int, int], documents: Sequence[str]
 ) -> float:
     """The share of the documents that get the same tokens from both. A blank one proves nothing."""
-    same, documents = 0, [document for document in documents if document.strip()]
-    for start in range(0, len(documents), DOCUMENTS_AT_ONCE):
-        batch = documents[start : start + DOCUMENTS_AT_ONCE]
-        pairs = zip(before.encode_batch(batch), after.encode_batch(batch), strict=True)
-        same += sum(old == list(map(old_ids.get, new)) for old, new in pairs)
+    documents = [document for document in documents if document.strip()]
+    pairs = zip(encoded(before, documents), encoded(after, documents), strict=True)
+    same = sum(old == list(map(old_ids.get, new)) for old, new in pairs)
     return same / len(documents)
 
 

@@ -1,6 +1,6 @@
 """Load the written files with the libraries that users will, and compare their ids with ours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -25,19 +25,9 @@ PROBES = (
     *("", " ", "\n", "a", " a", "  a", "a ", "a  b   ", "row  12", "\ta\t\tb", "a \n\n  b \r\n c \n"),
     *("paid 1234567 or 3.14159, in 2024", "it's I'LL we'Ve\t's 'twas", "camelCaseName HTTPServer snake_case"),
     *("def f(x):\n    if x:\n        return  {'a': [1, 2]}\n\n\n\t# done\n", "a/b//c\n//\n</p> <br/>"),
-    *(
-        "naïve café für cafe\u0301 İstanbul",
-        "茶和咖啡 tea茶 お茶をどうぞ",
-        "नमस्ते दुनिया ১২৩",
-        "ים כחול مرحبا ١٢٣٤",
-    ),
-    *(
-        "สวัสดีครับ 안녕하세요 Привет",
-        "👩‍🔬 🇳🇱 🫠 \U00020bb7",
-        "a\xa0b\u3000c\u2028d\u200be",
-        "a\x00b\x04c\x7f",
-        "a▁b ▁",
-    ),
+    *("naïve café für cafe\u0301 İstanbul", "茶和咖啡 tea茶 お茶をどうぞ", "नमस्ते दुनिया ১২৩"),
+    *("ים כחול مرحبا ١٢٣٤", "สวัสดีครับ 안녕하세요 Привет", "👩‍🔬 🇳🇱 🫠 \U00020bb7"),
+    *("a\xa0b\u3000c\u2028d\u200be", "a\x00b\x04c\x7f", "a▁b ▁"),
     *(f"x{' ' * count}y" for count in (*range(2, 36), 64, 101)),
 )
 
@@ -80,7 +70,7 @@ def _check_auto(auto: Any, built: Tokenizer, draft: Draft, texts: Sequence[str])
     texts = [text for text in texts if not any(name in text for name in named)]
     plain = auto(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
     compare(draft, texts, built.encode_batch(texts), plain["input_ids"], "AutoTokenizer")
-    marked = [f"a{name}b {name} c" for name in _some(built.special_tokens)] or ["a"]
+    marked = [f"a{name}b {name} c" for name in _first_and_last(built.special_tokens)] or ["a"]
     whole = [built.encode(text, special=True, bos_eos=True) for text in marked]
     compare(draft, marked, whole, auto(marked, split_special_tokens=False)["input_ids"], "AutoTokenizer")
     if len(auto) != len(draft.vocab):
@@ -116,10 +106,8 @@ def check_against_base(base: Tokenizer, built: Tokenizer, design: Design, texts:
         compare(design.draft, texts, spelled, old, base.name)
     elif design.plan.action != "train":
         for text, before, after in zip(texts, old, new, strict=True):
-            is_known = base.unk_id not in before and (
-                built.unk_id not in after or design.plan.action != "prune"
-            )
-            if is_known and _bytes(base, before) != _bytes(built, after):
+            is_given_up = design.plan.action == "prune" and built.unk_id in after  # A dropped script.
+            if base.unk_id not in before and not is_given_up and _bytes(base, before) != _bytes(built, after):
                 raise _failure(
                     say(
                         "{text} would no longer come back as it does from {base}.",
@@ -152,14 +140,14 @@ def check_texts(base: Tokenizer, draft: Draft, trials: Sequence[Trial]) -> list[
     literals = sorted(draft.reserved - draft.byte_tokens.keys(), key=draft.vocab.__getitem__)
     if draft.algorithm == "Unigram" or isinstance(base, LlamaTokenizer):
         literals = []  # `sentencepiece` has no way to treat these as tokenizer.json does.
-    texts = [*PROBES, *(f"a{literal}b {literal} c" for literal in _some(literals))]
+    texts = [*PROBES, *(f"a{literal}b {literal} c" for literal in _first_and_last(literals))]
     for trial in trials:
         every = 1 + sum(map(len, trial.documents)) * len(trials) // CHECKED_CHARACTERS
         texts += [document[:CHECKED_CHARACTERS] for document in trial.documents[::every]]
     return texts
 
 
-def _some(names: Sequence[str] | Mapping[str, int]) -> list[str]:
+def _first_and_last(names: Iterable[str]) -> list[str]:
     listed = list(names)
     return list(dict.fromkeys(listed[:8] + listed[-8:]))
 

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
+import regex
+
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from ..formats.builtin import ByteTokenizer
@@ -26,11 +28,22 @@ from ..formats.sentence_piece import (
 from ..formats.tokenizer_json import JsonTokenizer
 from ..text.messages import say
 from .draft import Draft, Json, Pair, as_bytes_piece
-from .patterns import for_oniguruma
 
 AS_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
 NO_LEADING_SPACES = {"type": "Replace", "pattern": {"Regex": r"\A +"}, "content": ""}
 SPECIAL = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
+
+_ELEMENT = regex.compile(
+    r"""(?P<atom>
+        \\[pPx]\{[^}]*\} | \\[pP]\w | \\.
+      | (?P<set>\[\^?\]?(?:\\.|(?&set)|[^\]\\])*\])
+      | (?P<group>\((?:\\.|(?&set)|(?&group)|[^()\\])*\))
+      | .
+    )(?P<possessive>\{\d*,?\d*\}\+)?""",
+    regex.VERBOSE | regex.DOTALL,
+)
+_ONE_LETTER_CLASS = regex.compile(r"\\\\(*SKIP)(*FAIL)|(\\[pP])(\w)")
+_ANCHORS = {"^": r"\A", "$": r"\z"}
 
 
 def to_draft(tokenizer: Tokenizer) -> Draft:
@@ -116,6 +129,23 @@ def _from_ranks(tokenizer: RankTokenizer) -> Draft:
     stages = _stages([{"type": form}] if form else [], [matches, AS_BYTES], [AS_BYTES])
     merges = every_pair(sorted(vocab, key=vocab.__getitem__), vocab)
     return replace(_plain_bpe(tokenizer, vocab, stages, ignore_merges=True), merges=merges)
+
+
+def for_oniguruma(pattern: str) -> str:
+    """Rewrite a rank file's split pattern to mean the same in the regex engine of `tokenizers`.
+
+    tiktoken reads `a{1,3}+` as possessive and `$` as the end of the text. Oniguruma reads the first as
+    `(a{1,3})+`, which would keep 1234567 in one piece, and the second as the end of any line.
+    """
+    return _ELEMENT.sub(_rewritten, _ONE_LETTER_CLASS.sub(r"\1{\2}", pattern))
+
+
+def _rewritten(element: regex.Match[str]) -> str:
+    atom = element["atom"]
+    if atom.startswith("(") and atom.endswith(")"):
+        atom = "(" + for_oniguruma(regex.sub(r"^\?P<", "?<", atom[1:-1])) + ")"
+    atom = _ANCHORS.get(atom, atom)
+    return f"(?>{atom}{element['possessive'][:-1]})" if element["possessive"] else atom
 
 
 def _from_characters(tokenizer: CharacterTokenizer) -> Draft:

@@ -1,8 +1,8 @@
 """Keep, extend or start again: the curves of one run, and the rule that reads them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from ..text.messages import say
 from . import outputs, pruning
 from .draft import Draft
 from .extending import NewToken
+from .texts import encoded
 
 WORTH_PER_THOUSAND = 0.005  # A thousand tokens must save this share of the text's tokens.
 WORTH_EXTENDING = 0.03
 WORTH_STARTING_AGAIN = 0.10  # Beyond the best extension, since every embedding must be learned again.
-DOCUMENTS_AT_ONCE = 500
 PRUNED_SIZES = (1000, 2000, 4000, 8000, 16_000, 24_000, 32_000, 48_000, 64_000, 128_000)
 
 
@@ -52,11 +52,9 @@ def tokens_by_size(
     blocks = np.array_split(np.arange(len(documents)), min(BLOCKS, len(documents)))
     uses, totals = np.zeros((len(tokens), len(blocks)), np.int64), np.zeros(len(blocks), np.int64)
     for column, block in enumerate(blocks):
-        ids = np.fromiter(chain.from_iterable(_encoded(extended, [documents[at] for at in block])), np.int64)
-        uses[:, column], totals[column] = (
-            np.bincount(ids[ids >= first] - first, minlength=len(tokens)),
-            len(ids),
-        )
+        ids = np.fromiter(chain.from_iterable(encoded(extended, [documents[at] for at in block])), np.int64)
+        uses[:, column] = np.bincount(ids[ids >= first] - first, minlength=len(tokens))
+        totals[column] = len(ids)
     place = {token.piece: index for index, token in enumerate(tokens)}
     counts = {len(tokens): totals}
     for index, token in reversed(list(enumerate(tokens))):
@@ -77,7 +75,7 @@ def pruned_curve(
     needs = np.zeros(max(draft.pieces) + 1, np.int64)  # The smallest size that keeps each id.
     needs[list(order)] = full - np.arange(len(order))
     figures = [
-        (len(ids), ids.count(base.unk_id), needs[ids].max(initial=0)) for ids in _encoded(base, documents)
+        (len(ids), ids.count(base.unk_id), needs[ids].max(initial=0)) for ids in encoded(base, documents)
     ]
     tokens, unknown, needed = np.array(figures).T
     is_real = np.array([bool(document.strip()) for document in documents])
@@ -87,18 +85,13 @@ def pruned_curve(
         progress(say("Pruning to {size:,} tokens", size=size), done, len(sizes))
         smaller = pruning.without(draft, order[: full - size], renumber=True)
         pruned, same = outputs.loaded(smaller.tokenizer_json(), base.name), needed <= size
-        cuts = _encoded(pruned, [documents[at] for at in np.flatnonzero(~same).tolist()])
+        cuts = encoded(pruned, [documents[at] for at in np.flatnonzero(~same).tolist()])
         count, lost = np.array([(0, 0), *((len(ids), ids.count(pruned.unk_id)) for ids in cuts)]).sum(axis=0)
         more_unknown = max(0, int(lost - unknown[~same].sum()))
         points.append(
             PrunedPoint(size, int(tokens[same].sum() + count), float(same[is_real].mean()), more_unknown)
         )
     return [*points, PrunedPoint(full, int(tokens.sum()), 1.0, 0)]
-
-
-def _encoded(tokenizer: Tokenizer, documents: Sequence[str]) -> Iterator[list[Any]]:
-    for start in range(0, len(documents), DOCUMENTS_AT_ONCE):
-        yield from tokenizer.encode_batch(documents[start : start + DOCUMENTS_AT_ONCE])
 
 
 def advise(

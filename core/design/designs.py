@@ -56,7 +56,7 @@ def check_plan(base: Draft, name: str, plan: DesignPlan, alphabet: Alphabet) -> 
     if plan.action == "extend":
         extending.check_extendable(base, name)
         if plan.keep_size and plan.number > (
-            free := size - pruning.smallest_size(_probed(base), EVERY_SCRIPT)
+            free := size - pruning.smallest_size(_pin_probe_tokens(base), EVERY_SCRIPT)
         ):
             fact = say(
                 "{name} can free {free:,} ids at most, as its bytes and special tokens stay.",
@@ -109,7 +109,7 @@ def learn_extension(base: Draft, words: Words, most: int, progress: Progress) ->
     return extending.learn_tokens(base, words, most, rules, progress)
 
 
-def _probed(base: Draft) -> Draft:
+def _pin_probe_tokens(base: Draft) -> Draft:
     return replace(base, pinned=base.pinned | llama_cpp.probe_tokens(base))
 
 
@@ -117,7 +117,9 @@ def _extend(base: Draft, words: Words, plan: DesignPlan, progress: Progress) -> 
     start, first = base, max(base.pieces) + 1
     ids: Sequence[int] = range(first, first + plan.number)
     if plan.keep_size:
-        order = pruning.drop_order(_probed(base), words, EVERY_SCRIPT, step(progress, None, 0, 1, 2))
+        order = pruning.drop_order(
+            _pin_probe_tokens(base), words, EVERY_SCRIPT, step(progress, None, 0, 1, 2)
+        )
         ids = sorted(order[: plan.number])
         start, progress = pruning.without(base, ids, renumber=False), step(progress, None, 1, 1, 2)
     tokens = learn_extension(start, words, plan.number, progress)

@@ -159,10 +159,8 @@ class Draft:
         held = self._held()
         if self.algorithm == "Unigram":
             scored = [(piece, self._unigram_score(piece)) for piece in held]
-            return self.options | {
-                "unk_id": self.vocab[self.unknown] if self.unknown else None,
-                "vocab": scored,
-            }
+            unk_id = self.vocab[self.unknown] if self.unknown else None
+            return self.options | {"unk_id": unk_id, "vocab": scored}
         return self.options | {"vocab": held} | ({"merges": self.merges} if self.algorithm == "BPE" else {})
 
     def _unigram_score(self, piece: str) -> float:

@@ -27,13 +27,8 @@ STAGING, JOURNAL = ".tokenloupe-staging", "journal.json"
 # An earlier model's, which a loader might take in place of the new weights or read with them.
 MODEL_FILES = (
     *("*.safetensors", "*.index.json", "pytorch_model*.bin", "*.onnx", "*.gguf", "*.h5", "*.msgpack", "onnx"),
-    *(
-        "openvino",
-        "generation_config.json",
-        "adapter_config.json",
-        "modules.json",
-        "sentence_bert_config.json",
-    ),
+    *("openvino", "generation_config.json", "adapter_config.json"),
+    *("modules.json", "sentence_bert_config.json"),
 )
 
 

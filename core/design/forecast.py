@@ -73,10 +73,8 @@ def _likeness(texts: Sequence[str], seen: np.ndarray) -> list[np.ndarray]:
         )
         others, others_seen = np.bincount(gram)[gram] - 1, np.bincount(gram, own)[gram] - own
         rate = (others_seen + LEANING * rate) / (others + LEANING)
-        columns += [
-            np.add.reduceat(np.log(rate), starts) / lengths,
-            np.minimum.reduceat(np.log(rate), starts),
-        ]
+        logs = np.log(rate)
+        columns += [np.add.reduceat(logs, starts) / lengths, np.minimum.reduceat(logs, starts)]
     return columns
 
 

@@ -10,21 +10,15 @@ bound, and counted again only when it reaches the front. Nothing is updated afte
 import heapq
 from collections.abc import Callable, Iterator
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 
 from .words import MANY, Words
 
 GAP = -1  # Between words, and in place of a token that takes no merge or was merged away.
-Parts = tuple[int, ...]
+Parts = tuple[int, ...]  # Two ids, or the byte tokens of one character.
 # The negative of a score or of a bound on it, a serial number for ties, the parts, and their places.
 Candidate = tuple[float, int, Parts, np.ndarray]
-
-
-class Learned(NamedTuple):
-    parts: Parts  # Two ids, or the byte tokens of one character.
-    uses: int  # In the text, when it was learned.
 
 
 class Merger:
@@ -45,8 +39,8 @@ class Merger:
         self._characters.add(byte_tokens)
         heapq.heappush(self._queue, (-np.inf, next(self._order), byte_tokens, places))
 
-    def learn(self, allowed: Callable[[Parts], bool]) -> Iterator[Learned]:
-        """Yield tokens, the most useful first, until none is left that occurs in two documents."""
+    def learn(self, allowed: Callable[[Parts], bool]) -> Iterator[tuple[Parts, int]]:
+        """Yield each token's parts and uses, the most useful first, while any occurs in two documents."""
         new_id, queue = self._first_id, self._queue
         while queue:
             _, order, parts, places = heapq.heappop(queue)
@@ -69,7 +63,7 @@ class Merger:
                 before = self._previous[places]
                 self._offer(np.concatenate((before[self._ids[before] != new_id], places)))
                 new_id += 1
-                yield Learned(parts, int(self._words.count[word].sum()))
+                yield parts, int(self._words.count[word].sum())
 
     def _offer(self, places: np.ndarray) -> None:
         """Queue the pairs that start at these places."""

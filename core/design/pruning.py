@@ -172,9 +172,8 @@ class _Parts:
     def __init__(self, draft: Draft, seen: Collection[str]) -> None:
         self._draft, self._seen = draft, seen
         self._ranks: dict[Pair, float] = {merge: rank for rank, merge in enumerate(draft.merges)}
-        ways = Counter(map("".join, draft.merges))
+        self._ways = ways = Counter(map("".join, draft.merges))
         self._only = {piece: merge for merge in draft.merges if ways[piece := "".join(merge)] == 1}
-        self._ways = ways
 
     def of(self, piece: str) -> Sequence[str]:
         draft = self._draft

@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -82,14 +83,8 @@ class Repository:
 
         fault = say("Can't download the weights of {model}", model=self.name)
         with refusing(fault, say("Try again, or download the model and give its folder.")):
-            return {
-                name: Path(
-                    hub.hf_hub_download(
-                        self.hub, self.root + name, revision=self.revision, tqdm_class=Reporter
-                    )
-                )
-                for name in names
-            }
+            download = partial(hub.hf_hub_download, self.hub, revision=self.revision, tqdm_class=Reporter)
+            return {name: Path(download(self.root + name)) for name in names}
 
     def _reading(self, name: str) -> Any:
         return refusing(say("Can't read {file} of {model}", file=name, model=self.name), say("Repair it."))

@@ -106,10 +106,8 @@ class WordSplitter:
             "model": {"type": "BPE", "vocab": {}, "merges": []},
         }
         stages = tokenizers.Tokenizer.from_str(json.dumps(spec))
-        return (
-            stages.normalizer.normalize_str if self.normalizers else str,
-            stages.pre_tokenizer.pre_tokenize_str,
-        )
+        normalize = stages.normalizer.normalize_str if self.normalizers else str
+        return normalize, stages.pre_tokenizer.pre_tokenize_str
 
     @cached_property
     def _added(self) -> re.Pattern[str]:

@@ -88,13 +88,13 @@ def study(base: DesignBase, inputs: Inputs, rivals: Sequence[str], progress: Pro
         refusals["prune"] = fact_of(error.message)
 
     sizes, whole = decision.round_sizes(len(tokens)), _extended(base, tokens)
-    rows = {}
+    by_text = []
     for done, text in enumerate([held_out, *material.texts]):
         progress(say("Testing on {text}", text=text.name), 55 + 10 * done / (len(material.texts) + 1), 100)
         counts = decision.tokens_by_size(whole, tokens, text.documents, sizes)
-        rows[done] = [change_row(text, counts[0], count) for count in counts]
-    curve = dict(zip(sizes, rows.pop(0), strict=True))
-    by_size = {size: [each[place] for each in rows.values()] for place, size in enumerate(sizes)}
+        by_text.append([change_row(text, counts[0], count) for count in counts])
+    curve = dict(zip(sizes, by_text[0], strict=True))
+    by_size = {size: [each[place] for each in by_text[1:]] for place, size in enumerate(sizes)}
 
     fresh = _fresh(base, material, documents, notes, step(progress, say("Training afresh"), 65, 15, 100))
     others = _rivals(rivals, documents, step(progress, None, 80, 20, 100))

@@ -11,6 +11,7 @@ from random import Random
 from typing import Any, Literal, NamedTuple
 
 from ..errors import TokenloupeError
+from ..formats import Tokenizer
 from ..measuring import sampling
 from ..measuring.sources import Part, Source, batches
 from ..measuring.text import Text
@@ -26,6 +27,7 @@ AIMED_BLOCKS = 200
 LARGEST_BLOCK_BYTES = 64 << 10
 MAX_TEST_BYTES = 16 << 20  # Of each text that is tested on.
 TASK_BYTES = 2 << 20
+DOCUMENTS_AT_ONCE = 500
 
 Role = Literal["held out", "test", "check"]
 # Applies a function to items and gives the results in order: `map`, or the same on a cluster.
@@ -90,13 +92,8 @@ def gather(
     tables, size = [], sum(reading.source.size for reading in readings)
     for index, reading in enumerate(readings):
         before = sum(earlier.source.size for earlier in readings[:index])
-        watch = step(
-            progress,
-            say("Counting the words of {text}", text=reading.source.name),
-            before,
-            reading.source.size,
-            size,
-        )
+        label = say("Counting the words of {text}", text=reading.source.name)
+        watch = step(progress, label, before, reading.source.size, size)
         tasks = _tasks(reading.training(barred, unseen, watch), index << 40, splitter.dummy_space)
         tables.append(total(mapper(partial(_count, splitter), tasks)))
         reading.check_used(notes)
@@ -122,6 +119,12 @@ def gather(
     counts = [Counter("".join(text.documents)) for text in held + checks]
     alphabet = Alphabet.of([*counts, *map(Words.character_counts, tables)])
     return Material(words, texts, sum(sizes), alphabet, notes)
+
+
+def encoded(tokenizer: Tokenizer, documents: Sequence[str]) -> Iterator[list[Any]]:
+    """Yield each document's ids, without holding those of all."""
+    for start in range(0, len(documents), DOCUMENTS_AT_ONCE):
+        yield from tokenizer.encode_batch(documents[start : start + DOCUMENTS_AT_ONCE])
 
 
 def byte_shares(weights: Sequence[float | None], sizes: Sequence[int]) -> list[float]:

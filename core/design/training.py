@@ -10,6 +10,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from ..errors import TokenloupeError
@@ -39,23 +40,21 @@ def trained(draft: Draft, words: Words, size: int, progress: Progress) -> Draft:
     if (wanted := size - len(draft.reserved) - len(characters)) < 0:
         fact = say("The special tokens and single characters take {ids:,} ids.", ids=size - wanted)
         raise TokenloupeError(advised(fact, say("Give a larger --size."), "--size"))
-    start, rules = _holding(draft, characters), TokenRules(draft)
+    start, rules = _with_pieces(draft, characters), TokenRules(draft)
     if draft.algorithm == "Unigram":
         start = replace(start, options={"type": "BPE", "byte_fallback": bool(draft.byte_tokens)})
         candidates = learn_tokens(start, words, CANDIDATES_PER_TOKEN * wanted, rules, progress)
         characters += [token.piece for token in candidates[:wanted] if not token.merge]
         scores = _unigram_scores(words, characters, candidates, size - len(draft.reserved))
-        return replace(_holding(draft, scores), scores=scores)
+        return replace(_with_pieces(draft, scores), scores=scores)
     tokens = learn_tokens(start, words, wanted, rules, progress)
-    pieces = (
-        [*(token.piece for token in tokens), *characters]
-        if draft.proto
-        else [*characters, *(t.piece for t in tokens)]
-    )
+    learned = [token.piece for token in tokens]
     if draft.proto:  # SentencePiece has no merges, and joins whichever neighbours spell the best piece.
+        pieces = learned + characters
         scores = {piece: -float(rank) for rank, piece in enumerate(pieces)}
-        return replace(_holding(draft, pieces), merges=every_pair(pieces, scores), scores=scores)
-    return replace(_holding(draft, pieces), merges=[token.merge for token in tokens if token.merge])
+        return replace(_with_pieces(draft, pieces), merges=every_pair(pieces, scores), scores=scores)
+    merges = [token.merge for token in tokens if token.merge]
+    return replace(_with_pieces(draft, characters + learned), merges=merges)
 
 
 def _characters(draft: Draft, words: Words) -> list[str]:
@@ -63,11 +62,11 @@ def _characters(draft: Draft, words: Words) -> list[str]:
     found = sorted(BYTE_OF_CHARACTER if draft.byte_level else words.character_counts())
     if draft.byte_tokens:
         found = [*filter(str.isascii, found), SPACE_MARK]
-    marks = [(before, after) for before in {"": 0, draft.prefix: 0} for after in {"": 0, draft.suffix: 0}]
+    marks = dict.fromkeys(product(("", draft.prefix), ("", draft.suffix)))
     return [before + character + after for before, after in marks for character in found]
 
 
-def _holding(draft: Draft, pieces: Iterable[str]) -> Draft:
+def _with_pieces(draft: Draft, pieces: Iterable[str]) -> Draft:
     """Reserved tokens stay before or after the learned ones, as in the base, so <s> is often still 1."""
     reserved = sorted(draft.reserved, key=draft.vocab.__getitem__)
     first = min(token_id for piece, token_id in draft.vocab.items() if piece not in draft.reserved)

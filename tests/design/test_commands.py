@@ -12,8 +12,7 @@ from transformers import AutoTokenizer
 
 from core import chat, convert, extend, load, prune, train
 from core.design import behaviour, converting, outputs, stand_ins
-from core.design.converting import to_draft
-from core.design.patterns import for_oniguruma
+from core.design.converting import for_oniguruma, to_draft
 from core.errors import TokenloupeError
 from core.saved.workspace import Workspace
 from tests.design.material import documents_of, invented, small

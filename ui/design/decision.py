@@ -12,7 +12,7 @@ from core.design import decision, report
 from core.design.building import Row, held_out_lines
 from core.design.designs import thin_text_warning
 from core.design.outputs import HELD_OUT
-from core.design.study import Study
+from core.design.study import Rival, Study
 from core.text import markup
 from core.text.messages import say, say_count, sentences
 
@@ -91,10 +91,7 @@ def _answer(study: Study) -> str:
     text = titled(own[0].name) if len(own) == 1 else say("these {count} texts", count=len(own))
     fields = {"base": study.base.name, "text": text, "add": add, "saved": -study.curve[add]["change"]}
     if choice == "start again" and study.fresh:
-        fields |= {
-            "size": study.fresh.size,
-            "saved": 1 - study.fresh.tokens / study.curve[0]["tokens_before"],
-        }
+        fields |= {"size": study.fresh.size, "saved": _saved_by(study.fresh, study)}
         if study.base_loses:
             return say(
                 "Start again with {size:,} tokens: {base} loses part of {text}, and a new tokenizer doesn't.",
@@ -137,11 +134,15 @@ def _alternatives(study: Study) -> str:
     return sentences(_fresh(study), _rival(study))
 
 
+def _saved_by(other: Rival, study: Study) -> float:
+    return 1 - other.tokens / study.curve[0]["tokens_before"]
+
+
 def _rival(study: Study) -> str:
     if not study.rivals:
         return ""
     best = study.rivals[0]
-    saved = 1 - best.tokens / study.curve[0]["tokens_before"]
+    saved = _saved_by(best, study)
     fields = {"count": len(study.rivals), "name": best.name, "saved": saved, "base": study.base.name}
     if saved > 0:
         return say(
@@ -154,9 +155,9 @@ def _rival(study: Study) -> str:
 def _fresh(study: Study) -> str:
     if study.fresh is None or study.advice.choice == "start again":
         return ""
-    change = study.fresh.tokens / study.curve[0]["tokens_before"] - 1
-    fields = {"size": study.fresh.size, "change": abs(change), "base": study.base.name}
-    if change < 0:
+    saved = _saved_by(study.fresh, study)
+    fields = {"size": study.fresh.size, "change": abs(saved), "base": study.base.name}
+    if saved > 0:
         return say("Starting again with {size:,} tokens would need {change:.1%} fewer than {base}.", **fields)
     return say("Starting again with {size:,} tokens would need {change:.1%} more than {base}.", **fields)
 
@@ -193,19 +194,14 @@ def _chart(study: Study, add: int, per_token: int) -> go.Figure:
     lines = []
     if study.rivals:
         best = study.rivals[0]
-        lines.append(
-            (
-                best,
-                tr("{name}, the best of {count} from the catalog", name=best.name, count=len(study.rivals)),
-                "dash",
-            )
-        )
+        label = tr("{name}, the best of {count} from the catalog", name=best.name, count=len(study.rivals))
+        lines.append((best, label, "dash"))
     if study.fresh:
         lines.append((study.fresh, tr("Trained afresh, {size:,} tokens", size=study.fresh.size), "dot"))
     for other, label, dash in lines:
         figure.add_scatter(
             x=[0, sizes[-1]],
-            y=[1 - other.tokens / curve.tokens_before[0]] * 2,
+            y=[_saved_by(other, study)] * 2,
             mode="lines",
             name=markup.plotly(label),
             line={"color": figures.MUTED, "dash": dash, "width": 2},

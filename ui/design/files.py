@@ -62,13 +62,8 @@ def show(study: Study, earlier: DesignStage, add: int, sentence: str | None) -> 
             icon=":material/warning:",
         )
     if built := stage.result():
-        _result(
-            study,
-            built,
-            stage,
-            tables.file_stem(f"{Path(study.base.name).name}-{way}-{built.size}"),
-            sentence,
-        )
+        stem = tables.file_stem(f"{Path(study.base.name).name}-{way}-{built.size}")
+        _result(study, built, stage, stem, sentence)
     if way == "prune":
         pruning.show(study, plan.number)
 

@@ -44,13 +44,9 @@ def show() -> DesignStage:
         origins = {key: local(label) for key, label in ORIGINS.items() if key != "folder" or not shared}
         origin = links.segmented(tr("The text to learn from"), "from", origins, wrap=True)
         sources = corpora(tr("Corpora"), ["cc100/nl"]) if origin == "catalog" else []
-        chosen = (
-            texts.uploaded()
-            if origin == "upload"
-            else texts.on_this_machine()
-            if origin == "folder"
-            else None
-        )
+        chosen = None
+        if origin != "catalog":
+            chosen = texts.uploaded() if origin == "upload" else texts.on_this_machine()
         reading = texts.reading_options(chosen) if chosen else None
         if not (has_text := bool(sources or chosen)):
             st.caption(tr("Until you give a text, the page uses source code that comes with Python."))

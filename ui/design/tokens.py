@@ -61,14 +61,8 @@ def _table(study: Study, add: int) -> None:
     first = max(base.draft.pieces) + 1
     data = [base.draft.data(token.piece) for token in tokens]
     was = ["·".join(shown(base.tokenizer.token_bytes(old)) for old in token.old_ids) for token in tokens]
-    frame = pd.DataFrame(
-        {
-            "id": range(first, first + add),
-            "token": map(shown, data),
-            "was": was,
-            "count": [t.uses for t in tokens],
-        }
-    )
+    ids, counts = range(first, first + add), [token.uses for token in tokens]
+    frame = pd.DataFrame({"id": ids, "token": map(shown, data), "was": was, "count": counts})
     exact = frame.assign(token=list(map(escaped, data)))
     tables.show(frame, "design-tokens", _COLUMNS, title=tr("The new tokens"), export=exact, height=320)
 

@@ -23,10 +23,8 @@ _SIDE_OF_IDS = {"forced_decoder_ids": 1, "sequence_bias": 0}
 def with_defaults(config: Json) -> Json:
     """Add what the config's class assumes, such as Llama's EOS. Code of the model's own is never run."""
     transformers = import_transformers()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        suppress(Exception),
-    ):  # Then the file says all that is known.
+    # If transformers doesn't know the class, the file says all that is known.
+    with tempfile.TemporaryDirectory() as folder, suppress(Exception):
         Path(folder, "config.json").write_text(json.dumps(config))
         full = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).to_dict()
         return _filled(config, json.loads(json.dumps(full, default=str)))
@@ -49,32 +47,26 @@ def is_id(key: str) -> bool:
     return bool(_IDS.fullmatch(key)) or key in _SIDE_OF_IDS
 
 
-def named_ids(config: Json, fits: Callable[[int], bool]) -> set[int]:
+def named_ids(config: Json, fitting: range) -> set[int]:
     found = set[int]()
 
     def note(token_id: int) -> int:
         found.add(token_id)
         return token_id
 
-    moved(config, fits, note, {})
+    moved(config, fitting, note, {})
     return found
 
 
-def moved(
-    config: Json, fits: Callable[[int], bool], move: Callable[[int], int], sizes: dict[int, int]
-) -> Json:
+def moved(config: Json, fitting: range, move: Callable[[int], int], sizes: dict[int, int]) -> Json:
     """Move every id and size. A part whose vocabulary doesn't fit the tokenizer, such as audio's, stays."""
 
     def each(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: each(inner) for key, inner in value.items()}
-        return (
-            list(map(each, value))
-            if isinstance(value, list)
-            else move(value)
-            if type(value) is int
-            else value
-        )
+        if isinstance(value, list):
+            return list(map(each, value))
+        return move(value) if type(value) is int else value
 
     def setting(key: str, value: Any) -> Any:
         if key in _SIDE_OF_IDS and isinstance(value, list):
@@ -82,8 +74,8 @@ def moved(
             return [[each(part) if at == side else part for at, part in enumerate(pair)] for pair in value]
         if is_id(key):
             return each(value)
-        if isinstance(value, dict) and (type(size := value.get("vocab_size")) is not int or fits(size)):
-            return moved(value, fits, move, sizes)
+        if isinstance(value, dict) and (type(size := value.get("vocab_size")) is not int or size in fitting):
+            return moved(value, fitting, move, sizes)
         return sizes.get(value, value) if is_size(key) and type(value) is int else value
 
     return {key: setting(key, value) for key, value in config.items()}

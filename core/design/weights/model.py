@@ -48,7 +48,7 @@ class ModelWeights:
 
     @property
     def named_ids(self) -> set[int]:
-        ids = [configs.named_ids(config, self.fitting.__contains__) for config in self.configs.values()]
+        ids = [configs.named_ids(config, self.fitting) for config in self.configs.values()]
         return {token_id for some in ids for token_id in some if 0 <= token_id < self.rows}
 
     @property
@@ -65,11 +65,11 @@ class ModelWeights:
         return sum(self._resized(tensor, rows).size for s in self.shards.values() for tensor in s.tensors)
 
     def config_files(self, plan: RowPlan) -> Files:
-        move, sizes = partial(_moved_id, plan.moved), {self.rows: plan.rows}
-        files = {
-            name: configs.moved(config, self.fitting.__contains__, move, sizes)
-            for name, config in self.configs.items()
-        }
+        def move(token_id: int) -> int:
+            return plan.moved.get(token_id, token_id)
+
+        sizes = {self.rows: plan.rows}
+        files = {name: configs.moved(each, self.fitting, move, sizes) for name, each in self.configs.items()}
         if INDEX in files:
             tensors = [t for name, shard in self.shards.items() if "/" not in name for t in shard.tensors]
             size = sum(self._resized(tensor, plan.rows).size for tensor in tensors)
@@ -130,12 +130,9 @@ def open_weights(repository: Repository, draft: Draft, progress: Progress) -> Mo
     rows = _rows(name, config, tensors, fitting)
     axes = {t.name: axis for t in tensors if (axis := _vocabulary_axis(t, rows, config, fitting)) is not None}
     taken = {*shards, *stated, *carried}
-    left = {
-        n.partition("/")[0] for n in repository.sizes if n not in taken and not _matches(n, TOKENIZER_FILES)
-    }
-    left_out = sorted(
-        n for n in left - {n.partition("/")[0] for n in taken} if not _matches(n, [".*", *STALE])
-    )
+    left = {n.partition("/")[0] for n in repository.sizes if not _matches(n, TOKENIZER_FILES)}
+    left -= {n.partition("/")[0] for n in taken}
+    left_out = sorted(n for n in left if not _matches(n, (".*", *STALE)))
     return ModelWeights(name, shards, stated, paths, left_out, rows, fitting, axes)
 
 
@@ -222,11 +219,7 @@ def _vocabulary_axis(tensor: Tensor, rows: int, config: Json, fitting: range) ->
     return places[0] if places else None
 
 
-def _moved_id(moved: Mapping[int, int], token_id: int) -> int:
-    return moved.get(token_id, token_id)
-
-
-def _matches(name: str, patterns: tuple[str, ...] | list[str]) -> bool:
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatch(name.rpartition("/")[2].lower(), pattern) for pattern in patterns)
 
 
