@@ -33,11 +33,9 @@ def false_winner(snapshot: Snapshot) -> pd.DataFrame | None:
     table = ranking.leaderboard(snapshot, [CHINESE])
     ranked = table.dropna(subset="rank")
     cheats = table[(table["fidelity"] == "loses") & table["tokens"].between(1, ranked["tokens"].min() - 1)]
-    return (
-        pd.concat([cheats.nsmallest(1, "tokens"), ranked.drop_duplicates("tokens").head(2)])
-        if len(cheats)
-        else None
-    )
+    if cheats.empty:
+        return None
+    return pd.concat([cheats.nsmallest(1, "tokens"), ranked.drop_duplicates("tokens").head(2)])
 
 
 def all_rounder(snapshot: Snapshot) -> mix.Mix | None:

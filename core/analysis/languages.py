@@ -91,9 +91,8 @@ def premiums(
             raise TokenloupeError(
                 say("{name} is not measured on these languages. Measure it on Your Data.", name=absent[0])
             )
-    table = rows[_COLUMNS].assign(**_compare_with_reference(rows, group.reference))[
-        rows["corpus"].isin(corpora)
-    ]
+    table = rows[_COLUMNS].assign(**_compare_with_reference(rows, group.reference))
+    table = table[table["corpus"].isin(corpora)]
     kept = table["tokens"].where(rankable(table)).astype(float).groupby(table["tokenizer"])
     ginis = kept.agg(lambda totals: gini(totals.to_numpy()) if len(totals) == len(corpora) else np.nan)
     table = table.assign(gini=table["tokenizer"].map(ginis)).merge(group.languages, on="corpus")
@@ -128,11 +127,8 @@ def _compare_with_reference(rows: pd.DataFrame, reference: str) -> dict[str, np.
     The interval is paired: a language and the reference are drawn by the same blocks of lines.
     """
     tokens, documents = rows["tokens"].to_numpy(float), rows["documents"].to_numpy()
-    ids, blocks, kept = (
-        rows["tokenizer"].to_numpy(),
-        rows["block_tokens"].to_numpy(),
-        rankable(rows).to_numpy(),
-    )
+    ids, blocks = rows["tokenizer"].to_numpy(), rows["block_tokens"].to_numpy()
+    kept = rankable(rows).to_numpy()
     figures = np.full((4, len(rows)), np.nan)
     for base in np.flatnonzero(rows["corpus"] == reference):
         figures[0, ids == ids[base]] = tokens[base]

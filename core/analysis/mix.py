@@ -149,11 +149,10 @@ def rank_mix(
     table = table[~((table["fidelity"] == "rewrites") & hide_rewrites)]
     shown = kept.index.isin(table.index)
     kept = kept[shown]
-    better = (
-        costs[shown, None] < costs[shown]
-        if samples is None
-        else bootstrap.significantly_better(samples[shown])
-    )
+    if samples is None:
+        better = costs[shown, None] < costs[shown]
+    else:
+        better = bootstrap.significantly_better(samples[shown])
     tied = ~(better | better.T | np.eye(len(kept), dtype=bool))
     rivals = kept["tokenizer"].to_numpy()
     ties = {at: rivals[row].tolist() for at, row in zip(kept.index, tied, strict=True)}
@@ -180,11 +179,8 @@ def report(snapshot: Snapshot, result: Mix, tokenizers: Sequence[str] | None = N
 
 def _bootstrap_seeds(sizes: pd.Series) -> dict[str, str]:
     """Return a seed for each corpus. A user's comes from its size, so renaming a file changes nothing."""
-    own = [
-        corpus
-        for _, corpus in sorted(zip(sizes, sizes.index, strict=True))
-        if corpus not in catalog.corpora()
-    ]
+    by_size = sorted(zip(sizes, sizes.index, strict=True))
+    own = [corpus for _, corpus in by_size if corpus not in catalog.corpora()]
     return {corpus: f"own {own.index(corpus)}" if corpus in own else corpus for corpus in sizes.index}
 
 

@@ -29,10 +29,7 @@ class Evidence:
 
 
 def examine(
-    documents: Sequence[str],
-    tokenizer: Tokenizer,
-    baseline: Tokenizer,
-    progress: Progress = silent,
+    documents: Sequence[str], tokenizer: Tokenizer, baseline: Tokenizer, progress: Progress = silent
 ) -> Evidence:
     counts: list[tuple[int, int]] = []
     shortfall: Counter[str] = Counter()

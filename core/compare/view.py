@@ -13,7 +13,7 @@ from .. import catalog
 from ..formats import Token, Tokenizer, repaired
 from ..text.messages import ENGLISH, Language, say, say_count, translate
 from ..text.spelling import code_points, readable
-from . import alignment, loss, paging
+from . import alignment, paging
 from .cut import Row, check_size, cut
 from .paging import Page
 
@@ -191,7 +191,7 @@ def _tokens(row: Row, page: Page, bos_eos: bool) -> Data:
         "before": before,
         "after": after,
         "tokens": {token_id: _token(tokenizer.token(token_id)) for token_id in ids},
-        "lost": loss.lost_characters(tokenizer, cut, page, cells),
+        "lost": alignment.lost_characters(tokenizer, cut, page, cells),
         **_decoded(row, page, cells),
     }
 
@@ -204,7 +204,7 @@ def _decoded(row: Row, page: Page, cells: Sequence[alignment.Cell]) -> Data:
     text = "".join(page.characters[: compared[-1].end])
     ids = row.cut.ids[compared[0].tokens.start : compared[-1].tokens.stop].tolist()
     decoded = row.tokenizer.decode_batch([ids])[0][:_MAX_DECODED]
-    runs = [] if decoded == text else loss.differences(text, decoded)
+    runs = [] if decoded == text else alignment.differences(text, decoded)
     return {
         "decoded": [[readable(run), differs] for run, differs in runs],
         "decodedPart": len(text) if len(compared) < len(cells) else None,

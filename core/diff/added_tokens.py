@@ -17,11 +17,10 @@ FLAGS = ("lstrip", "rstrip", "single_word", "normalized")
 
 
 def compare(pair: Pair) -> list[Observation]:
-    common = [name for name in pair.a.added if name in pair.b.added]
     findings = []
     for side, other in sorted(pair.both_ways, key=lambda sides: -len(sides[0].added)):
-        findings += [*_only_in(pair, side, other), *_matched_differently(pair, side, other, common)]
-    if moved := [name for name in common if pair.a.added[name].id != pair.b.added[name].id]:
+        findings += [*_only_in(pair, side, other), *matched_differently(pair, side, other)]
+    if moved := [name for name in pair.shared_added if pair.a.added[name].id != pair.b.added[name].id]:
         name = moved[0]
         claim = sentences(
             say(
@@ -34,13 +33,6 @@ def compare(pair: Pair) -> list[Observation]:
         )
         findings.append(Observation(claim, _search(pair, [name], partial(_gives_token, pair, pair.a))))
     return findings
-
-
-def matched_differently(pair: Pair) -> Iterator[Observation]:
-    """Find the tokens that both have added, and that they match in different ways."""
-    common = [name for name in pair.a.added if name in pair.b.added]
-    for side, other in pair.both_ways:
-        yield from _matched_differently(pair, side, other, common)
 
 
 def _search(
@@ -96,7 +88,9 @@ def _only_in(pair: Pair, side: Side, other: Side) -> Iterator[Observation]:
         yield Observation(claim, _search(pair, names, partial(_gives_token, pair, side)))
 
 
-def _matched_differently(pair: Pair, side: Side, other: Side, common: list[str]) -> Iterator[Observation]:
+def matched_differently(pair: Pair, side: Side, other: Side) -> Iterator[Observation]:
+    """Find the tokens that both have added, and that they match in different ways."""
+
     def covered(side: Side, name: str, example: DiffExample) -> list[tuple[int, int]]:
         spans = side.tokenizer.spans(example.text, special=example.mode is Mode.SPECIAL)
         return [(span.start, span.end) for span in spans if span.id == side.added[name].id]
@@ -109,6 +103,7 @@ def _matched_differently(pair: Pair, side: Side, other: Side, common: list[str])
         more = say("The same goes for {count:,} more.", count=len(names) - 1) if names[1:] else None
         return Observation(sentences(claim, more), _search(pair, names, shows))
 
+    common = pair.shared_added
     kinds = {name: (side.added[name].kind, other.added[name].kind) for name in common}
     if names := [name for name in common if kinds[name] == (Kind.SPECIAL, Kind.ADDED)]:
         claim = say(

@@ -33,8 +33,9 @@ def other_change(pair: Pair, differences: list[Difference]) -> str | None:
                 a=_KINDS[token.kind],
                 b=_KINDS[twin.kind],
             )
-    if finding := next(added_tokens.matched_differently(pair), None):
-        return finding.claim
+    for side, other in pair.both_ways:
+        if finding := next(added_tokens.matched_differently(pair, side, other), None):
+            return finding.claim
 
     def uses_new(example: DiffExample | None) -> bool:
         return example is not None and not a.tokens.keys() >= set(example.ids_b)

@@ -39,11 +39,9 @@ class Observation(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        return (
-            self.claim
-            if self.example
-            else sentences(self.claim, say("No text turned up on which this changes the ids."))
-        )
+        if self.example:
+            return self.claim
+        return sentences(self.claim, say("No text turned up on which this changes the ids."))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ..text.spelling import quoted
 from . import probes
 from .findings import DiffExample, Observation
 from .pair import Pair, Side
-from .wording import changed, literals
+from .wording import changed, extra_space, literals
 
 CHUNK = 256
 
@@ -54,7 +54,10 @@ def compare(pair: Pair) -> list[Observation]:
     if pair.written_alike("normalizer") or any(isinstance(s.stages, Opaque) for s in (pair.a, pair.b)):
         return []
     shows = partial(_rewriting_matters, pair)
-    findings = list(_dummy_space(pair))
+    findings: list[Observation] = []
+    for adder, other in pair.both_ways:
+        if adder.normalizer_adds_space and not other.marks_first_word:
+            findings += extra_space(pair, adder, other)
     told = set()
     for before, after in _rewritings(one="", other=""):
         doers = [(x, y) for x, y in pair.both_ways if x.normal(before) == after]
@@ -87,16 +90,6 @@ def _rewriting_matters(pair: Pair, example: DiffExample) -> bool:
         tuple(side.tokenizer.encode(other.normal(text))) != pair.ids(side, example)
         for side, other in pair.both_ways
     )
-
-
-def _dummy_space(pair: Pair) -> Iterator[Observation]:
-    for adder, other in pair.both_ways:
-        alone = adder.normalizer_adds_space and not other.marks_first_word
-        if alone and (example := pair.find(["word", *probes.ALL], pair.recut)):
-            claim = say(
-                "{one} adds a space before the text; {other} does not.", one=adder.letter, other=other.letter
-            )
-            yield Observation(claim, example)
 
 
 def _describe(side: Side, text: str) -> str:

@@ -57,6 +57,7 @@ class Pair:
     def __init__(self, a: Tokenizer, b: Tokenizer) -> None:
         self.a, self.b = Side("A", a), Side("B", b)
         self.both_ways = ((self.a, self.b), (self.b, self.a))
+        self.shared_added = [name for name in self.a.added if name in self.b.added]
         self.runs = 0
 
     def settings(self, stage: str) -> tuple[list[Mapping[str, Any]], list[Mapping[str, Any]]]:

@@ -11,7 +11,7 @@ from ..text.spelling import quoted
 from . import probes
 from .findings import DiffExample, Mode, Observation
 from .pair import Pair, Side
-from .wording import changed, contrast, in_pieces, literals
+from .wording import changed, contrast, extra_space, in_pieces, literals
 
 LONG_NUMBER = "12345678901"
 
@@ -104,11 +104,7 @@ def _dummy_space(pair: Pair) -> Iterator[Observation]:
 
     for x, y in pair.both_ways:
         if spaces(x, "word") and not y.marks_first_word and not x.normalizer_adds_space:
-            if example := pair.find(["word", *probes.ALL], pair.recut):
-                claim = say(
-                    "{one} adds a space before the text; {other} does not.", one=x.letter, other=y.letter
-                )
-                yield Observation(claim, example)
+            yield from extra_space(pair, x, y)
         elif spaces(x, "word") and spaces(y, "word"):
             if spaces(x, " word") > spaces(y, " word") and x.normal(" word") == y.normal(" word"):
                 claim = say(

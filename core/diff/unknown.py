@@ -16,9 +16,8 @@ RARE = ("𓀀𓀁", "ꙮ꧁", "\x04\x06", "\U000f0000\U000f0001")
 
 def compare(pair: Pair) -> list[Observation]:
     for text in RARE:
-        if all(text in side.normal(text) for side in (pair.a, pair.b)) and not _spelled_differently(
-            pair, text
-        ):
+        reaches_both = all(text in side.normal(text) for side in (pair.a, pair.b))
+        if reaches_both and not _spelled_differently(pair, text):
             claim = contrast(pair, partial(_describe_handling, text, pair.same_pieces))
             if claim and (example := next(pair.run([text]), None)):
                 return [Observation(sentences(say("Some characters have no token."), claim), example)]

@@ -1,11 +1,13 @@
 """Sentences that several stages share."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..text.messages import listed, say, say_count, sentences
 from ..text.spelling import quoted
+from . import probes
+from .findings import Observation
 from .pair import Pair, Side
 
 _SHOWN = 3
@@ -15,6 +17,13 @@ def contrast(pair: Pair, describe: Callable[[Side, str], str | None]) -> str | N
     """Give a sentence on each tokenizer, if they differ. `describe` takes a side and what to call it."""
     a, b = describe(pair.a, "A"), describe(pair.b, "B")
     return sentences(a, b) if a and b and a != describe(pair.b, "A") else None
+
+
+def extra_space(pair: Pair, adder: Side, other: Side) -> Iterator[Observation]:
+    """Say that only one adds a dummy space, if a text shows it. Either of two stages may do so."""
+    if example := pair.find(["word", *probes.ALL], pair.recut):
+        sides = {"one": adder.letter, "other": other.letter}
+        yield Observation(say("{one} adds a space before the text; {other} does not.", **sides), example)
 
 
 def examples(items: Sequence[str | bytes]) -> str:

@@ -5,18 +5,25 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import regex
 from cachetools import LRUCache, cached
 
 from ..formats import Kind, Token
 from ..formats.base import by_fingerprint
 from ..formats.tokenizer_json import BYTE_OF_CHARACTER, JsonTokenizer
 from ..text.messages import say
-from . import added, algorithms
+from . import algorithms
 from .stages import Stages
 from .trace import Merge, Method, WordSteps
 
+if TYPE_CHECKING:
+    from tokenizers import AddedToken
+
+_WORD = regex.compile(r"\w")
+_SPACES_BEFORE = regex.compile(r"(?r)\p{White_Space}*")
+_SPACES_AFTER = regex.compile(r"\p{White_Space}*")
 MODEL_OPTIONS = (
     "ignore_merges",
     "max_input_chars_per_word",
@@ -65,14 +72,14 @@ class JsonStages(Stages):
         raw = {token.content: (id_, token) for id_, token in tokens if not token.normalized}
         later = {self._normalized(token.content): (id_, token) for id_, token in tokens if token.normalized}
         normalized, words = "", []
-        for start, end, token_id in added.segments(text, raw):
+        for start, end, token_id in _split_at_added(text, raw):
             if token_id is not None:
                 normalized += text[start:end]
                 words.append(self._added(text[start:end], token_id))
                 continue
             normal = self._normalized(text[start:end])
             normalized += self.normalize(text[start:end])
-            for first, last, token_id in added.segments(normal, later):
+            for first, last, token_id in _split_at_added(normal, later):
                 if token_id is None:
                     words += map(self._word, self._pieces(text, slice(start, end), slice(first, last)))
                 else:
@@ -197,6 +204,33 @@ class JsonStages(Stages):
     def _join(self, left: Token, right: Token) -> tuple[float, int, Token] | None:
         rank = self.table.ranks.get(left.id << 32 | right.id)
         return None if rank is None else (rank, rank, self.tokenizer.token(self.table.results[rank]))
+
+
+def _split_at_added(
+    text: str, added: Mapping[str, tuple[int, "AddedToken"]]
+) -> Iterator[tuple[int, int, int | None]]:
+    """The start and end of each stretch of the text, with its id if it is an added token.
+
+    `tokenizers` takes these out before its model sees any text. The leftmost match wins, and of those the
+    longest. A special token's text stays ordinary text.
+    """
+    present = sorted((name for name in added if name and name in text), key=len, reverse=True)
+    done = 0
+    for match in regex.finditer("|".join(map(regex.escape, present)), text) if present else ():
+        (start, end), (token_id, token) = match.span(), added[match[0]]
+        inside_word = _WORD.match(text[start - 1 : start]) or _WORD.match(text, end)
+        if token.special or (token.single_word and inside_word):
+            continue
+        if token.lstrip and (spaces := _SPACES_BEFORE.match(text, 0, start)):
+            start = max(spaces.start(), done)
+        if token.rstrip and (spaces := _SPACES_AFTER.match(text, end)):
+            end = spaces.end()
+        if done < start:
+            yield done, start, None
+        yield start, end, token_id
+        done = end
+    if done < len(text):
+        yield done, len(text), None
 
 
 @cached(LRUCache(8), by_fingerprint, condition=threading.Condition())

@@ -9,10 +9,9 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
-from .messages import ENGLISH, Language, say, translate
+from .messages import ENGLISH, Language, say, separators, translate
 
 Row = Mapping[str, Any]
 NULL = "–"
@@ -233,7 +232,7 @@ def number(value: float, form: str = "", language: Language = ENGLISH) -> str:
         text = f"{value:{sign if value else ''}z,.{places}{style}}{unit}"
     else:
         text = format(int(value) if form.endswith("d") else value, form)
-    return text if language is ENGLISH else text.translate(_separators(language.locale))
+    return text if language is ENGLISH else text.translate(separators(language.locale))
 
 
 def _written(value: Any, column: Column, language: Language) -> str:
@@ -259,10 +258,3 @@ def _written(value: Any, column: Column, language: Language) -> str:
             return ", ".join(f"{key}: {_written(item, column, language)}" for key, item in fields.items())
     text = str(translate(value, language))
     return text.replace(" ", "␣") if column.kind == "token" else text
-
-
-@cache
-def _separators(locale: str) -> dict[int, str]:
-    from babel import numbers
-
-    return str.maketrans({",": numbers.get_group_symbol(locale), ".": numbers.get_decimal_symbol(locale)})

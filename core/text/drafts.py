@@ -16,11 +16,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     prefix = f".{path.name}."
     for other in path.parent.iterdir():
         writer = other.name.removeprefix(prefix).removesuffix(".tmp")
-        if (
-            other.name == f"{prefix}{writer}.tmp"
-            and writer.isdecimal()
-            and not psutil.pid_exists(int(writer))
-        ):
+        is_draft = other.name == f"{prefix}{writer}.tmp" and writer.isdecimal()
+        if is_draft and not psutil.pid_exists(int(writer)):
             other.unlink(missing_ok=True)
     draft = path.with_name(f"{prefix}{os.getpid()}.tmp")
     try:

@@ -99,9 +99,8 @@ def count_garbled(kept: bytes, decoded: str) -> Counter[str]:
 
 def garbled_example(garbled: Mapping[str, int]) -> str:
     """The few characters that were garbled most often, such as "üöä"."""
-    return "".join(
-        sorted(garbled, key=lambda character: (-garbled[character], character))[:EXAMPLE_CHARACTERS]
-    )
+    commonest = sorted(garbled, key=lambda character: (-garbled[character], character))
+    return "".join(commonest[:EXAMPLE_CHARACTERS])
 
 
 def check(text: str, kept: bytes, decoded: str, *, has_unknown: bool = False) -> Fidelity:

@@ -12,6 +12,7 @@ A field may be another message. `+`, f-strings and `str.join` give plain text, w
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from gettext import NullTranslations
 from numbers import Real
 from string import Formatter
@@ -142,6 +143,14 @@ def translate(text: str, language: Language) -> str:
     return write(language, *arguments)
 
 
+@cache
+def separators(locale: str) -> dict[int, str]:
+    """A table for `str.translate`, from the comma and the point in an English number to a locale's own."""
+    from babel import numbers
+
+    return str.maketrans({",": numbers.get_group_symbol(locale), ".": numbers.get_decimal_symbol(locale)})
+
+
 def _portable(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Replace each exception by its text, since not all of them can be sent to another process."""
     return {
@@ -195,10 +204,6 @@ class _LocalFormatter(Formatter):
         return text
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        from babel import numbers
-
         if not isinstance(value, Real):
             return format(translate(value, self._language), format_spec)
-        locale = self._language.locale
-        symbols = {",": numbers.get_group_symbol(locale), ".": numbers.get_decimal_symbol(locale)}
-        return format(value, format_spec).translate(str.maketrans(symbols))
+        return format(value, format_spec).translate(separators(self._language.locale))

@@ -2,6 +2,8 @@
 
 import regex
 
+from .markup import shorten
+
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _ESCAPES = regex.compile(r"(?:\\x[0-9a-f]{2}|‹[0-9A-F]{4,6}›|##)+")
 _STRAY_BYTE = regex.compile("[\udc80-\udcff]")
@@ -50,8 +52,7 @@ def escaped(data: bytes, piece: str = "") -> str:
 
 def quoted(text: str | bytes, limit: int = 40) -> str:
     """Spell a text for a sentence: in quotes, with Python's escapes for what can't be seen."""
-    text = escaped(text) if isinstance(text, bytes) else text
-    text = text if len(text) <= limit else text[: limit - 1] + "…"
+    text = shorten(escaped(text) if isinstance(text, bytes) else text, limit)
     return "“" + _UNQUOTABLE.sub(lambda found: ascii(found[0])[1:-1], text) + "”"
 
 

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,6 @@ from cachetools.keys import hashkey
 
 from . import query
 
-F = TypeVar("F", bound=Callable[..., Any])
 Tables = tuple[Path, ...]
 MAX_BYTES = 300_000_000
 _STARTS = "spaced IS NOT NULL"
@@ -27,7 +26,7 @@ _held: LRUCache[Any, Any] = LRUCache(MAX_BYTES, getsizeof=lambda column: column.
 _reading = threading.Condition()
 
 
-def _kept(function: F) -> Any:
+def _kept(function: Callable[..., Any]) -> Any:
     return cached(_held, partial(hashkey, function), condition=_reading)(function)
 
 

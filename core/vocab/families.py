@@ -27,11 +27,8 @@ def shared_matrix(overlap: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 def similarity(shared: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Divided by the tokens that either has ("jaccard"), or by those of the smaller one ("smaller")."""
     sizes = np.diag(shared)
-    whole = (
-        np.add.outer(sizes, sizes) - shared.to_numpy()
-        if measure == "jaccard"
-        else np.minimum.outer(sizes, sizes)
-    )
+    either = np.add.outer(sizes, sizes) - shared.to_numpy()
+    whole = either if measure == "jaccard" else np.minimum.outer(sizes, sizes)
     return shared / np.where(whole > 0, whole, np.nan)
 
 

@@ -27,14 +27,8 @@ _KIND = r"""CASE WHEN kind = 'special' THEN 'Special' WHEN kind = 'added' THEN '
     WHEN regexp_full_match(text, '[\pP\pS\s]+') THEN 'Punctuation and symbols' ELSE 'Mixed or other' END"""
 # The queries and the frames hold these in English.
 _GROUPS = (
-    *(
-        say("No script"),
-        say("Mixed scripts"),
-        say("Bytes"),
-        say("Special"),
-        say("Added"),
-        say("Single bytes"),
-    ),
+    *(say("No script"), say("Mixed scripts"), say("Bytes")),
+    *(say("Special"), say("Added"), say("Single bytes")),
     *(say("Partial characters"), say("Whitespace"), say("Digits"), say("Letters after a space")),
     *(say("Letters, no space"), say("Punctuation and symbols"), say("Mixed or other"), say("Simplified")),
     *(say("Traditional"), say("Shared"), say("Mixed"), say("Unlisted")),

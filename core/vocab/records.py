@@ -41,11 +41,9 @@ def records(table: pa.Table) -> Iterator[dict[str, Any]]:
 
 
 def to_csv(table: pa.Table) -> bytes:
-    """Safe to open in a spreadsheet. Made in slices, as a frame of a whole vocabulary is large."""
-    import pandas as pd
-
+    """Safe to open in a spreadsheet. Made in slices, as the rows of a whole vocabulary are large."""
     slices = (table.slice(start, _SLICE) for start in range(0, len(table), _SLICE))
-    parts = (tables.to_csv(pd.DataFrame(records(rows), dtype=object)).encode() for rows in slices)
+    parts = (tables.to_csv(list(records(rows))).encode() for rows in slices)
     return codecs.BOM_UTF8 + next(parts, b"") + b"".join(part.partition(b"\n")[2] for part in parts)
 
 

@@ -14,6 +14,7 @@ from . import query
 from .table import rows_by_id
 
 _CONTROLS = {"\n": "LINE FEED", "\r": "CARRIAGE RETURN", "\t": "CHARACTER TABULATION", "\0": "NULL"}
+_UNNAMED = {"Cc": say("a control character"), "Co": say("private use")}
 
 
 def token(table: Path, token_id: int, name: str) -> dict[str, Any]:
@@ -41,21 +42,15 @@ def code_points(data: bytes) -> list[dict[str, Any]]:
     rows = []
     for character in data.decode(errors="surrogateescape"):
         raw = character.encode(errors="surrogateescape")
-        stray = 0xDC80 <= ord(character) <= 0xDCFF
-        category = None if stray else unicodedata.category(character)
-        unnamed = {"Cc": say("a control character"), "Co": say("private use")}.get(
-            category or "", say("no name known")
-        )
+        if 0xDC80 <= ord(character) <= 0xDCFF:
+            name, code_point, category, script = _byte_role(raw[0]), None, None, None
+        else:
+            category = unicodedata.category(character)
+            unnamed = _CONTROLS.get(character) or _UNNAMED.get(category, say("no name known"))
+            name, code_point = unicodedata.name(character, unnamed), f"U+{ord(character):04X}"
+            script = script_of(character) or "Common"
         rows.append(
-            {
-                "data": raw,
-                "code_point": None if stray else f"U+{ord(character):04X}",
-                "name": _byte_role(raw[0])
-                if stray
-                else unicodedata.name(character, _CONTROLS.get(character, unnamed)),
-                "category": category,
-                "script": None if stray else script_of(character) or "Common",
-            }
+            {"data": raw, "code_point": code_point, "name": name, "category": category, "script": script}
         )
     return rows
 

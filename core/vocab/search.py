@@ -146,9 +146,8 @@ def _in_order(
     """Return the positions of the first `count` matches. One number holds each one's sort."""
     ranks = places + 1 if search.sort == "tokenizer" else columns.ranks(paths, SORTS[search.sort])[matches]
     last = np.int32(1 << _RANK_BITS) - 1
-    keys = (last - ranks if search.descending else (ranks.astype(np.int32) - 1) & last).astype(
-        np.int64
-    )  # Nulls go last.
+    ranks = last - ranks if search.descending else (ranks.astype(np.int32) - 1) & last  # Nulls go last.
+    keys = ranks.astype(np.int64)
     for part, bits in ((places, _PLACE_BITS), (matches, _POSITION_BITS)):
         keys <<= bits
         keys |= part
@@ -179,11 +178,8 @@ def _rows(tables: Mapping[str, Path], places: np.ndarray, ids: np.ndarray) -> pa
 
 def _kept(paths: columns.Tables, search: Search) -> np.ndarray:
     """Flag the tokens that match and pass the filters."""
-    kept = (
-        _matching(paths, search)
-        if search.text
-        else np.ones(len(columns.values(paths, "vocab::SMALLINT")), bool)
-    )
+    size = len(columns.values(paths, "vocab::SMALLINT"))
+    kept = _matching(paths, search) if search.text else np.ones(size, bool)
     scripts = [f"list_contains(scripts, '{script}')" for script in CLASSES if script in search.scripts]
     for asked, tests in ((search.scripts, scripts), (search.kinds, [KINDS[kind] for kind in search.kinds])):
         if asked:

@@ -3,9 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.compare import agreement, paging
-from core.compare.alignment import cells
+from core.compare.alignment import cells, differences, lost_characters
 from core.compare.cut import MAX_BYTES, check_size, cut
-from core.compare.loss import differences, lost_characters
 from core.compare.token_table import token_table
 from core.errors import TokenloupeError
 from core.text.spelling import readable, token_text
