@@ -107,6 +107,22 @@ def test_only_zero_is_written_as_zero(value, form):
     assert written == pytest.approx(value, rel=0.5, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("value", "form", "written"),
+    [
+        (-0.00098, "+.1%", "-0.1%"),
+        (-0.00003, "+.1%", "-0.003%"),
+        (0.0096, "+.1%", "+1.0%"),
+        (0.0999, ",.2f", "0.10"),
+        (0.9996, ".1%", "99.96%"),
+        (0.9991, ".1%", "99.9%"),
+        (sum([0.1] * 10), ".1%", "100.0%"),
+    ],
+)
+def test_rounding_adds_no_digit_and_only_all_is_100_percent(value, form, written):
+    assert number(value, form) == written
+
+
 COMMANDS = [
     ["list"],
     ["list", "--models"],

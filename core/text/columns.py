@@ -222,17 +222,26 @@ def cell(row: Row, key: str, column: Column, language: Language = ENGLISH) -> st
 
 
 def number(value: float, form: str = "", language: Language = ENGLISH) -> str:
-    """Write a number. One too small for its format gets two digits, so that only 0 reads as 0."""
+    """Write a number, with more decimals where it would else read as 0 or as 100%."""
     form = form or (",d" if isinstance(value, int) else ",.3f")
     if spec := _SPEC.fullmatch(form):
         sign, places, style, unit = spec.groups()
-        size = abs(value) * (100 if style == "%" else 1)
-        if 0 < size < 10 ** (1 - int(places)) and size != int(size) and (int(places) or size < 1):
-            places = 1 - math.floor(math.log10(size)) - (style == "%")
+        places = _decimals(abs(value), int(places), is_percent=style == "%")
         text = f"{value:{sign if value else ''}z,.{places}{style}}{unit}"
     else:
         text = format(int(value) if form.endswith("d") else value, form)
     return text if language is ENGLISH else text.translate(separators(language.locale))
+
+
+def _decimals(size: float, places: int, *, is_percent: bool) -> int:
+    """A number that is too small for `places` gets two digits, and a percentage one."""
+    size, digits = (size * 100, 1) if is_percent else (size, 2)
+    if is_percent and round(size, places) == 100 and (rest := round(100 - size, 9)) > 0:
+        return -math.floor(math.log10(rest))
+    if 0 < size < 10 ** (1 - places) and size != int(size) and (places or size < 1):
+        rounded = float(f"{size:.{digits}g}")  # 0.098 becomes 0.1, which needs a decimal less.
+        return max(places, digits - 1 - math.floor(math.log10(rounded)))
+    return places
 
 
 def _written(value: Any, column: Column, language: Language) -> str:
