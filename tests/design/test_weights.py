@@ -120,6 +120,7 @@ def test_a_new_row_is_made_of_its_pieces_and_a_tied_copy_stays_tied(text, tmp_pa
         ({"model.layers.0.up.weight": noise(TOKENS, WIDTH)}, {}, "up.weight is ambiguous"),
         ({"table.weight": noise(TOKENS, WIDTH)}, {"n_inner": TOKENS}, "table.weight is ambiguous"),
         ({"decoder.embed_tokens.weight": noise(TOKENS + 8, WIDTH)}, {}, "embed_tokens.weight is ambiguous"),
+        ({HEAD: noise(TOKENS + 8, WIDTH)}, {"output_vocab_size": TOKENS + 8}, "lm_head.weight is ambiguous"),
         ({}, {"vocab_size": 500}, "No tensor"),
     ],
 )

@@ -196,15 +196,17 @@ def _rows(name: str, config: Json, tensors: list[Tensor], fitting: range) -> int
 def _vocabulary_axis(tensor: Tensor, rows: int, config: Json, fitting: range) -> int | None:
     """A tensor is known by its name, or else by a length that nothing but the vocabulary explains."""
     is_input, is_output = _INPUT.search(tensor.name), _OUTPUT.search(tensor.name)
+    is_in_a_layer = _IN_A_LAYER.search(f".{tensor.name}")
     places = [axis for axis, length in enumerate(tensor.shape) if length == rows]
     others = {
         value for key, value in configs.numbers(config) if not (configs.is_size(key) or configs.is_id(key))
     }
     if not places:
         length = tensor.shape[0] if tensor.shape else 0
-        is_unclear = bool(is_input) and length in fitting and length not in others
+        is_named = is_input or (is_output and not is_in_a_layer)
+        is_unclear = bool(is_named) and length in fitting and length not in others
     else:
-        is_guess = not (is_input or is_output) and (rows in others or _IN_A_LAYER.search(f".{tensor.name}"))
+        is_guess = not (is_input or is_output) and (rows in others or is_in_a_layer)
         is_unclear = len(places) > 1 or bool(is_guess) or tensor.dtype not in FLOATS
     if is_unclear:
         raise _refusal(
