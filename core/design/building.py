@@ -149,12 +149,12 @@ def changes(
 
 def same_cuts(
     before: Tokenizer, after: Tokenizer, old_ids: Mapping[int, int], documents: Sequence[str]
-) -> float:
+) -> float | None:
     """The share of the documents that get the same tokens from both. A blank one proves nothing."""
     documents = [document for document in documents if document.strip()]
     pairs = zip(encoded(before, documents), encoded(after, documents), strict=True)
     same = sum(old == list(map(old_ids.get, new)) for old, new in pairs)
-    return same / len(documents)
+    return same / len(documents) if documents else None
 
 
 def change_row(text: Trial, before: np.ndarray, after: np.ndarray) -> Row:

@@ -1,7 +1,7 @@
 """Load the written files with the libraries that users will, and compare their ids with ours."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
 from ..errors import TokenloupeError
@@ -123,7 +123,7 @@ def compare(
     for text, own, other in zip(texts, ours, theirs, strict=True):
         # Unigram scores "." + ".." and ".." + "." alike, and the libraries round the tie differently.
         if own != other and not (draft.algorithm == "Unigram" and sorted(own) == sorted(other)):
-            at = next((i for i, (a, b) in enumerate(zip(own, other, strict=False)) if a != b), 0)
+            at = next(i for i, (a, b) in enumerate(zip_longest(own, other)) if a != b)
             raise _failure(
                 say(
                     "For {text}, tokenizer.json gives the ids {ours} where {other} gives {theirs}.",

@@ -3,17 +3,19 @@
 import pickle
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from core import Corpus, load, prune
-from core.design import decision, llama_cpp, outputs, pruning, training
+from core.design import building, checking, decision, llama_cpp, outputs, pruning, training
 from core.design.converting import to_draft
 from core.design.designs import DesignPlan
 from core.errors import TokenloupeError
 from core.progress import silent
 from tests.conftest import ROOT
 from tests.design.material import designed, invented, material_of, small, words_of
+from ui.design.pruning import suggested_size
 
 KINDS = ("byte-level", "sentencepiece", "byte-fallback", "unigram", "default unigram", "wordpiece")
 TRAIN = """
@@ -87,6 +89,21 @@ def test_the_pruning_curve_is_what_each_size_gives(kind, monkeypatch):
         cuts = [[each.bytes_of(ids) for ids in each.encode_batch(unseen)] for each in (base, new)]
         assert point.tokens == sum(map(len, cuts[1]))
         assert point.cut_as_before == sum(a == b for a, b in zip(*cuts, strict=True)) / len(unseen)
+
+
+def test_a_size_is_not_suggested_for_losing_text():
+    points = [(1000, 90, 0.1, 7), (2000, 120, 0.5, 0), (4000, 101, 0.9, 0), (8000, 100, 1.0, 0)]
+    assert suggested_size(SimpleNamespace(pruned=[decision.PrunedPoint(*each) for each in points])) == 4000
+
+
+def test_blank_documents_have_no_share_that_is_cut_as_before():
+    assert building.same_cuts(small("ranks"), small("ranks"), {}, ["", " "]) is None
+
+
+def test_a_failed_check_shows_ids_that_differ():
+    ids = list(range(9))
+    with pytest.raises(TokenloupeError, match=r"ids \[\] where other gives \[9\]"):
+        checking.compare(to_draft(small("ranks")), ["text"], [ids], [[*ids, 9]], "other")
 
 
 @pytest.mark.parametrize("keep_size", [False, True])

@@ -9,7 +9,7 @@ from core.text import markup
 from core.text.columns import Column
 from core.text.messages import say
 
-from ..parts import figures, tables
+from ..parts import figures, phrases, tables
 from ..shell.language import tr
 
 WORTH_KEEPING = 0.02  # The suggested size is the smallest that needs no more than this many more tokens.
@@ -22,8 +22,10 @@ _COLUMNS = {
 
 
 def suggested_size(study: Study) -> int:
+    """A size at which text becomes unknown doesn't count as good, since its count is too low."""
     smaller = study.pruned[:-1]
-    good = [point for point in smaller if point.tokens <= (1 + WORTH_KEEPING) * study.pruned[-1].tokens]
+    whole = [point for point in smaller if not point.more_unknown]
+    good = [point for point in whole if point.tokens <= (1 + WORTH_KEEPING) * study.pruned[-1].tokens]
     return good[0].size if good else smaller[-1].size if smaller else 1
 
 
@@ -49,11 +51,11 @@ def show(study: Study, size: int) -> None:
 def _chart(curve: pd.DataFrame, size: int, name: str) -> go.Figure:
     hover = [
         tr(
-            "Size {size:,}: {tokens:,} tokens ({change:+.1%}), and {same:.0%} of documents cut as before",
+            "Size {size:,}: {tokens:,} tokens ({change}), and {same} of documents cut as before",
             size=point.vocab_size,
             tokens=point.tokens,
-            change=point.change,
-            same=point.cut_as_before,
+            change=phrases.signed(point.change),
+            same=phrases.percent(point.cut_as_before),
         )
         for point in curve.itertuples()
     ]
