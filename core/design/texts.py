@@ -13,10 +13,10 @@ from typing import Any, Literal, NamedTuple
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from ..measuring import sampling
-from ..measuring.sources import Part, Source, batches
+from ..measuring.sources import Source, batches
 from ..measuring.text import Text
 from ..progress import Progress, silent, step
-from ..readers import to_array
+from ..readers import UnreadText, to_array
 from ..text.messages import advised, listed, prefixed, say, say_count
 from .alphabet import Alphabet
 from .splitting import WordSplitter
@@ -147,6 +147,7 @@ class _Blocks:
         self._held: set[int] = set()
         self.trained_bytes = self._barred = 0
         self.cut_short = False
+        self._left_out = UnreadText()  # By the last pass.
 
     def hold_out(self, progress: Progress) -> Trial:
         documents = self.choose(HELD_OUT_ONE_IN, progress)
@@ -187,6 +188,7 @@ class _Blocks:
 
     def check_used(self, notes: list[str]) -> None:
         name = self.source.name
+        notes += self.omissions()
         if not self.trained_bytes and self._barred:
             fact = say(
                 "All of {text} is also in the text to test on, which would overstate the gain.", text=name
@@ -210,9 +212,12 @@ class _Blocks:
         expected = self.source.size * (self._sample or 1)
         block: list[str] = []
         size = done = 0
-        for batch in chain.from_iterable(map(batches, self._parts(progress))):
+        strata = sampling.strata(self.source.parts, self._sample or 1, self._seed, progress)
+        self._left_out = UnreadText()
+        for batch in (batch for stratum in strata for part in stratum.chosen for batch in batches(part)):
             progress(say("Reading {text}", text=self.source.name), min(done, expected), expected)
             done += batch.consumed
+            self._left_out += batch.left_out
             for document in batch.documents.to_pylist():
                 block.append(document)
                 size += len(document.encode())
@@ -221,12 +226,10 @@ class _Blocks:
                     block, size = [], 0
         if block:
             yield block, size
+        self._left_out = sum((stratum.left_out for stratum in strata), self._left_out)
 
-    def _parts(self, progress: Progress) -> Iterable[Part]:
-        if self._sample is None:
-            return self.source.parts
-        strata = sampling.strata(self.source.parts, self._sample, self._seed, progress)
-        return chain.from_iterable(stratum.chosen for stratum in strata)
+    def omissions(self) -> list[str]:
+        return [prefixed(self.source.name, note) for note in self._left_out.notes()]
 
 
 def _text_bytes(source: Source) -> int:
@@ -246,6 +249,7 @@ def _whole(source: Source, role: Role, seed: int, notes: list[str]) -> Trial:
         raise TokenloupeError(
             say("{text} has no text to test on: every line or cell is blank.", text=source.name)
         )
+    notes += reading.omissions()
     if reading.cut_short:
         notes.append(
             say(

@@ -55,8 +55,8 @@ def unfiltered(view):
 @example(chosen={"maker": "OpenAI"})
 def test_a_headline_is_the_unfiltered_one_or_names_its_filter(view, chosen):
     app = run(**VIEWS[view], **chosen)
-    if app.error:
-        assert "widen Filters" in app.error[0].value
+    if app.info:
+        assert "widen Filters" in app.info[0].value
         return
     headline, *details = lines(app)
     if headline != unfiltered(view):

@@ -206,3 +206,27 @@ def test_on_a_laptop_the_chosen_languages_are_named_whole_and_apart(visit, serve
     assert not any(tags.evaluate_all("all => all.map(each => each.scrollWidth > each.clientWidth)"))
     expect(ticks).to_have_count(len(chosen) + 2)  # Two languages are written in Tifinagh.
     assert len(set(ticks.all_text_contents())) == ticks.count()
+
+
+def test_a_closed_popover_neither_undoes_a_change_nor_forgets_the_link(app):
+    def peek(name):
+        page.get_by_role("button", name=name).click()
+        app.idle()
+        checked = page.locator("[data-testid=stPopoverBody] input:checked").count()
+        page.locator("h1").click()
+        app.idle()
+        return checked
+
+    page = app.open("/Compress_Rate?view=budget&bos=1")
+    peek("Weights")
+    app.type_names("c", "Hindi")
+    assert peek("Filters") == 1
+    assert "bos=1" in page.url and "cc100/hi" in app.copy_link()
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_text("Count BOS and EOS", exact=True).click()
+    app.idle()
+    page.locator("h1").click()
+    app.idle()
+    page.go_back()
+    app.idle()
+    assert "bos=1" in app.copy_link() and peek("Filters") == 1

@@ -66,8 +66,8 @@ class Walk:
             ".tl-table summary": (self.toggle_column, 1),
             ".tl-table .opens td.end button, a[data-vocab]": (self.click, 2),
             ".js-plotly-plot .nsewdrag": (self.click_chart, 2),
-            "[data-testid=stPopoverButton]": (self.use_popover, 1),
-            "h1": (self.go_back, 2),
+            "[data-testid=stPopoverButton]": (self.use_popover, 4),
+            "h1": (self.go_back, 3),
         }
 
     def act(self, within="[data-testid=stMainBlockContainer]"):

@@ -1,13 +1,14 @@
 """A written folder is called as its base was. AutoTokenizer on the base is the judge."""
 
 import json
+from pathlib import Path
 
 import pytest
 from transformers import AutoTokenizer
 
 from core import convert, extend, prune
 from core.design import behaviour
-from core.errors import TokenloupeError
+from core.errors import TokenloupeError, TokenloupeWarning
 from tests.design.material import small
 
 TEXTS, PAIRS = ["the boat", "the boat is late " * 300], ["tea", "we see"]
@@ -93,3 +94,10 @@ def test_the_check_renders_chats_as_transformers_does(tmp_path):
             auto.apply_chat_template(behaviour._TURNS, tools, tokenize=False),
             ["…", "<s>"] * 3,
         )
+
+
+def test_text_that_a_design_leaves_out_is_warned_of(text, tmp_path, quick):
+    late = json.dumps({"text": "tea", "reply": "The ferry was late again."})
+    (source := tmp_path / "late.jsonl").write_text(Path(text).read_text("utf-8") + late, "utf-8")
+    with pytest.warns(TokenloupeWarning, match="'reply'"):
+        extend(small("byte-level"), source, add=5, output=tmp_path / "out")

@@ -158,3 +158,12 @@ def test_other_tensors_are_streamed(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40 << 20 and load_file(tmp_path / "b")["large"].all()
+
+
+def test_a_second_size_and_a_processors_ids_follow_too(text, tmp_path, quick):
+    files = {"processor_config.json": {"image_token_id": 900}}
+    base = model_in(tmp_path / "base", {EMBEDDING: noise(1024, WIDTH)}, files=files, embedding_size=1024)
+    prune(base, text, size=400, weights=True, output=(out := tmp_path / "out"))
+    config, processor = (json.loads((out / name).read_text()) for name in ("config.json", *files))
+    assert config["vocab_size"] == config["embedding_size"] == len(tensors_in(out)[EMBEDDING]) == 400
+    assert load(out).token(processor["image_token_id"]).piece == load(base).token(900).piece

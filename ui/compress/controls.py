@@ -91,7 +91,7 @@ def weight_inputs(snapshot: Snapshot, weights: dict[str, float]) -> None:
 def compact_mix(snapshot: Snapshot) -> dict[str, float]:
     """Draw the mix for a view that is about something else: its weights are one click away."""
     weights = mixed_corpora(snapshot)
-    with st.popover(tr("Weights"), icon=":material/balance:", key="weights"):
+    with links.popover(tr("Weights"), "weights", ":material/balance:"):
         st.caption(tr("Shares of your text's bytes, on any scale."))
         preset(snapshot, weights)
         with row():

@@ -103,7 +103,8 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
             st.caption(
                 tr_count(
                     "Nothing found in {count:,} request: no unused tool or JSON to minify.",
-                    "Nothing found in the first {count:,} requests: no broken prefix, unused tool or JSON to minify.",
+                    "Nothing found in the first {count:,} requests: no broken prefix, unused tool or "
+                    "JSON to minify.",
                     count,
                 )
             )

@@ -14,7 +14,7 @@ from core.jobs.request_views import first_models
 from core.measuring.sources import Corpus
 from core.readers import ReadOptions
 from core.text.markup import markdown
-from core.text.messages import fact_of, option_of, say
+from core.text.messages import fact_of, say
 
 from ..parts import notes, pickers, text_box, texts
 from ..parts.texts import Chosen
@@ -35,6 +35,7 @@ HOSTED = {"gpt-5": "o200k", "gemini-2.5-flash": "gemma3"}
 PACKAGED = "mistral-nemo"  # It needs no download.
 EXAMPLE_TERMS = {PACKAGED: Terms(price=0.2, cached_price=0.02, output_price=0.6)}
 MAX_MODELS = 8
+PASTED = "request.json"  # What messages call a pasted request.
 
 
 def choose() -> ShownLog | None:
@@ -134,8 +135,8 @@ def _pasted() -> Chosen | None:
         return None
     held: Chosen | None = st.session_state.get("requests.pasted")
     if held is None or held.identity != typed:
-        spool = Spool([("request.json", typed.encode("utf-8-sig"))])
-        held = st.session_state["requests.pasted"] = Chosen(typed, "request.json", spool.spec, spool)
+        spool = Spool([(PASTED, typed.encode("utf-8-sig"))])
+        held = st.session_state["requests.pasted"] = Chosen(typed, PASTED, spool.spec, spool)
     return held
 
 
@@ -163,10 +164,10 @@ def _counted(job: MeasureJob, text: Chosen | None) -> JobResult | None:
         st.button(tr("Count again"), on_click=slot.clear)
     elif error := slot.job.error:
         message = text.named([error.message])[0] if text else error.message
-        hint = option_of(message) == "column" and text and text.title == "request.json"
-        st.error(
-            markdown(local(fact_of(message) if hint else notes.for_page(message))), icon=":material/error:"
-        )
+        if text and text.title == PASTED:  # It may be half typed, so this is no alarm.
+            st.info(markdown(local(fact_of(message))), icon=":material/edit:")
+        else:
+            st.error(markdown(local(notes.for_page(message))), icon=":material/error:")
     else:
         return slot.job.result
     return None

@@ -9,7 +9,9 @@ Further keyword arguments (`help`, `width`, `label_visibility`…) go to the Str
     st.button("Dutch", on_click=links.update, kwargs={"lang": "nl", "t": ["gpt2", "o200k"]})
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -55,6 +57,7 @@ class _Stay:
     as_opened: bool = True
     ignored: list[str] = field(default_factory=list)
     slot: Any = None
+    is_hidden: bool = False  # Whether the widgets that are drawn now lie in a closed popover.
 
 
 def begin(page: str, local: Callable[[str], str]) -> None:
@@ -312,6 +315,22 @@ def bound(name: str, value: object, params: Callable[[Any], Params], labels: obj
     return _widget(name, value, lambda new: _write(params(new)), labels)
 
 
+@contextmanager
+def popover(label: str, key: str, icon: str) -> Iterator[None]:
+    """Draw widgets in a popover.
+
+    While it is closed the browser doesn't follow them: it would open one at its default, or send an old value
+    with the next click. So each run then gives every value, and replaces a widget whose value has changed.
+    """
+    stay = _stay()
+    with (container := st.popover(label, icon=icon, key=key, on_change="rerun")):
+        stay.is_hidden = not container.open
+        try:
+            yield
+        finally:
+            stay.is_hidden = False
+
+
 def ignore(key: str, raw: str, reason: str) -> None:
     """Name a value of the opened link that the page can't use. One that a later choice rules out goes."""
     stay = _stay()
@@ -337,12 +356,16 @@ def _write(params: Params) -> None:
 
 
 def _widget(name: str, value: object, apply: Callable[[Any], None], labels: object = None) -> dict[str, Any]:
-    state = f"link-{name}"
+    stay, keys = _stay(), st.session_state.setdefault("links.replaced", {})
+    state = keys.get(name, f"link-{name}")
+    if stay.is_hidden and st.session_state.get(state, value) != value:
+        stay.bindings.pop(state, None)
+        state = keys[name] = f"link-{name}-{secrets.token_hex(4)}"
     held = st.session_state.get(state, value)
-    binding = _stay().bindings.setdefault(state, _Binding(value, apply, None))
+    binding = stay.bindings.setdefault(state, _Binding(value, apply, None))
     # Setting an equal value would overwrite what the user has typed since. But the browser knows a choice
     # by its label, and must be told it again when that changes.
-    if state not in st.session_state or held != value or labels != binding.labels:
+    if stay.is_hidden or state not in st.session_state or held != value or labels != binding.labels:
         st.session_state[state] = value
         binding.overwritten = (held,) if held != value else ()
     binding.value, binding.apply, binding.labels = value, apply, labels

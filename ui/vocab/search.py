@@ -112,7 +112,7 @@ def _controls() -> search.Search:
             )
         if query and not links.has("q"):  # Or the first filter to be set would clear it.
             links.typed(q=query, page=links.read("page", str, None))
-        with st.popover(_filters_label(), icon=":material/tune:", key="filters"):
+        with links.popover(_filters_label(), "filters", ":material/tune:"):
             labels = {script: local(script_label(script)) for script in (*SCRIPTS, OTHER)}
             scripts = links.multiselect(
                 tr("Has a character of"), "script", labels, placeholder=tr("Any script")

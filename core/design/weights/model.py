@@ -20,6 +20,7 @@ from .rows import RowPlan
 from .tensors import FLOATS, Shard, Tensor
 
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
+WITH_IDS = (MODEL_CONFIG, "generation_config.json", "processor_config.json")
 MAX_PADDING = 4096  # Rows beyond the tokens, in a vocabulary that is rounded up.
 PICKLED = ("*.bin", "*.pt", "*.pth", "*.ckpt", "*.pkl")
 CARRIED = ("*.json", "*.py", "*.yaml", "*.yml", "*.md", "*.jinja", "licen[cs]e*", "notice*")
@@ -69,6 +70,8 @@ class ModelWeights:
             return plan.moved.get(token_id, token_id)
 
         sizes = {self.rows: plan.rows}
+        if (stated := self.configs[MODEL_CONFIG].get("vocab_size")) in self.fitting:
+            sizes[stated] = plan.rows  # It is below the rows where the config has an embedding_size too.
         files = {name: configs.moved(each, self.fitting, move, sizes) for name, each in self.configs.items()}
         if INDEX in files:
             tensors = [t for name, shard in self.shards.items() if "/" not in name for t in shard.tensors]
@@ -108,7 +111,7 @@ def open_weights(repository: Repository, draft: Draft, progress: Progress) -> Mo
     stated = {
         file: _object(repository, file)
         for file in names
-        if file == INDEX or file.rpartition("/")[2] in (MODEL_CONFIG, "generation_config.json")
+        if file == INDEX or file.rpartition("/")[2] in WITH_IDS
     }
     config = stated[MODEL_CONFIG] = configs.with_defaults(stated[MODEL_CONFIG])
     if config.get("quantization_config") or config.get("quantization"):

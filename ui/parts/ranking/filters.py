@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
-import streamlit as st
 
 from core import catalog
 from core.analysis import ranking
@@ -114,7 +113,7 @@ def choose(snapshot: Snapshot, *, with_bos_eos: bool = True, baseline: Pick | No
     keys = ("maker", "vocab", "exact", "bos") if with_bos_eos else ("maker", "vocab", "exact")
     active = sum(links.read(key, str, "") not in ("", "0", f"0..{top}") for key in keys)
     label = tr("Filters ({count})", count=active) if active else tr("Filters")
-    with st.popover(label, icon=":material/tune:", key="filters"):
+    with links.popover(label, "filters", ":material/tune:"):
         makers = links.multiselect(
             tr("Maker"), "maker", known_makers, placeholder=tr("Any"), select_all=False
         )
