@@ -230,3 +230,5 @@ def test_a_closed_popover_neither_undoes_a_change_nor_forgets_the_link(app):
     page.go_back()
     app.idle()
     assert "bos=1" in app.copy_link() and peek("Filters") == 1
+    app.view("Your mix")
+    expect(page.get_by_role("spinbutton", name="Dutch (web)")).to_have_value("30")

@@ -13,7 +13,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import streamlit as st
 
@@ -28,6 +28,7 @@ T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 Options = Mapping[str, str] | Sequence[str]
 Params = Mapping[str, Value]
+Place = Literal["page", "open popover", "closed popover"]
 _MAX_NAMED, _MAX_COUNTED = 8, 100
 _NO_KEYS = PageKeys("", {})
 
@@ -40,6 +41,7 @@ class _Binding:
     apply: Callable[[Any], None]
     labels: object
     overwritten: tuple[object, ...] = ()
+    place: Place = "page"
 
 
 @dataclass
@@ -57,7 +59,7 @@ class _Stay:
     as_opened: bool = True
     ignored: list[str] = field(default_factory=list)
     slot: Any = None
-    is_hidden: bool = False  # Whether the widgets that are drawn now lie in a closed popover.
+    place: Place = "page"  # Of the widgets that are drawn now.
 
 
 def begin(page: str, local: Callable[[str], str]) -> None:
@@ -324,11 +326,11 @@ def popover(label: str, key: str, icon: str) -> Iterator[None]:
     """
     stay = _stay()
     with (container := st.popover(label, icon=icon, key=key, on_change="rerun")):
-        stay.is_hidden = not container.open
+        stay.place = "open popover" if container.open else "closed popover"
         try:
             yield
         finally:
-            stay.is_hidden = False
+            stay.place = "page"
 
 
 def ignore(key: str, raw: str, reason: str) -> None:
@@ -358,17 +360,19 @@ def _write(params: Params) -> None:
 def _widget(name: str, value: object, apply: Callable[[Any], None], labels: object = None) -> dict[str, Any]:
     stay, keys = _stay(), st.session_state.setdefault("links.replaced", {})
     state = keys.get(name, f"link-{name}")
-    if stay.is_hidden and st.session_state.get(state, value) != value:
+    is_hidden = stay.place == "closed popover"
+    if is_hidden and st.session_state.get(state, value) != value:
         stay.bindings.pop(state, None)
         state = keys[name] = f"link-{name}-{secrets.token_hex(4)}"
     held = st.session_state.get(state, value)
     binding = stay.bindings.setdefault(state, _Binding(value, apply, None))
+    is_unheard = is_hidden or (binding.place, stay.place) == ("closed popover", "page")
     # Setting an equal value would overwrite what the user has typed since. But the browser knows a choice
     # by its label, and must be told it again when that changes.
-    if stay.is_hidden or state not in st.session_state or held != value or labels != binding.labels:
+    if is_unheard or state not in st.session_state or held != value or labels != binding.labels:
         st.session_state[state] = value
         binding.overwritten = (held,) if held != value else ()
-    binding.value, binding.apply, binding.labels = value, apply, labels
+    binding.value, binding.apply, binding.labels, binding.place = value, apply, labels, stay.place
     return {"key": state, "on_change": apply_edits}
 
 
