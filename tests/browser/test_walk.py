@@ -23,9 +23,10 @@ TEXTS = ("", "llama", " the", "12", "[INFO] ids: 791 -100 574", "茶 **tea**\n<b
 SLOW = re.compile(r"^(Everyone|All \d+ .*|Show all \d+)$")
 
 # All that a reader sees, a line for each text or value. Focus, hover and open menus pass, and are left out.
+# So are the pager's buttons, whose number Streamlit fits to a width that it measured earlier.
 SEEN = """() => {
   const passing = `style, script, .tip, .st-key-copy-link, .tl-picker [role=alert],
-    [data-testid=InputInstructions]`;
+    [data-testid=InputInstructions], [data-testid=stPagination]`;
   const lines = [];
   const visit = (node) => {
     if (node.nodeType === Node.TEXT_NODE && node.data.trim()) lines.push(node.data);
