@@ -25,8 +25,10 @@ def test_each_finding_is_on_the_first_screen_and_leads_to_its_evidence(app):
 
 def test_the_box_counts_a_long_text_with_line_breaks_and_leads_into_compare(app, real):
     page, text = app.open("/"), "Goedemorgen,\n\n茶 **now**\n" + "more 茶 " * 3000
-    page.get_by_role("textbox", name="Count the tokens").fill(text)
     counted = page.locator(".tl-counts div", has_text="Llama 4")
+    page.get_by_role("textbox", name="Count the tokens").fill("")
+    expect(counted.locator("b")).to_have_text("0 tokens")
+    page.get_by_role("textbox", name="Count the tokens").fill(text)
     expect(counted).to_contain_text(f"{len(real('llama4').encode(text)):,} tokens")
     app.idle()
     real("t5")

@@ -48,7 +48,7 @@ def _count(tokenizer: Tokenizer, text: str) -> tuple[int, float]:
     counts, key = st.session_state[_COUNTS][1], tokenizer.blueprint.fingerprint
     if key not in counts:
         ids = tokenizer.encode(text)
-        counts[key] = len(ids), tokenizer.round_trip(text, ids).lost_share
+        counts[key] = len(ids), tokenizer.round_trip(text, ids).lost_share or 0.0
     return counts[key]
 
 

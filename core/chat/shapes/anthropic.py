@@ -19,8 +19,8 @@ def part(block: Fields) -> list[Piece] | None:
     if block.kind == "document" and dig(block.peek("source"), "type") in ("text", "content"):
         source = block.inside("source")
         source.take("media_type")
-        texts = (block.take("title"), block.take("context"), source.take("data"))
-        return [*map(as_text, filter(None, texts)), *_texts(source)]
+        own = (block.take("title"), block.take("context"), source.take("data"))
+        return [*map(as_text, filter(None, own)), *_texts(source)]
     return None
 
 

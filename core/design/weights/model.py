@@ -70,7 +70,7 @@ class ModelWeights:
             return plan.moved.get(token_id, token_id)
 
         sizes = {self.rows: plan.rows}
-        if (stated := self.configs[MODEL_CONFIG].get("vocab_size")) in self.fitting:
+        if (stated := self.configs[MODEL_CONFIG].get("vocab_size", self.rows)) in self.fitting:
             sizes[stated] = plan.rows  # It is below the rows where the config has an embedding_size too.
         files = {name: configs.moved(each, self.fitting, move, sizes) for name, each in self.configs.items()}
         if INDEX in files:
