@@ -80,7 +80,7 @@ def test_the_first_view_loads_no_tokenizer(monkeypatch):
         ("token", "LATIN SMALL LETTER K"),
         ("makeup", "Llama 3 has 128,256 tokens"),
         ("numbers", "in 3s from the left"),
-        ("characters", "It has 6,763 characters"),
+        ("characters", "The set has 6,763 characters"),
         ("families", "Ids are those of Llama 3"),
         ("audit", "1,224 partial and 0 unreachable"),
     ],

@@ -163,7 +163,7 @@ def _answer(
         unreachable=(table.unreachable > 0).sum(),
     )
     page.answer(
-        headline,
+        tr("Of those shown: {sentence}", sentence=headline) if wanted else headline,
         sentences(
             wanted and say("Only those that match “{filter}” are shown.", filter=wanted),
             baselines and say("That leaves out the baselines {names}.", names=baselines),
