@@ -245,7 +245,8 @@ def test_the_statistics_name_their_filter_and_are_not_led_by_a_baseline():
     sizes = store.read().vocab_stats.set_index("tokenizer").vocab_size
     real_ones = sizes.drop([id_ for id_, entry in catalog.tokenizers().items() if entry.baseline])
     assert re.search(f"from {real_ones.max():,} in .* down to {real_ones.min():,} in", headline(visit()))
-    assert "of those that match “gpt-4o”" in headline(visit(name="gpt-4o"))
+    filtered = visit(name="gpt-4o")
+    assert headline(filtered).startswith("Of those shown") and "that match “gpt-4o”" in words(filtered)
     assert "Chinese" in data_of(visit(), "picker")[0]["options"]
 
 
