@@ -225,8 +225,10 @@ def test_a_closed_popover_neither_undoes_a_change_nor_forgets_the_link(app):
     page.get_by_role("button", name="Filters").click()
     page.get_by_text("Count BOS and EOS", exact=True).click()
     app.idle()
+    expect(page.get_by_test_id("stPopoverBody")).to_be_visible()
     page.locator("h1").click()
     app.idle()
+    expect(page.get_by_role("button", name="Filters (1)")).to_have_count(0)
     page.go_back()
     app.idle()
     assert "bos=1" in app.copy_link() and peek("Filters") == 1

@@ -324,8 +324,10 @@ def popover(label: str, key: str, icon: str) -> Iterator[None]:
     While it is closed the browser doesn't follow them: it would open one at its default, or send an old value
     with the next click. So each run then gives every value, and replaces a widget whose value has changed.
     """
-    stay = _stay()
-    with (container := st.popover(label, icon=icon, key=key, on_change="rerun")):
+    stay, labels = _stay(), st.session_state.setdefault("links.popovers", {})
+    if not st.session_state.get(key):  # A new label would close it.
+        labels[key] = label
+    with (container := st.popover(labels.get(key, label), icon=icon, key=key, on_change="rerun")):
         stay.place = "open popover" if container.open else "closed popover"
         try:
             yield
