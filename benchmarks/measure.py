@@ -175,7 +175,7 @@ ROWS: dict[str, Callable[[Path], Iterator[str]]] = {
     "six": six,
     "three": partial(beside, "transformers", "once", THREE, 2),
     "giga": partial(beside, "gigatoken", "tenfold", TWO, 0.8),
-    "fastokens": partial(beside, "fastokens", "once", JSON_BPE, 0.9),  # Install it first.
+    "fastokens": partial(beside, "fastokens", "once", JSON_BPE, 0.8),  # Install it first.
     "current": current,
     "memory": memory,
 }
