@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..text.messages import ENGLISH, Language, catalog_text, listed, say, translate
+from ..text.messages import ENGLISH, Language, catalog_text, listed, say, sentences, translate
 from ..text.tables import markdown_text, to_markdown
 from .bases import DesignBase
 from .building import BuiltDesign, Row
@@ -67,7 +67,7 @@ def with_roles(rows: Sequence[Row]) -> list[Row]:
 
 def report_md(base: DesignBase, built: BuiltDesign, language: Language = ENGLISH) -> bytes:
     def text(*parts: str | None) -> str:
-        return " ".join(markdown_text(translate(part, language)) for part in parts if part)
+        return markdown_text(translate(sentences(*parts), language))
 
     summary = text(
         say(
@@ -85,7 +85,7 @@ def report_md(base: DesignBase, built: BuiltDesign, language: Language = ENGLISH
     blocks = [
         f"# {text(_TITLES[built.plan.action](base.name))}",
         summary,
-        to_markdown(with_roles(built.rows), SHOWN, say("Brackets hold the 95% interval."), language).rstrip(),
+        to_markdown(with_roles(built.rows), SHOWN, language=language).rstrip(),
         "\n".join(f"- {text(note)}" for note in [*consequences(base, built), *built.warnings]),
     ]
     if built.probe_hashes:

@@ -4,9 +4,11 @@ The server runs from a copy of the tree with one more file, el.po, which is our 
 The user's text is in Cyrillic, so a Latin word is either a name or a string that was never translated.
 """
 
+import io
 import re
 import shutil
 import time
+import zipfile
 from string import Formatter, ascii_letters
 
 import pytest
@@ -190,4 +192,6 @@ def test_a_built_design(reader):
     reader.open("/Design?add=200")
     reader.press("Build and check")
     reader.wait_for("Download the zip")
+    files = zipfile.ZipFile(io.BytesIO(reader.app.download(in_greek("Download the zip"))))
+    reader.read(*files.read("report.md").decode().replace("sentencepiece", "").splitlines())
     assert not reader.english, "\n".join(reader.english)
