@@ -75,7 +75,7 @@ def _run(kind: str, source: str, contexts: Sequence[Mapping[str, Any]]) -> list[
 
 
 def _packed(context: Mapping[str, Any]) -> bytes:
-    """marshal is five times as quick as JSON. The child, which is not trusted, answers in JSON."""
+    """marshal is quicker than JSON. The child, which is not trusted, answers in JSON."""
     try:
         return marshal.dumps(dict(context), 2)
     except ValueError:  # A program passed an object that is not JSON's.

@@ -106,7 +106,7 @@ def show(
     by = order(name, offered)
     ordered = frame.reset_index(drop=True)
     ordered = ordered if all_rows else sort(ordered, by)
-    rows = _rows(ordered if len(ordered) <= MAX_ROWS else ordered.head(MAX_ROWS), shown)
+    rows = _rows(ordered.iloc[:MAX_ROWS], shown)
     state = f"rows-{stem}".replace("_", "-")  # A component's key may not hold two underscores.
 
     def follow() -> None:
