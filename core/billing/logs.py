@@ -1,9 +1,8 @@
 """Count a whole log for several models, here or on a cluster."""
 
 import hashlib
-from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,24 +11,22 @@ import pyarrow as pa
 
 from ..errors import TokenloupeError
 from ..measuring import cluster, documents
-from ..measuring.counting import CORES
 from ..measuring.sources import Source
 from ..progress import Progress, silent, step
 from ..readers import UnreadText
 from ..readers.notes import skipped_blanks
 from ..text import fidelity
 from ..text.messages import advised, is_omission, omission, say, say_count, sentences
-from . import caveats, prices, savings
+from . import caveats, dispatch, prices, savings
 from .caching import CACHE_MINUTES, prefix_index
 from .changes import PrefixBreak
 from .counts import Gap, LogCounts
-from .records import LoggedRequest, Records, logged_requests, record_batches
-from .tallying import BatchTally, BilledModel, ModelTally, Uncounted, new_tally, tally_batch
+from .records import LoggedRequest, logged_requests, record_batches
+from .tallying import BilledModel, ModelTally, Uncounted, new_tally
 
 # Each change costs as much to count as the log did, so a bill tries them on the log's start only.
 CHANGES_TRIED_ON = 500
 MAX_NAMED_MODELS = 12
-THREADS = min(CORES + 1, 4)  # They wait for the template's process and the tokenizer. Python is the rest.
 
 
 @dataclass(frozen=True)
@@ -73,10 +70,17 @@ def count_log(
     tallies, unreadable, digest = [new_tally(model) for model in models], Uncounted(), hashlib.sha256()
     unread, skipped = UnreadText(), 0
     watch = step(progress, source.name, 0, source.size, source.size)
-    batches = _on_cluster(connection, source, models, watch) if connection else _here(source, models)
+
+    def reached(done: int) -> None:
+        watch(source.name, min(done, source.size), source.size)
+
+    if connection:
+        batches = dispatch.on_cluster(connection, record_batches(source), models, reached)
+    else:
+        batches = dispatch.on_this_machine(record_batches(source), source.size, models)
     with prefix_index(minutes) as index, closing(batches):
         for records, counted in batches:
-            watch(source.name, min(records.done, source.size), source.size)
+            reached(records.done)
             digest.update("".join(f"{text}\n" for text in records.batch.documents.to_pylist()).encode())
             unread += records.batch.left_out
             skipped += records.batch.skipped
@@ -102,49 +106,6 @@ def count_log(
         {tally.counts.model: tally.longest[1] for tally in tallies if tally.longest},
         savings.add_savings(source, pairs, limit, minutes, progress) if pairs and limit else {},
     )
-
-
-def _here(source: Source, models: Sequence[BilledModel]) -> Generator[tuple[Records, BatchTally], None, None]:
-    ahead: deque[tuple[Records, Future[BatchTally]]] = deque()
-    threads = ThreadPoolExecutor(THREADS, "tokenloupe-requests")
-    try:
-        for records in record_batches(source):
-            # A batch far over the usual size has a huge request in it, and gets the memory to itself.
-            while ahead and (len(ahead) > THREADS or _is_huge(records) or _is_huge(ahead[-1][0])):
-                yield ahead[0][0], ahead.popleft()[1].result()
-            ahead.append((records, threads.submit(tally_batch, records, models)))
-        yield from ((records, future.result()) for records, future in ahead)
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-
-
-def _is_huge(records: Records) -> bool:
-    return records.largest > 1 << 20
-
-
-def _on_cluster(
-    connection: cluster.Connection, source: Source, models: Sequence[BilledModel], progress: Progress
-) -> Generator[tuple[Records, BatchTally], None, None]:
-    """The log is read here and sent in batches, so the workers need not see its files."""
-    sent: deque[Records] = deque()
-
-    def batches() -> Iterator[Records]:
-        for records in record_batches(source):
-            sent.append(records)
-            yield records.compact()
-
-    def waiting() -> None:
-        progress(source.name, min(sent[0].done, source.size) if sent else 0, source.size)
-
-    blueprints = [(m.tokenizer.name, m.tokenizer.blueprint) for m in models if m.tokenizer]
-    job = connection.share(([model._replace(tokenizer=None) for model in models], blueprints))
-    for counted in connection.map(_tally_on_worker, batches(), waiting, job):
-        yield sent.popleft(), counted
-
-
-def _tally_on_worker(records: Records, job: tuple[list[BilledModel], Any]) -> BatchTally:
-    tokenizers = iter(cluster.on_worker(job[1]))
-    return tally_batch(records, [m._replace(tokenizer=next(tokenizers)) if m.format else m for m in job[0]])
 
 
 def _columns(tally: ModelTally, each: Sequence[tuple[int | None, int | None, str | None]]) -> dict[str, Any]:
