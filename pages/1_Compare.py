@@ -18,7 +18,7 @@ from ui.compare import (
 from ui.parts import pickers, text_box
 from ui.shell import page, session
 from ui.shell.language import tr
-from ui.url import links
+from ui.url import links, widgets
 
 page.setup(say("Compare"), say("See how tokenizers cut the same text, where they differ, and why."))
 page.problems(session.snapshot().problems)
@@ -53,7 +53,7 @@ with st.container(key="compare-top"):
             label_visibility="collapsed",
         )
         st.caption(tr("Type up to eight models or tokenizers. Add your own in Your Data."))
-    view = links.view({id_: title for id_, (title, _) in views.items()})
+    view = widgets.view({id_: title for id_, (title, _) in views.items()})
     loaded = chosen.load(picks)
 
 with page.guard():

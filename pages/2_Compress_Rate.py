@@ -5,8 +5,8 @@ from core.text.messages import say, sentences
 from ui.compress import budget, evidence, heatmap, languages, leaderboard, size, your_mix
 from ui.parts.ranking import wording
 from ui.shell import page, session
-from ui.shell.language import local, tr
-from ui.url import links
+from ui.shell.language import tr
+from ui.url import widgets
 
 VIEWS = {
     "leaderboard": (say("Leaderboard"), leaderboard),
@@ -20,8 +20,8 @@ VIEWS = {
 
 lead = sentences(say("Which tokenizer needs the fewest tokens for your text?"), wording.COST_NOT_QUALITY)
 page.setup(say("Compress Rate"), lead)
-chosen = links.view(
-    {id_: local(title) for id_, (title, _) in VIEWS.items()},
+chosen = widgets.view(
+    {id_: title for id_, (title, _) in VIEWS.items()},
     groups={tr("Look closer"): ["heatmap", "size", "evidence"]},
 )
 with page.guard():

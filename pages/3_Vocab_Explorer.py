@@ -3,7 +3,7 @@
 from core.text.messages import say
 from ui.shell import page, session
 from ui.shell.language import tr
-from ui.url import links
+from ui.url import widgets
 from ui.vocab import audit, chips, choices, costs, families, makeup, search, stats, token
 
 page.setup(
@@ -21,7 +21,7 @@ views = {
     "families": (tr("Families"), families.show),
     "characters": (tr("Character cost"), costs.show),
 }
-view = links.view({id_: title for id_, (title, _) in views.items()})
+view = widgets.view({id_: title for id_, (title, _) in views.items()})
 with page.guard():
     snapshot = session.snapshot()
     page.problems(snapshot.problems)

@@ -31,6 +31,10 @@ _NO_NEWS: tuple[str, Any] = ("report", None)
 _idle: list["_Worker"] = []
 
 
+class WorkFailed(TokenloupeError):
+    """The work was stopped or broke down. Its input may be faultless."""
+
+
 def machine_memory() -> int:
     """Give the bytes of memory that this machine has, or that its container may use."""
     limits = [psutil.virtual_memory().total]
@@ -120,7 +124,7 @@ class RunningJob:
                     raise MemoryError
         except (EOFError, OSError, psutil.Error) as error:
             worker.end()
-            raise TokenloupeError(
+            raise WorkFailed(
                 say("The work crashed, perhaps on a damaged file. What you saved before is untouched.")
             ) from error
         except BaseException:
@@ -136,7 +140,7 @@ class RunningJob:
             if self._stop.is_set():
                 raise Cancelled
             if self._max_seconds is not None and time.monotonic() - self._started > self._max_seconds:
-                raise TokenloupeError(
+                raise WorkFailed(
                     say(
                         "Work on this server may take {seconds:,.0f} seconds at most. Give it less text or "
                         "fewer tokenizers, or run Tokenloupe on your own machine.",
@@ -223,11 +227,11 @@ def _explained(error: Exception) -> TokenloupeError:
     if isinstance(error, TokenloupeError):
         return error
     if isinstance(error, MemoryError):
-        return TokenloupeError(
+        return WorkFailed(
             say("This needs more memory than the server can spare. Give it less text or fewer tokenizers.")
         )
     logging.getLogger(__name__).error("A job failed", exc_info=error)
-    return TokenloupeError(
+    return WorkFailed(
         say(
             "The work failed unexpectedly ({error}). The server's log has the details.",
             error=type(error).__name__,

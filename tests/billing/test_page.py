@@ -3,11 +3,13 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core import Corpus, measure
+from core import Corpus, TokenloupeError, measure
 from tests.billing.test_bill import IMAGE, served
 from tests.conftest import ROOT
 from tests.promises.test_stored_data import restore
 from tests.shown import tables_of
+from ui.parts import managing
+from ui.shell import limits, running
 
 
 def opened(**link):
@@ -46,3 +48,27 @@ def test_a_saved_log_with_many_models_on_one_tokenizer_is_drawn(real):
     models += ["gpt-5", "gpt-5-mini", "gpt-5-nano", "o3"]
     measure(Corpus([served("gpt-5", 12, 0, 5)]), models, chat=True, save="a")
     assert len(opened(log="a")[1]["bill"]) == len(models)
+
+
+def pasted(text):
+    app = AppTest.from_file(ROOT / "Home.py", default_timeout=120).switch_page("pages/6_Requests.py")
+    app.query_params.update({"request": text, "t": "mistral-nemo"})
+    app.run().session_state["requests.slot"].job.wait()
+    return app.run()
+
+
+def test_half_a_pasted_request_is_a_hint_and_a_crash_is_an_error(monkeypatch):
+    app = pasted('{"messages": [')
+    assert not app.error and "JSON" in app.info[0].value
+    monkeypatch.setattr(running, "machine_memory", lambda: 1000)  # So the worker is ended at once.
+    app = pasted('{"messages": [{"role": "user", "content": "Hello"}]}')
+    assert not app.info and "more memory than the server can spare" in app.error[0].value
+
+
+def test_a_shared_server_refuses_one_name_too_many_but_lets_one_be_replaced(monkeypatch):
+    monkeypatch.setenv("TOKENLOUPE_SHARED", "1")
+    taken = [f"log {number}" for number in range(limits.SHARED.saved_of_a_kind)]
+    managing.check_room("new", taken[1:])
+    managing.check_room(taken[0], taken)
+    with pytest.raises(TokenloupeError, match="keeps 10 of each kind"):
+        managing.check_room("new", taken)

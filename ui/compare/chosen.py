@@ -1,8 +1,8 @@
 """The chosen models, loaded, and their cuts of the text."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -14,13 +14,13 @@ from core.progress import Progress, silent
 from core.text import markup
 from core.text.messages import prefixed, sentences
 
+from ..parts import cache
 from ..parts.pickers import Pick
-from ..shell import page, running, session
+from ..shell import notices, page, running, session
 from ..shell.language import local, tr
 from ..url import links
 from . import downloads
 
-T = TypeVar("T")
 MAX_TOKENIZERS = 8
 _COUNTED_AT_ONCE = 50_000  # Characters. A longer text is counted in the background.
 _QUICK_DOWNLOAD_SECONDS = 0.5
@@ -71,8 +71,8 @@ def _load(pick: Pick, error: TokenloupeError | None) -> Tokenizer | None:
                 return session.tokenizer(pick.tokenizer)
         except TokenloupeError as failure:
             error = failures[pick.tokenizer] = failure
-    with st.container(horizontal=True, vertical_alignment="center"):
-        page.error(error, pick.title)
+    with page.row("center"):
+        notices.error(error.message, pick.title)
         if st.button(tr("Try again"), key=f"compare-retry-{pick.name}"):
             failures.pop(pick.tokenizer, None)
             downloads.asked().pop(pick.tokenizer, None)
@@ -108,7 +108,7 @@ def rows(text: str, loaded: Sequence[LoadedPick], special: bool) -> list[Row] | 
     The cuts are kept for this session until the text changes, so that turning a page counts nothing.
     """
     stop_counting(unless=(text, special))
-    cuts = remembered("cuts", (text, special), _Cuts)
+    cuts = cache.latest("compare.cuts", (text, special), _Cuts)
     wanted = {each.tokenizer.blueprint.fingerprint: each.tokenizer for each in loaded}
     for fingerprint in cuts.found.keys() - wanted.keys():
         del cuts.found[fingerprint]
@@ -134,7 +134,7 @@ def rows(text: str, loaded: Sequence[LoadedPick], special: bool) -> list[Row] | 
         if isinstance(result, Cut):
             found.append(each.row(result))
         else:
-            page.error(result, each.pick.title)
+            notices.error(result.message, each.pick.title)
     return found
 
 
@@ -151,11 +151,3 @@ def _attempt(tokenizer: Tokenizer, text: str, special: bool) -> Cut | Tokenloupe
         return cut(tokenizer, text, special=special)
     except TokenloupeError as error:
         return error
-
-
-def remembered(name: str, inputs: Hashable, make: Callable[[], T]) -> T:
-    """Return this session's last result of `make`, while `inputs` stay the same."""
-    key = f"compare.{name}"
-    if key not in st.session_state or st.session_state[key][0] != inputs:
-        st.session_state[key] = (inputs, make())
-    return st.session_state[key][1]

@@ -15,7 +15,7 @@ from core.text.spelling import in_reading_order, token_text
 
 from ..parts import tables, text_box
 from ..parts.tokens import chips
-from ..shell import page
+from ..shell import notices, page
 from ..shell.language import local, tr, tr_count
 from . import chosen, examples
 from .chosen import LoadedPick
@@ -83,7 +83,7 @@ def _draw_lists(tokenizer: Tokenizer, lists: list[IdList]) -> str:
     for number, (label, ids) in enumerate(drawn, 1):
         if len(lists) > 1:
             parts = (number, label, local(say_count("{count:,} id", "{count:,} ids", len(ids))))
-            st.caption(markup.markdown(" · ".join(str(part) for part in parts if part)))
+            notices.caption(" · ".join(str(part) for part in parts if part))
         _draw(decoding.stretches(tokenizer, ids[:limit]))
     absent = list(dict.fromkeys(id_ for each in lists for id_ in each.ids if id_ not in tokenizer.ids))
     if decoding.MASK in absent:

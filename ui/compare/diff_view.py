@@ -13,14 +13,14 @@ from core.diff import Difference, DiffExample, Mode, Report, Stage, diff, diff_o
 from core.formats import Tokenizer
 from core.formats.base import by_fingerprint
 from core.measuring import sources
-from core.text.markup import html, markdown
+from core.progress import step
+from core.text.markup import html
 from core.text.messages import say
 from core.text.spelling import quoted
-from core.text.tables import to_csv
 
 from ..parts import pickers, tables
 from ..parts.tokens import apart, chips, id_list
-from ..shell import page
+from ..shell import notices, page, running
 from ..shell.language import local, tr, tr_count
 from ..url import links
 from . import chosen, drawing
@@ -63,10 +63,9 @@ def show(text: str, loaded: Sequence[LoadedPick]) -> None:
     corpus_first = sorted(report.differences, key=lambda difference: difference.stage in _STAGES)
     drawing.draw(_overview(report) + "".join(_stage(difference, a, b) for difference in corpus_first))
     if report.differences:
-        with tables.download_row("diff", markdown(local(report.compared))):
+        with tables.download_row("diff", notices.plain(report.compared)):
             rows = [row | {"model_a": a.pick.name, "model_b": b.pick.name} for row in report.rows()]
-            name = tables.file_name(f"diff-{a.pick.name}-{b.pick.name}", ".csv")
-            tables.download_button("CSV", lambda: to_csv(rows).encode("utf-8-sig"), name, "text/csv")
+            tables.csv_button(lambda: rows, f"diff-{a.pick.name}-{b.pick.name}")
 
 
 def _pick_pair(loaded: Sequence[LoadedPick]) -> tuple[LoadedPick, LoadedPick]:
@@ -81,18 +80,11 @@ def _pick_pair(loaded: Sequence[LoadedPick]) -> tuple[LoadedPick, LoadedPick]:
 
 
 @cached(LRUCache(64), by_fingerprint, lock=threading.Lock())
-def _diff_on(a: Tokenizer, b: Tokenizer, corpus_id: str, name: str) -> Report:
-    corpus = catalog.corpora()[corpus_id]
-    slot, label = st.empty(), tr("Comparing the ids of each document…")
-
-    def progress(_: str, done: float, total: float) -> None:
-        slot.progress(min(1.0, done / max(total, 1)), label)
-
-    progress("", 0, 1)
-    try:
-        return diff_on(a, b, replace(sources.from_catalog(corpus), name=name), progress=progress)
-    finally:
-        slot.empty()
+def _diff_on(a: Tokenizer, b: Tokenizer, corpus: str, name: str) -> Report:
+    with running.progress_bar() as report:
+        report(label := tr("Comparing the ids of each document…"), 0, 1)
+        source = replace(sources.from_catalog(catalog.corpora()[corpus]), name=name)
+        return diff_on(a, b, source, progress=step(report, label, 0, 1, 1))
 
 
 def _corpus_answer(report: Report, corpus: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -17,9 +18,10 @@ from core.text.messages import listed, prefixed, say, sentences
 
 from ..parts import chart_parts, figures, names, tables
 from ..parts.pickers import Pick
-from ..shell import page, running, session
+from ..parts.ranking import wording
+from ..shell import notices, page, running, session
 from ..shell.language import local, tr, tr_count
-from ..url import links
+from ..url import links, widgets
 from . import downloads, token_view
 from .chosen import LoadedPick
 
@@ -30,16 +32,15 @@ _COLUMNS = {
     "lost_share": None,
     "garbled": Column(say("Garbles"), help=say("Characters that decoding breaks.")),
 }
-_FIDELITY = {"exact": say("exact"), "rewrites": say("rewrites"), "loses": say("loses")}
 
 
 def show(text: str, loaded: Sequence[LoadedPick]) -> None:
     snapshot, picks = session.snapshot(), [each.pick for each in loaded]
     labels, picked = names.tokenizer_labels(snapshot), {pick.tokenizer for pick in picks}
-    with st.container(horizontal=True, vertical_alignment="center", key="compare-head"):
+    with page.row("center", key="compare-head"):
         headline = st.container(key="compare-headline").empty()
         said = tr("The list opens on those in current use, your own, and those chosen above.")
-        every = links.toggle(tr("Show all {count} tokenizers", count=len(labels)), "every", help=said)
+        every = widgets.toggle(tr("Show all {count} tokenizers", count=len(labels)), "every", help=said)
         bos_eos, special = token_view.switches()
     if not text:
         with headline:
@@ -62,9 +63,9 @@ def show(text: str, loaded: Sequence[LoadedPick]) -> None:
     rows = tables.in_order(frame, "everyone", _COLUMNS)
     figures.show(_chart(rows, picked), "everyone", caption=tr("Those chosen above are in colour."))
     for row in frame[frame.note != ""].itertuples():
-        st.caption(markup.markdown("* " + local(prefixed(row.title, row.note))))
+        notices.caption("* " + local(prefixed(row.title, row.note)))
     with st.expander(tr("As a table")):
-        shown = rows.assign(fidelity=[local(_FIDELITY[each]) for each in rows.fidelity])
+        shown = rows.assign(fidelity=[local(wording.KINDS[each]) for each in rows.fidelity])
         tables.show(
             shown, "everyone", _COLUMNS, title=tr("Tokens for this text"), export=frame.drop(columns="title")
         )
@@ -139,28 +140,21 @@ def _fetch(ids: Sequence[str]) -> None:
 def _count(
     text: str, everyone: Sequence[Pick], picked: Collection[str], special: bool, failures: list[str]
 ) -> dict[Pick, counts.TextCount]:
-    digest, found, bar = hashlib.sha256(text.encode()).hexdigest(), {}, st.empty()
-    for done, pick in enumerate(everyone):
-        id_ = pick.tokenizer
+    digest, found, total = hashlib.sha256(text.encode()).hexdigest(), {}, len(everyone)
 
-        def load(done: int = done, pick: Pick = pick) -> Tokenizer:
-            said = tr(
-                "Counting with {name}, {number} of {count}…",
-                name=pick.title,
-                number=done + 1,
-                count=len(everyone),
-            )
-            bar.progress(done / len(everyone), markup.markdown(said))
-            return session.tokenizer(pick.tokenizer, cache=pick.tokenizer in picked)
+    def load(pick: Pick, done: int) -> Tokenizer:
+        said = tr("Counting with {name}, {number} of {count}…", name=pick.title, number=done + 1, count=total)
+        report(said, done, total)
+        return session.tokenizer(pick.tokenizer, cache=pick.tokenizer in picked)
 
-        try:
-            identity = (
-                id_ if session.catalog_entry(id_) else session.resolver().locate(id_).blueprint.fingerprint
-            )
-            found[pick] = counts.count(identity, load, text, digest, special)
-        except TokenloupeError as error:
-            failures.append(local(prefixed(pick.title, error.message)))
-    bar.empty()
+    with running.progress_bar() as report:
+        for done, pick in enumerate(everyone):
+            try:
+                if not session.catalog_entry(identity := pick.tokenizer):
+                    identity = session.resolver().locate(identity).blueprint.fingerprint
+                found[pick] = counts.count(identity, partial(load, pick, done), text, digest, special)
+            except TokenloupeError as error:
+                failures.append(local(prefixed(pick.title, error.message)))
     return found
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.text.messages import say
 
-from ..shell import language
+from ..shell import language, page
 from ..shell.language import local, tr
 from ..url import links
 
@@ -90,7 +90,7 @@ def opening() -> str:
 def draw(text: str) -> None:
     """Draw the row of examples, with the one in the box marked."""
     st.session_state["compare-example"] = _name(text)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with page.row("center", gap="xsmall"):
         st.caption(tr("Try"), width="content")
         st.pills(
             tr("Examples"),

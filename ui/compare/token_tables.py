@@ -14,7 +14,7 @@ from core.text import spelling
 from core.text.columns import Column
 from core.text.messages import say
 
-from ..parts import table_pages, tables
+from ..parts import cache, table_pages, tables
 from ..shell.language import tr
 from . import chosen, overlap
 from .chosen import LoadedPick
@@ -39,7 +39,9 @@ _SIDE_BY_SIDE = 4  # With more tokenizers, the table of words needs the whole wi
 
 def differences(text: str, loaded: Sequence[LoadedPick], rows: Sequence[Row]) -> None:
     cuts = tuple(row.cut for row in rows)
-    words = chosen.remembered("words", (text, cuts), lambda: agreement.differing_words(text, cuts, limit=10))
+    words = cache.latest(
+        "compare.words", (text, cuts), lambda: agreement.differing_words(text, cuts, limit=10)
+    )
     left, right = (
         st.columns(2, gap="medium") if len(rows) <= _SIDE_BY_SIDE else (st.container(), st.container())
     )

@@ -9,9 +9,9 @@ from core.compare import paging, view
 from core.compare.cut import Row
 
 from ..parts import table_pages, tables
-from ..shell import language
+from ..shell import language, page
 from ..shell.language import tr
-from ..url import links
+from ..url import links, widgets
 from . import chosen, live_tokens, overlap, token_tables
 from .chosen import LoadedPick
 from .live_tokens import ViewChoices
@@ -21,18 +21,18 @@ def switches() -> tuple[bool, bool]:
     """Ask whether to add BOS and EOS, and whether to read special tokens."""
     around = tr("Add the tokens that the maker's loader puts around a document.")
     special = tr("Read text such as `<|endoftext|>` as that one token, not as ordinary characters.")
-    return links.toggle(tr("BOS/EOS"), "bos", help=around), links.toggle(
+    return widgets.toggle(tr("BOS/EOS"), "bos", help=around), widgets.toggle(
         tr("Special tokens"), "special", help=special
     )
 
 
 def _show(text: str, loaded: Sequence[LoadedPick], layout: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", key="compare-head"):
+    with page.row("center", key="compare-head"):
         headline = st.container(key="compare-headline").empty()
         spellings = {"text": tr("Text"), "ids": tr("Ids"), "bytes": tr("Bytes"), "table": tr("Table")}
-        show = links.segmented(tr("Show"), "show", spellings, label_visibility="collapsed")
+        show = widgets.segmented(tr("Show"), "show", spellings, label_visibility="collapsed")
         bos_eos, special = switches()
-    with st.container(horizontal=True, vertical_alignment="center", key="compare-pager"):
+    with page.row("center", key="compare-pager"):
         index = _pager(paging.page_count(text)) - 1
     with st.container(key="compare-status"):
         rows = chosen.rows(text, loaded, special)

@@ -1,8 +1,6 @@
 """Tokens, cost and context for the user's own amount of text and the user's own prices."""
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -14,7 +12,7 @@ from core.text import markup
 from core.text.columns import Column
 from core.text.messages import listed, say, sentences
 
-from ..parts import cache, names
+from ..parts import cache, names, prices
 from ..parts.phrases import money, spoken
 from ..parts.pickers import Pick
 from ..parts.ranking import bar_charts, board, filters, wording
@@ -22,16 +20,9 @@ from ..parts.ranking.board import Board
 from ..parts.ranking.filters import Filters
 from ..shell import page
 from ..shell.language import local, tr
-from ..url import link_values, links
+from ..url import widgets
 from . import controls
 
-_MAX_PRICE = 1_000_000
-_PRICE_INPUT: dict[str, Any] = {
-    "min_value": 0.0,
-    "max_value": float(_MAX_PRICE),
-    "step": 0.25,
-    "format": "%g",
-}
 _UNITS = {unit: unit for unit in budget.AMOUNTS} | {"characters": say("characters")}
 _COLUMNS = {
     "tokens": None,
@@ -45,70 +36,28 @@ _COLUMNS = {
 
 def show(snapshot: Snapshot) -> None:
     top = st.container()
-    with controls.row():
-        amount = links.number(tr("Amount of text"), "amount", 1.0, 0.001, 1e12, step=1.0, format="%g")
-        unit = links.select(
-            tr("Measured in"), "in", {id_: local(name) for id_, name in _UNITS.items()}, "GiB"
+    with page.row("top"):
+        amount = widgets.number(tr("Amount of text"), "amount", 1.0, 0.001, 1e12, step=1.0, format="%g")
+        unit = widgets.select(tr("Measured in"), "in", _UNITS, "GiB")
+        said = tr("In any currency. Name models below to give each a price of its own.")
+        price = prices.box(
+            tr("Price per million tokens"), "price", prices.PRICE, placeholder=tr("Your price"), help=said
         )
-        price = _common_price()
-        window = links.number(tr("Context window, tokens"), "window", 128_000, 1, 10**9, step=1000)
-    with controls.row():
+        window = widgets.number(tr("Context window, tokens"), "window", 128_000, 1, 10**9, step=1000)
+    with page.row("top"):
         weights = controls.compact_mix(snapshot)
-    with controls.row():
+    with page.row("top"):
         chosen = filters.choose(snapshot)
-    with controls.row():
-        prices = _model_prices(chosen.models, price)
-    drawn = _board(snapshot, weights, chosen, amount, unit, window, price, prices)
-    with top:
-        page.answer(*drawn.answer)
-    board.show(drawn)
+    with page.row("top"):
+        by_model = {model.name: _model_price(model, price) for model in chosen.models}
+    board.show(_board(snapshot, weights, chosen, amount, unit, window, price, by_model), top)
 
 
-def _common_price() -> float | None:
-    price = links.read("price", _price, None)
-    st.number_input(
-        tr("Price per million tokens"),
-        value=None,
-        placeholder=tr("Your price"),
-        help=tr("In any currency. Name models below to give each a price of its own."),
-        **_PRICE_INPUT,
-        **links.bound("price", price, lambda new: {"price": new}),
-    )
-    return price
-
-
-def _model_prices(models: Sequence[Pick], usual: float | None) -> dict[str, float]:
-    """Draw an input for each model's price. The link keeps them as `p=MODEL:PRICE`."""
-    given = _linked_prices()
-    for model in models:
-        st.number_input(
-            markup.markdown(tr("Price of {model}", model=markup.shorten(model.label, 22))),
-            value=None,
-            placeholder=tr("Per million tokens") if usual is None else f"{usual:g}",
-            width=200,
-            **_PRICE_INPUT,
-            **links.bound(f"p-{model.name}", given.get(model.name), partial(_change_price, model.name)),
-        )
-    return {model.name: given[model.name] for model in models if model.name in given}
-
-
-def _price(raw: str) -> float:
-    return link_values.number(raw, 0, _MAX_PRICE, whole=False)
-
-
-def _linked_prices() -> dict[str, float]:
-    def parse(raw: str) -> tuple[str, float]:
-        model, _, price = raw.rpartition(":")
-        if not model:
-            raise ValueError(say("not a model and its price, such as gpt-5:1.25"))
-        return model, _price(price)
-
-    return dict(links.read_all("p", parse, []))
-
-
-def _change_price(model: str, price: float | None) -> dict[str, list[str] | None]:
-    prices = _linked_prices() | {model: price}
-    return {"p": [f"{name}:{each:.10g}" for name, each in prices.items() if each is not None] or None}
+def _model_price(model: Pick, usual: float | None) -> float | None:
+    label = tr("Price of {model}", model=markup.shorten(model.label, 22))
+    hint = tr("Per million tokens") if usual is None else f"{usual:g}"
+    own = prices.box(label, "p", prices.PRICE, model.name, placeholder=hint, width=200)
+    return usual if own is None else own
 
 
 @cache.kept
@@ -120,14 +69,14 @@ def _board(
     unit: str,
     window: int,
     price: float | None,
-    prices: dict[str, float],
+    by_model: dict[str, float | None],
 ) -> Board:
     result = controls.ranked_mix(snapshot, weights, chosen)
     size = tr("{amount:,.12g} {unit}", amount=amount, unit=_UNITS[unit])
     blend = local(wording.mix_in_words(snapshot, result.shares))
 
     def priced(rows: pd.DataFrame) -> pd.DataFrame:
-        own = pd.Series([prices.get(model, price) for model in rows["model"]], rows.index, dtype=float)
+        own = pd.Series([by_model.get(model, price) for model in rows["model"]], rows.index, dtype=float)
         rows = budget.budget(rows.drop(columns=mix.AGAINST_BASELINE), amount, unit, own, window)
         return rows.assign(window=window).sort_values(["cost", "tokens"], kind="stable")
 

@@ -15,6 +15,7 @@ from core.text.messages import say
 from ..parts import cache, names, pickers
 from ..parts.pickers import Pick
 from ..parts.ranking.filters import Filters
+from ..shell import page
 from ..shell.language import local, tr
 from ..shell.page import NothingToShow
 from ..url import link_values, links
@@ -22,11 +23,6 @@ from ..url import link_values, links
 MAX_CORPORA = 40
 _MAX_WEIGHT = 1_000_000
 _DEFAULT_MIX = next(iter(mix.PRESETS.values()))
-
-
-def row() -> Any:
-    """Start a line of controls that wraps on a narrow screen."""
-    return st.container(horizontal=True)
 
 
 def corpora(default: Sequence[str], **kwargs: Any) -> list[str]:
@@ -94,7 +90,7 @@ def compact_mix(snapshot: Snapshot) -> dict[str, float]:
     with links.popover(tr("Weights"), "weights", ":material/balance:"):
         st.caption(tr("Shares of your text's bytes, on any scale."))
         preset(snapshot, weights)
-        with row():
+        with page.row("top"):
             weight_inputs(snapshot, weights)
     return weights
 

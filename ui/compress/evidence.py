@@ -23,9 +23,9 @@ from ..parts.phrases import percent
 from ..parts.pickers import Pick
 from ..parts.ranking import wording
 from ..parts.ranking.filters import Filters
-from ..shell import language, page, session
+from ..shell import language, page, running, session
 from ..shell.language import local, tr, tr_count
-from ..url import links
+from ..url import links, widgets
 from . import controls
 
 _FIGURES = (
@@ -39,7 +39,7 @@ _COMPARE = Column(say("Cuts"), say("Open in Compare"), kind="link")
 
 def show(snapshot: Snapshot) -> None:
     top, labels = st.container(), names.corpus_labels(snapshot)
-    with controls.row():
+    with page.row("top"):
         model = pickers.model(tr("Model"), "o200k", measured=True)
         usual = next((id_ for id_ in links.read_all("c", str, []) if id_ in labels), "cc100/en")
         corpus = pickers.corpus(tr("Corpus"), usual, "on")
@@ -170,7 +170,7 @@ def _documents(corpus: str, model: Pick, baseline: Pick) -> None:
         links.page_link("Compare", tr("Compare"), t=pair)
         return
     help_ = tr("Downloads the corpus and both tokenizers if they are not here yet, and encodes it again.")
-    if not links.toggle(tr("Show the worst documents and the lost characters"), "documents", help=help_):
+    if not widgets.toggle(tr("Show the worst documents and the lost characters"), "documents", help=help_):
         return
     with page.guard():
         found = _examine(corpus, model.tokenizer, baseline.tokenizer)
@@ -189,24 +189,16 @@ def _documents(corpus: str, model: Pick, baseline: Pick) -> None:
 
 def _examine(corpus: str, tokenizer: str, baseline: str) -> Evidence:
     """Encode the corpus with both. The latest result is kept, so that a sort doesn't encode again."""
-    with st.spinner(tr("Fetching the corpus and the tokenizers…")):
+    fetching = tr("Fetching the corpus and the tokenizers…")
+    with st.spinner(fetching):
         pair = session.tokenizer(tokenizer), session.tokenizer(baseline)
-        key = (corpus, *(each.blueprint.fingerprint for each in pair))
-        kept: dict[Any, Evidence] = st.session_state.get("evidence", {})
-        if key in kept:
-            return kept[key]
-        documents = corpus_files.documents(corpus)
-    bar = st.progress(0.0, tr("Encoding…"))
-    try:
-        found = examine(
-            documents,
-            *pair,
-            progress=lambda label, done, total: bar.progress(done / total, markup.markdown(local(label))),
-        )
-    finally:
-        bar.empty()
-    st.session_state["evidence"] = {key: found}
-    return found
+
+    def encode() -> Evidence:
+        with running.progress_bar() as report:
+            report(fetching, 0, 1)
+            return examine(corpus_files.documents(corpus), *pair, progress=report)
+
+    return cache.latest("evidence", (corpus, *(each.blueprint.fingerprint for each in pair)), encode)
 
 
 def _heading(text: str) -> None:

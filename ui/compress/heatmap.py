@@ -15,7 +15,7 @@ from ..parts.ranking.filters import Filters
 from ..parts.ranking.heatmap_chart import heatmap_chart
 from ..shell import page
 from ..shell.language import tr
-from ..url import links
+from ..url import links, widgets
 from . import controls
 
 _SUMMARY = {
@@ -29,24 +29,21 @@ _CORPUS_COLUMNS = 6  # More would not fit a laptop's screen.
 
 def show(snapshot: Snapshot) -> None:
     top = st.container()
-    with controls.row():
+    with page.row("top"):
         corpora = _corpora(snapshot)
-        against = links.segmented(
+        against = widgets.segmented(
             tr("Relative to"), "against", {"best": tr("The best"), "baseline": tr("A baseline")}
         )
         baseline = controls.baseline(snapshot, corpora) if against == "baseline" else None
         chosen = filters.choose(snapshot, baseline=baseline)
-    drawn = _board(snapshot, corpora, chosen)
-    with top:
-        page.answer(*drawn.answer)
-    board.show(drawn)
+    board.show(_board(snapshot, corpora, chosen), top)
 
 
 def _corpora(snapshot: Snapshot) -> list[str]:
     sets = _sets(snapshot)
     options = {key: name for key, (name, ids) in sets.items() if ids} | {"chosen": tr("Your choice")}
     default = "chosen" if len(links.read_all("c", str, [])) > 1 else "all"
-    chosen = links.select(tr("Columns"), "set", options, default, width=220)
+    chosen = widgets.select(tr("Columns"), "set", options, default, width=220)
     if chosen == "chosen":
         return controls.corpora(["cc100/en", "cc100/nl", "code/python"], also={"set": "chosen"})
     return sets[chosen][1]

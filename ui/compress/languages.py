@@ -20,7 +20,7 @@ from ..parts.ranking.board import Board
 from ..parts.ranking.filters import Filters
 from ..shell import page
 from ..shell.language import tr
-from ..url import links
+from ..url import links, widgets
 from . import controls
 from .language_charts import premium_chart
 
@@ -28,26 +28,24 @@ _PREMIUMS = {"language": None, "premium": None, "tokens": None, "mark": COLUMNS[
 
 
 def show(snapshot: Snapshot) -> None:
-    top, settings = st.container(), controls.row()
+    top, settings = st.container(), page.row("top")
     with settings:
         modes = {"tokenizer": tr("One model"), "language": tr("One language"), "gini": tr("Fairness")}
-        mode = links.segmented(tr("Compare"), "by", modes)
+        mode = widgets.segmented(tr("Compare"), "by", modes)
         group = _parallel(snapshot)
     if mode == "tokenizer":
         _one_model(snapshot, group, top, settings)
     else:
         with settings:
             corpora = _subset(group) if mode == "gini" else [_language(group)]
-        with controls.row():
+        with page.row("top"):
             chosen = filters.choose(snapshot, with_bos_eos=False)
         drawn = (
             _fairness(snapshot, corpora, chosen)
             if mode == "gini"
             else _one_language(snapshot, group, corpora[0], chosen)
         )
-        with top:
-            page.answer(*drawn.answer)
-        board.show(drawn)
+        board.show(drawn, top)
     st.caption(tr("These are the same sentences in each language. Add your own translations on Your Data."))
 
 
@@ -59,7 +57,7 @@ def _parallel(snapshot: Snapshot) -> Parallel:
         return languages.parallel(snapshot)
     afresh = dict.fromkeys(["lang", "langs", "script"])
     return languages.parallel(
-        snapshot, links.select(tr("Text"), "parallel", options, also=afresh, width=200) or None
+        snapshot, widgets.select(tr("Text"), "parallel", options, also=afresh, width=200) or None
     )
 
 
@@ -88,7 +86,7 @@ def _one_model(snapshot: Snapshot, group: Parallel, top: Any, settings: Any) -> 
     with settings:
         usual = controls.usual_baseline(snapshot, [group.reference], ["o200k"])
         model = pickers.model(tr("Model"), usual, measured=True)
-    with controls.row():
+    with page.row("top"):
         corpora = _subset(group)
     answer, rows, chart = _premiums(snapshot, group, model, corpora, tables.order("premiums", _PREMIUMS))
     with top:

@@ -19,7 +19,7 @@ from ..parts.ranking.board import Board
 from ..parts.ranking.filters import Filters
 from ..shell import language, page
 from ..shell.language import local, tr
-from ..url import links
+from ..url import widgets
 from . import controls
 
 _AMOUNTS = {
@@ -35,17 +35,14 @@ _CORPUS_COLUMNS = 6  # More would not fit a laptop's screen.
 
 def show(snapshot: Snapshot) -> None:
     top, known = st.container(), names.corpus_labels(snapshot)
-    with controls.row():
+    with page.row("top"):
         corpora = controls.corpora([corpus for corpus in mix.WORLD if corpus in known], also={"w": None})
-    with controls.row():
+    with page.row("top"):
         controls.preset(snapshot, corpora)
         units = {id_: local(COLUMNS[id_].heading) for id_ in UNITS} | {"all": tr("All six units")}
-        unit = links.select(tr("Unit"), "unit", units, width=200)
+        unit = widgets.select(tr("Unit"), "unit", units, width=200)
         chosen = filters.choose(snapshot)
-    drawn = _board(snapshot, corpora, unit, chosen)
-    with top:
-        page.answer(*drawn.answer)
-    board.show(drawn)
+    board.show(_board(snapshot, corpora, unit, chosen), top)
 
 
 @cache.kept

@@ -28,15 +28,12 @@ _NEAR = 0.1
 
 def show(snapshot: Snapshot) -> None:
     top = st.container()
-    with controls.row():
+    with page.row("top"):
         weights = controls.compact_mix(snapshot)
-    with controls.row():
+    with page.row("top"):
         hidden, tied = pickers.embedding()
         chosen = filters.choose(snapshot)
-    drawn = _board(snapshot, weights, chosen, hidden, tied)
-    with top:
-        page.answer(*drawn.answer)
-    board.show(drawn)
+    board.show(_board(snapshot, weights, chosen, hidden, tied), top)
 
 
 @cache.kept

@@ -16,20 +16,18 @@ from . import controls
 
 def show(snapshot: Snapshot) -> None:
     top = st.container()
-    with controls.row():
+    with page.row("top"):
         weights = controls.mixed_corpora(snapshot)
         controls.preset(snapshot, weights)
-    with controls.row():
+    with page.row("top"):
         controls.weight_inputs(snapshot, weights)
-    with controls.row():
+    with page.row("top"):
         chosen = filters.choose(snapshot, baseline=controls.baseline(snapshot, list(weights)))
         last = st.container(width="content", key="beside-boxes")
     drawn = _board(snapshot, weights, chosen)
     with last:
         report.button(snapshot, controls.ranked_mix(snapshot, weights, chosen), chosen)
-    with top:
-        page.answer(*drawn.answer)
-    board.show(drawn)
+    board.show(drawn, top)
 
 
 @cache.kept

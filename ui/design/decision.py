@@ -17,9 +17,9 @@ from core.text import markup
 from core.text.messages import say, say_count, sentences
 
 from ..parts import figures, pickers, tables
-from ..shell import page
-from ..shell.language import local, tr
-from ..url import links
+from ..shell import notices, page
+from ..shell.language import tr
+from ..url import widgets
 from .work import DesignStage, titled
 
 EXAMPLE = say("This is a worked example, on source code that comes with Python.")
@@ -43,9 +43,9 @@ def show(study: Study, stage: DesignStage, top: Any, *, is_example: bool) -> int
         return 0
     left, right = st.columns(2, gap="medium")
     with right:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with page.row():
             sizes = {str(size): tr("{number:,}", number=size) for size in study.curve if size}
-            add = int(links.select(tr("Tokens to add"), "add", sizes, str(study.advice.add), width=130))
+            add = int(widgets.select(tr("Tokens to add"), "add", sizes, str(study.advice.add), width=130))
             width, tied = pickers.embedding()
         per_token = width * (1 if tied else 2)
         st.markdown(
@@ -57,10 +57,10 @@ def show(study: Study, stage: DesignStage, top: Any, *, is_example: bool) -> int
         )
         changes(study.rows[add], "design-changes")
         if warning := thin_text_warning(study.tokens[:add]):
-            st.warning(markup.markdown(local(warning)), icon=":material/warning:")
+            notices.warning(warning)
         _notes(study, stage)
     with left:
-        figures.show(_chart(study, add, per_token), "design-curve", caption=markup.markdown(local(RULE)))
+        figures.show(_chart(study, add, per_token), "design-curve", caption=notices.plain(RULE))
     return add
 
 
@@ -73,8 +73,7 @@ def changes(rows: Sequence[Row], name: str) -> None:
 
 
 def _notes(study: Study, stage: DesignStage) -> None:
-    if study.notes:
-        st.caption(" ".join(markup.markdown(stage.for_page(note)) for note in study.notes))
+    notices.caption(*map(stage.named, study.notes))
     st.download_button(
         tr("Download the held-out text"),
         partial(held_out_lines, study.material),

@@ -18,12 +18,12 @@ from core.jobs.job import Job
 from core.jobs.workers import Work
 from core.saved.conflicts import check_name
 from core.text import markup
-from core.text.messages import Language, listed, say
+from core.text.messages import Language, listed, say, sentences
 
-from ..parts import tables
-from ..shell import language, limits, page, session
-from ..shell.language import local, tr
-from ..url import links
+from ..parts import managing, tables
+from ..shell import language, notices, page, session
+from ..shell.language import tr
+from ..url import links, widgets
 from . import decision, pruning
 from .work import DesignStage
 
@@ -41,26 +41,23 @@ WAYS = {
 
 def show(study: Study, earlier: DesignStage, add: int, sentence: str | None) -> None:
     st.subheader(tr("Take the files"), anchor=False)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        ways = {way: local(label) for way, (label, _) in WAYS.items()}
+    with page.row():
+        ways = {way: label for way, (label, _) in WAYS.items()}
         advised = "train" if study.advice.choice == "start again" else "extend" if add else "prune"
-        way = links.segmented(tr("What to build"), "make", ways, advised, wrap=True)
+        way = widgets.segmented(tr("What to build"), "make", ways, advised, wrap=True)
         plan = _plan(way, study, add)
         refusal = study.refusals.get(plan.action)
         stage = DesignStage("files", (study, plan), earlier.text)
         work = partial(building.build, study.base, study.material, plan)
         stage.button(tr("Build and check"), lambda: work, disabled=bool(refusal), type="primary")
     if refusal:
-        st.info(markup.markdown(stage.for_page(refusal)), icon=":material/block:")
+        notices.info(stage.named(refusal), "block")
         return
-    st.caption(markup.markdown(local(WAYS[way][1])))
+    notices.caption(WAYS[way][1])
     if size := report.planned_size(study.base, plan):
-        st.markdown(f"**{markup.markdown(local(size))}**")
+        st.markdown(f"**{notices.plain(size)}**")
     if why := study.refusals.get("weights"):
-        st.warning(
-            markup.markdown(tr("Only the tokenizer can be written. {why}", why=why)),
-            icon=":material/warning:",
-        )
+        notices.warning(tr("Only the tokenizer can be written. {why}", why=why))
     if built := stage.result():
         stem = tables.file_stem(f"{Path(study.base.name).name}-{way}-{built.size}")
         _result(study, built, stage, stem, sentence)
@@ -70,7 +67,7 @@ def show(study: Study, earlier: DesignStage, add: int, sentence: str | None) -> 
 
 def _plan(way: str, study: Study, add: int) -> DesignPlan:
     def number(label: str, key: str, default: int) -> int:
-        return links.number(label, key, max(default, 1), 1, MAX_NUMBER, step=1000, width=170)
+        return widgets.number(label, key, max(default, 1), 1, MAX_NUMBER, step=1000, width=170)
 
     if way == "prune":
         return DesignPlan("prune", number(tr("Size"), "size", pruning.suggested_size(study)))
@@ -82,13 +79,11 @@ def _plan(way: str, study: Study, add: int) -> DesignPlan:
 
 
 def _result(study: Study, built: BuiltDesign, stage: DesignStage, stem: str, sentence: str | None) -> None:
-    st.success(markup.markdown(_headline(built)), icon=":material/verified:")
+    notices.success(_headline(built), "verified")
     decision.changes(built.rows, "design-report")
-    st.caption(
-        " ".join(markup.markdown(stage.for_page(each)) for each in report.consequences(study.base, built))
-    )
+    notices.caption(sentences(*map(stage.named, report.consequences(study.base, built))))
     for warning in built.warnings:
-        st.warning(markup.markdown(stage.for_page(warning)), icon=":material/warning:")
+        notices.warning(stage.named(warning))
     files = partial(_with_report, study, built, stage, language.current())
     st.download_button(
         tr("Download the zip"),
@@ -122,14 +117,14 @@ def _headline(built: BuiltDesign) -> str:
 
 def _with_report(study: Study, built: BuiltDesign, stage: DesignStage, visit: Language) -> outputs.Files:
     if stage.text:
-        built = replace(built, warnings=stage.text.named(built.warnings))
+        built = replace(built, warnings=list(map(stage.text.named, built.warnings)))
     return built.files | {outputs.REPORT: report.report_md(study.base, built, visit)}
 
 
 def _write_model(
     study: Study, built: BuiltDesign, earlier: DesignStage, stem: str, files: outputs.Files
 ) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with page.row():
         typed = st.text_input(tr("A new folder for the model"), str(Path.home() / stem), width=420).strip()
         stage, path = DesignStage("model", (earlier.job, typed)), Path(typed).expanduser().absolute()
 
@@ -141,14 +136,12 @@ def _write_model(
     if stage.job and stage.job.cancelled:
         OutputFolder(path, replace=True).prepare()  # The worker was ended before it could clear up.
     if stage.result() is not None:
-        st.success(
-            markup.markdown(tr("The model is in {folder}.", folder=str(path))), icon=":material/folder:"
-        )
+        notices.success(tr("The model is in {folder}.", folder=str(path)), "folder")
 
 
 def _save(study: Study, built: BuiltDesign, earlier: DesignStage, stem: str, sentence: str | None) -> None:
     page.lock_notice()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with page.row():
         name = st.text_input(tr("Name on the other pages"), stem, width=420).strip()
         stage = DesignStage("save", (earlier.job, name))
         stage.button(tr("Save"), partial(_save_job, name, built))
@@ -162,13 +155,9 @@ def _save(study: Study, built: BuiltDesign, earlier: DesignStage, stem: str, sen
 
 def _save_job(name: str, built: BuiltDesign) -> Job:
     check_name(name, "tokenizer")
-    taken, limit = session.resolver().saved_names(), limits.current().saved_of_a_kind
-    if name in taken:
+    if name in (taken := session.resolver().saved_names()):
         raise TokenloupeError(
             say("A tokenizer is already saved as {name!r}. Choose another name.", name=name)
         )
-    if limit is not None and len(taken) >= limit:
-        raise TokenloupeError(
-            say("This server keeps {limit} tokenizers for a visitor. Delete one on Your Data.", limit=limit)
-        )
+    managing.check_room(name, taken)
     return designing.save_job(name, built)

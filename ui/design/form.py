@@ -16,8 +16,8 @@ from core.text.messages import say
 
 from ..parts import pickers, texts
 from ..shell import session
-from ..shell.language import local, tr
-from ..url import links
+from ..shell.language import tr
+from ..url import links, widgets
 from .work import DesignStage
 
 ORIGINS = {
@@ -41,8 +41,8 @@ def show() -> DesignStage:
     most = SHARED_CORPORA if shared else len(catalog.corpora())
     corpora = partial(pickers.corpora, catalog_only=True, max_selections=most)
     with left:
-        origins = {key: local(label) for key, label in ORIGINS.items() if key != "folder" or not shared}
-        origin = links.segmented(tr("The text to learn from"), "from", origins, wrap=True)
+        origins = {key: label for key, label in ORIGINS.items() if key != "folder" or not shared}
+        origin = widgets.segmented(tr("The text to learn from"), "from", origins, wrap=True)
         sources = corpora(tr("Corpora"), ["cc100/nl"]) if origin == "catalog" else []
         chosen = None
         if origin != "catalog":

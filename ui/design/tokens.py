@@ -1,5 +1,7 @@
 """The new tokens with their counts, and one sentence before and after."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -11,10 +13,10 @@ from core.text.columns import Column
 from core.text.messages import say
 from core.text.spelling import escaped, shown
 
-from ..parts import figures, tables
+from ..parts import cache, figures, tables
 from ..shell import language
 from ..shell.language import tr
-from ..url import links
+from ..url import widgets
 
 SENTENCE_CHARACTERS = 140
 CANDIDATES = 200
@@ -38,8 +40,12 @@ def show(study: Study, add: int) -> str | None:
         _table(study, add)
     with left:
         st.subheader(tr("Before and after"), anchor=False)
-        pair = [study.base.tokenizer, _extended(study, add)]
-        sentence = links.text(
+        busy = tr("Building the tokenizer")
+        pair = [
+            study.base.tokenizer,
+            cache.latest("design.extended", (study, add), partial(study.extended, add), busy),
+        ]
+        sentence = widgets.text(
             tr("A sentence"), "text", _typical(study, *pair), limit=2000, label_visibility="collapsed"
         )
         _aligned(repaired(sentence), pair, study.base.name)
@@ -65,15 +71,6 @@ def _table(study: Study, add: int) -> None:
     frame = pd.DataFrame({"id": ids, "token": map(shown, data), "was": was, "count": counts})
     exact = frame.assign(token=list(map(escaped, data)))
     tables.show(frame, "design-tokens", _COLUMNS, title=tr("The new tokens"), export=exact, height=320)
-
-
-def _extended(study: Study, add: int) -> Tokenizer:
-    """The latest one is kept, as building it takes a second."""
-    held = st.session_state.get("design.extended")
-    if held is None or held[:2] != (study, add):
-        with st.spinner(tr("Building the tokenizer")):
-            held = st.session_state["design.extended"] = (study, add, study.extended(add))
-    return held[2]
 
 
 def _typical(study: Study, before: Tokenizer, after: Tokenizer) -> str:

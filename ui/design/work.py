@@ -10,24 +10,12 @@ import streamlit as st
 
 from core.jobs.job import Job
 from core.jobs.workers import RunningJob, Work
-from core.text import markup
-from core.text.messages import fact_of, option_of, reworded, say, sentences
+from core.text.messages import reworded
 
-from ..parts import notes, pickers
+from ..parts import pickers
 from ..parts.texts import Chosen
-from ..shell import running
-from ..shell.language import local, tr
-
-ADVICE = {
-    "--test": say("Give more documents, or choose a text to test on."),
-    "--add": say("Add fewer, or give more text."),
-    "--keep-size": say("Choose “Extend, same size”."),
-    "--size": say("Choose another size."),
-    "--output": say("Choose another folder."),
-    "--replace": say("Choose another folder."),
-    "--weights": say("Choose another model."),
-    "train": say("Choose “Start again”, or another base."),
-}
+from ..shell import notices, running
+from ..shell.language import tr
 
 
 @dataclass(frozen=True)
@@ -63,19 +51,17 @@ class DesignStage:
         if (job := self.job) is None:
             return None
         if job.running:
-            running.progress(job, self.for_page)
+            running.progress(job, self.named)
             return None
         if job.error:
-            st.error(markup.markdown(self.for_page(job.error.message)), icon=":material/error:")
+            notices.error(self.named(job.error.message))
         elif job.cancelled:
             st.info(tr("Cancelled. Nothing was kept."), icon=":material/cancel:")
         return job.result
 
-    def for_page(self, message: str) -> str:
-        """Word a message with this page's advice, and with files and corpora as the page names them."""
-        advice = ADVICE.get(option_of(message) or "")
-        message = sentences(fact_of(message), advice) if advice else notes.for_page(message)
-        return local(titled(self.text.named([message])[0] if self.text else message))
+    def named(self, message: str) -> str:
+        """Call files and corpora as the page does."""
+        return titled(self.text.named(message) if self.text else message)
 
 
 def titled(text: str) -> str:

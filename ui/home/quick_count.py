@@ -6,7 +6,7 @@ from core.formats import Tokenizer
 from core.text import markup
 from core.text.fidelity import LOSES_ABOVE
 
-from ..parts import figures, pickers, text_box
+from ..parts import cache, figures, pickers, text_box
 from ..parts.pickers import Pick
 from ..shell import page, session
 from ..shell.language import tr, tr_count
@@ -16,7 +16,6 @@ _SAMPLE = "Tokens are what you pay for. トークンの数で料金が決まり�
 _SHOWN, _MAX_MODELS = 3, 8
 # The last three come with the installed packages, so there are always enough that need no download.
 _WANTED = ("gpt-5", "llama4", "mistral-tekken", "llama3")
-_COUNTS = "home.counts"
 
 
 @st.fragment
@@ -29,7 +28,7 @@ def show() -> None:
         text = text_box.show(label, "text", _SAMPLE, placeholder=tr("Type or paste any text"), lines=3)
     with right.container(gap="xsmall"):
         models = pickers.models(tr("Models"), usual, max_selections=_MAX_MODELS, label_visibility="collapsed")
-        with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        with page.row("center", horizontal_alignment="distribute"):
             counts = st.empty()
             links.page_link(
                 "Compare", tr("See the tokens"), text=text, t=[each.name for each in models] or None
@@ -43,9 +42,10 @@ def show() -> None:
 
 def _count(tokenizer: Tokenizer, text: str) -> tuple[int, float]:
     """Return the tokens and the lost share. They are kept, so that other controls count nothing."""
-    if st.session_state.get(_COUNTS, (None,))[0] != text:
-        st.session_state[_COUNTS] = text, {}
-    counts, key = st.session_state[_COUNTS][1], tokenizer.blueprint.fingerprint
+    counts, key = (
+        cache.latest("home.counts", text, dict[str, tuple[int, float]]),
+        tokenizer.blueprint.fingerprint,
+    )
     if key not in counts:
         ids = tokenizer.encode(text)
         counts[key] = len(ids), tokenizer.round_trip(text, ids).lost_share or 0.0

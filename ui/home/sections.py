@@ -17,8 +17,9 @@ from ..parts import cache, figures, pickers, shortlist, tables
 from ..parts.names import term_name
 from ..parts.ranking import wording
 from ..parts.shortlist import Shortlist
+from ..shell import notices, page
 from ..shell.language import local, tr
-from ..url import links
+from ..url import links, widgets
 from .findings import Card, findings
 
 _STYLE = (Path(__file__).parent / "home.css").read_text(encoding="utf-8")
@@ -63,11 +64,11 @@ def headlines(snapshot: Snapshot) -> None:
 
 
 def directory(snapshot: Snapshot) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with page.row("center"):
         st.header(tr("Tokenizers"), anchor=False, width="stretch")
         switch = st.container(width="content")
-        measured = links.toggle(tr("Measured only"), "measured")
-        search = links.text(
+        measured = widgets.toggle(tr("Measured only"), "measured")
+        search = widgets.text(
             tr("Find a tokenizer"),
             "q",
             placeholder=tr("Name, model or maker"),
@@ -78,7 +79,7 @@ def directory(snapshot: Snapshot) -> None:
         )
     if (listed := _listing(snapshot, search, measured, shortlist.wants_all())) is None:
         advice = say("No tokenizer matches. Try fewer words, or add your own on Your Data.")
-        st.info(markup.markdown(local(catalog.unpublished(search) or advice)))
+        notices.info(catalog.unpublished(search) or advice)
         return
     with switch:
         listed.switch()
@@ -96,8 +97,7 @@ def directory(snapshot: Snapshot) -> None:
             "source."
         ),
     )
-    if notes := local(wording.notes_on(snapshot, *rows["members"].explode())):
-        st.caption(markup.markdown(notes))
+    notices.caption(wording.notes_on(snapshot, *rows["members"].explode()))
 
 
 @cache.kept

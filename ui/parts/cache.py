@@ -1,10 +1,12 @@
-"""Keep the frames, figures and sentences of a view, since most clicks ask what someone asked before."""
+"""Keep the results of a view, since most clicks ask what was asked before."""
 
 import threading
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
+import streamlit as st
 from cachetools import TTLCache, cached
 
 from ..shell import language
@@ -22,6 +24,14 @@ def kept(function: Callable[P, T]) -> Callable[P, T]:
     So what comes from one visitor's data is never found by another.
     """
     return cached(_results, partial(_key, function), _lock)(function)
+
+
+def latest(name: str, inputs: object, make: Callable[[], T], busy: str = "") -> T:
+    """Keep one result under a name for this session, until its inputs change. `busy` labels a spinner."""
+    if (held := st.session_state.get(name)) is None or held[0] != inputs:
+        with st.spinner(busy) if busy else nullcontext():
+            held = st.session_state[name] = inputs, make()
+    return held[1]
 
 
 def _key(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Hashable:

@@ -13,9 +13,7 @@ import plotly.graph_objects as go
 import plotly.io as pio
 import streamlit as st
 
-from core.text.tables import to_csv
-
-from .tables import download_button, download_row, file_name, file_stem
+from .tables import csv_button, download_button, download_row, file_name, file_stem
 
 # Each has a contrast of at least 3:1 against both the light and the dark background.
 PALETTE = (
@@ -112,7 +110,5 @@ def show(
                 "HTML", lambda: figure.to_html(config=CONFIG), f"{saved}.html", "text/html", f"{stem}.html"
             )
             if rows is not None:
-                download_button(
-                    "CSV", lambda: to_csv(rows).encode("utf-8-sig"), f"{saved}.csv", "text/csv", f"{stem}.csv"
-                )
+                csv_button(lambda: rows, saved, f"{stem}.csv")
     return result

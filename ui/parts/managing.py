@@ -1,13 +1,15 @@
-"""Renaming and deleting something that is saved."""
+"""Saving, replacing, renaming and deleting."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 
 import streamlit as st
 
+from core.errors import TokenloupeError
 from core.saved.conflicts import KINDS
-from core.text import markup
+from core.text.messages import say
 
-from ..shell import page, session
+from ..shell import limits, notices, page, session
 from ..shell.language import tr
 
 
@@ -16,7 +18,43 @@ def buttons(kind: str, name: str, *, after: Callable[[], None], disabled: bool =
     if st.button(tr("Rename"), f"rename-{kind}-{name}", disabled=disabled):
         st.dialog(tr("Rename"))(_rename)(kind, name, after)
     if st.button(tr("Delete"), f"delete-{kind}-{name}", disabled=disabled):
-        st.dialog(tr("Delete for good?"))(_delete)(kind, name, after)
+        warning = say(
+            "The {kind} “{name}” and all its figures will be deleted. This can't be undone.",
+            kind=KINDS[kind],
+            name=name,
+        )
+        delete = partial(session.workspace().delete, kind, name)
+        confirm(tr("Delete for good?"), warning, tr("Delete it"), tr("Keep it"), delete, after)
+
+
+def confirm(
+    title: str, question: str, yes: str, no: str, *steps: Callable[[], object], loss: str = ""
+) -> None:
+    """Ask in a dialog before taking `steps`. `loss` is a warning of what they would delete."""
+
+    @st.dialog(title)
+    def ask() -> None:
+        st.markdown(notices.plain(question))
+        if loss:
+            notices.warning(loss, "delete")
+        with st.container(horizontal=True):
+            is_confirmed, is_refused = st.button(yes, type="primary"), st.button(no)
+        with page.guard():
+            for step in steps if is_confirmed else ():
+                step()
+            if is_confirmed or is_refused:
+                st.rerun()
+
+    ask()
+
+
+def check_room(name: str, taken: Collection[str]) -> None:
+    """Refuse a new name where a shared server keeps no more of its kind."""
+    limit = limits.current().saved_of_a_kind
+    if limit is not None and name not in taken and len(taken) >= limit:
+        raise TokenloupeError(
+            say("This server keeps {limit} of each kind for a visitor. Delete one first.", limit=limit)
+        )
 
 
 def _rename(kind: str, name: str, after: Callable[[], None]) -> None:
@@ -26,23 +64,5 @@ def _rename(kind: str, name: str, after: Callable[[], None]) -> None:
     with page.guard():
         if pressed:
             session.workspace().rename(kind, name, new)
-            after()
-            st.rerun()
-
-
-def _delete(kind: str, name: str, after: Callable[[], None]) -> None:
-    warning = tr(
-        "The {kind} “{name}” and all its figures will be deleted. This can't be undone.",
-        kind=KINDS[kind],
-        name=name,
-    )
-    st.markdown(markup.markdown(warning))
-    with st.container(horizontal=True):
-        confirmed = st.button(tr("Delete it"), type="primary")
-        if st.button(tr("Keep it")):
-            st.rerun()
-    with page.guard():
-        if confirmed:
-            session.workspace().delete(kind, name)
             after()
             st.rerun()

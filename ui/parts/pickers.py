@@ -18,7 +18,7 @@ from core.text.messages import Language, say, sentences
 
 from ..shell import language, session
 from ..shell.language import local, tr
-from ..url import links
+from ..url import widgets
 from . import cache, combobox, names
 from .combobox import Choices, Option
 
@@ -109,8 +109,8 @@ def corpus_labels(*, catalog_only: bool = False) -> dict[str, str]:
 
 def embedding() -> tuple[int, bool]:
     """Ask for a model's hidden size, and whether its output layer is tied to the input embedding."""
-    hidden = links.number(tr("Hidden size"), "hidden", 4096, 1, 1_000_000, step=256, width=130)
-    untied = links.toggle(tr("Untied"), "untied", help=tr("The output layer has a matrix of its own."))
+    hidden = widgets.number(tr("Hidden size"), "hidden", 4096, 1, 1_000_000, step=256, width=130)
+    untied = widgets.toggle(tr("Untied"), "untied", help=tr("The output layer has a matrix of its own."))
     return hidden, not untied
 
 

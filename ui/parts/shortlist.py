@@ -17,7 +17,7 @@ from core.store.snapshot import Snapshot
 
 from ..shell import language
 from ..shell.language import tr
-from ..url import link_values, links
+from ..url import link_values, links, widgets
 
 _SHORT_ENOUGH = 25
 
@@ -33,7 +33,7 @@ class Shortlist:
     def switch(self) -> None:
         """Draw the switch between the short list and the whole, where they differ."""
         if self.can_shorten:
-            links.toggle(
+            widgets.toggle(
                 tr("Show all {count:,} tokenizers", count=self.total),
                 "every",
                 help=tr("The list opens on those in current use, your own, and those that the answer names."),

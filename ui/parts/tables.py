@@ -168,6 +168,10 @@ def download_button(label: str, data: Callable[[], bytes | str], file: str, mime
     )
 
 
+def csv_button(rows: Callable[[], Sequence[Row] | pd.DataFrame], name: str, key: str = "") -> None:
+    _text_download("CSV", lambda: to_csv(rows()), file_name(name, ".csv"), key)
+
+
 def _text_download(label: str, write: Callable[[], str], file: str, key: str) -> None:
     # Without the byte-order mark, Excel reads UTF-8 as the system's code page.
     encoding, mime = ("utf-8-sig", "text/csv") if file.endswith(".csv") else ("utf-8", "text/plain")

@@ -1,7 +1,7 @@
 """A text that a visitor uploads, pastes or names, and the controls that say how to read it."""
 
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,9 +17,9 @@ from core.readers import ColumnNeeded, Preview, ReadOptions
 from core.text import markup
 from core.text.messages import say
 
-from ..shell import limits, page, running
+from ..shell import limits, notices, page, running
 from ..shell.language import local, tr
-from . import notes, uploads
+from . import cache, uploads
 from .uploads import Spool
 
 T = TypeVar("T")
@@ -54,8 +54,8 @@ class Chosen:
         """Give the errors raised inside the file names that the visitor knows."""
         return self.spool.naming() if self.spool else nullcontext()
 
-    def named(self, messages: Iterable[str]) -> list[str]:
-        return list(map(self.spool.named, messages) if self.spool else messages)
+    def named(self, message: str) -> str:
+        return self.spool.named(message) if self.spool else message
 
     def glimpse(self, read: Callable[[str, ReadOptions], T], options: ReadOptions) -> T:
         """What `read` makes of the text, worked out once for these options."""
@@ -80,7 +80,7 @@ def uploaded(*, keep_names: bool = False) -> Chosen | None:
     title = files[0].name.split(".")[0]
     if len(files) > 1:
         title = str(tr("{name} and {count} more", name=title, count=len(files) - 1))
-    return _held(identity) or _hold(identity, title, Spool(uploads.contents(files), keep_names=keep_names))
+    return spooled(identity, title, lambda: Spool(uploads.contents(files), keep_names=keep_names))
 
 
 def pasted(suffix: str = ".txt") -> Chosen | None:
@@ -101,7 +101,12 @@ def pasted(suffix: str = ".txt") -> Chosen | None:
         return None
     data = typed.encode("utf-8-sig", "replace")  # The mark saves the reader a guess.
     title = str(tr("Pasted text"))
-    return _held((typed, suffix)) or _hold((typed, suffix), title, Spool([(title + suffix, data)]))
+    return spooled((typed, suffix), title, lambda: Spool([(title + suffix, data)]))
+
+
+def spooled(identity: Hashable, title: str, write: Callable[[], Spool]) -> Chosen:
+    """Write a text's files once. They last until the session's next text."""
+    return cache.latest(_HELD, identity, lambda: Chosen(identity, title, (spool := write()).spec, spool))
 
 
 def on_this_machine() -> Chosen | None:
@@ -122,7 +127,7 @@ def reading_options(chosen: Chosen) -> ReadOptions | None:
     if preview is None:
         return None
     show_documents({tr("The first documents"): preview.documents})
-    notes.show(chosen.named(preview.notes))
+    notices.caption(*map(chosen.named, preview.notes))
     return options
 
 
@@ -136,16 +141,16 @@ def controls(
     key = partial("read-{}-{}-{}".format, hash(chosen.identity), options.records)
     state, boxes = st.session_state, {name: box for name, box in BOXES.items() if name not in without}
     given: dict[str, Any] = {name: state.get(key(name)) for name in ("column", *boxes)}
-    row, preview = st.container(horizontal=True, vertical_alignment="bottom"), None
+    row, preview = page.row(), None
     state[key("columns")] = []
-    with page.guard(), notes.page_advice():
+    with page.guard():
         try:
             options = replace(options, header=not state.get(key("no-header")), **given)
             preview = chosen.glimpse(readers.preview, options)
             state[key("columns")] = preview.columns
         except ColumnNeeded as error:
             state[key("columns")] = error.columns
-            st.info(markup.markdown(local(notes.for_page(error.message))), icon=":material/view_column:")
+            notices.info(error.message, "view_column")
     if columns := list(dict.fromkeys([*state[key("columns")], *(given["column"] or [])])):
         row.multiselect(
             tr("Columns"),
@@ -202,13 +207,3 @@ def _hint(found: str | None) -> str:
 def _release() -> None:
     """Let go of the last upload's files."""
     st.session_state.pop(_HELD, None)
-
-
-def _held(identity: Hashable) -> Chosen | None:
-    held = st.session_state.get(_HELD)
-    return held if held is not None and held.identity == identity else None
-
-
-def _hold(identity: Hashable, title: str, spool: Spool) -> Chosen:
-    st.session_state[_HELD] = chosen = Chosen(identity, title, spool.spec, spool)
-    return chosen

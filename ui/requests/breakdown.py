@@ -13,7 +13,7 @@ from core.text.messages import say
 
 from ..parts import chart_parts, figures, tables
 from ..shell.language import local, tr, tr_count
-from ..url import links
+from ..url import widgets
 from . import prompts
 from .shown_log import PageTerms, ShownLog, frame
 
@@ -87,7 +87,7 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
         st.caption(_why_not(shown))
         return None
     model = (
-        links.segmented(tr("Model"), "m", names, label_visibility="collapsed", wrap=True)
+        widgets.segmented(tr("Model"), "m", names, label_visibility="collapsed", wrap=True)
         if names[1:]
         else names[0]
     )

@@ -8,20 +8,19 @@ import streamlit as st
 from core import catalog
 from core.billing.logs import CountedLog
 from core.billing.prices import Terms
-from core.jobs.job import JobResult
 from core.jobs.measure import MeasureJob
 from core.jobs.request_views import first_models
+from core.jobs.workers import WorkFailed
 from core.measuring.sources import Corpus
 from core.readers import ReadOptions
-from core.text.markup import markdown
 from core.text.messages import fact_of, say
 
-from ..parts import notes, pickers, text_box, texts
+from ..parts import pickers, text_box, texts
 from ..parts.texts import Chosen
 from ..parts.uploads import Spool
-from ..shell import limits, page, running, session
-from ..shell.language import local, tr
-from ..url import links
+from ..shell import limits, notices, page, running, session
+from ..shell.language import tr
+from ..url import links, widgets
 from . import example, saved
 from .shown_log import ShownLog
 
@@ -41,11 +40,10 @@ PASTED = "request.json"  # What messages call a pasted request.
 def choose() -> ShownLog | None:
     """Draw the choices. With no log to show, the reason is on the page."""
     default = "saved" if links.has("log") else "paste" if links.has("request") else "example"
-    row = st.container(horizontal=True, vertical_alignment="bottom")
+    row = page.row()
     with row:
-        labels = {key: local(label) for key, label in ORIGINS.items()}
-        origin = links.segmented(
-            tr("Requests"), "from", labels, default, label_visibility="collapsed", wrap=True
+        origin = widgets.segmented(
+            tr("Requests"), "from", ORIGINS, default, label_visibility="collapsed", wrap=True
         )
     if origin == "saved":
         with row:
@@ -63,18 +61,15 @@ def choose() -> ShownLog | None:
     choices = {
         name: getattr(options, name) for name in ("column", "encoding", "header", "delimiter", "quoting")
     }
-    result = _counted(MeasureJob(text.spec, names, chat=True, **choices), text)
-    if result is None:
-        return None
-    [log] = result.product
-    return ShownLog(replace(log, name=text.title), origin, text)
+    log = _counted(MeasureJob(text.spec, names, chat=True, **choices), text, is_typed=origin == "paste")
+    return ShownLog(replace(log, name=text.title), origin, text) if log else None
 
 
 def finish(shown: ShownLog) -> None:
     """Draw what follows the figures: where records were left out, and Save."""
     if shown.log.notes:
         with st.expander(tr("Notes on the records")):
-            notes.show(map(shown.named, shown.log.notes))
+            notices.caption(*map(shown.named, shown.log.notes))
     if shown.origin == "upload":
         with page.guard():
             saved.offer(shown.log)
@@ -102,13 +97,13 @@ def _is_billable(name: str) -> bool:
 def _example(names: list[str]) -> ShownLog | None:
     if names == _models_here() and not set(names) & set(session.resolver().saved_names()):
         with st.spinner(tr("Counting the example…")):
-            log = _opening_example(tuple(names))
-    elif result := _counted(_example_job(names), None):
-        [log] = result.product
+            log: CountedLog | None = _opening_example(tuple(names))
     else:
-        return None
+        log = _counted(_example_job(names), None)
     # Or a first visit, with nothing downloaded, would see no bill at all.
-    return ShownLog(log, "example", default_terms=EXAMPLE_TERMS if names == [PACKAGED] else {})
+    return (
+        ShownLog(log, "example", default_terms=EXAMPLE_TERMS if names == [PACKAGED] else {}) if log else None
+    )
 
 
 def _example_job(names: Sequence[str]) -> MeasureJob:
@@ -133,11 +128,7 @@ def _pasted() -> Chosen | None:
     if not typed.strip():
         st.caption(tr("Paste the JSON that you send to a model, in any provider's shape."))
         return None
-    held: Chosen | None = st.session_state.get("requests.pasted")
-    if held is None or held.identity != typed:
-        spool = Spool([(PASTED, typed.encode("utf-8-sig"))])
-        held = st.session_state["requests.pasted"] = Chosen(typed, PASTED, spool.spec, spool)
-    return held
+    return texts.spooled(typed, PASTED, lambda: Spool([(PASTED, typed.encode("utf-8-sig"))]))
 
 
 def _uploaded() -> tuple[Chosen | None, ReadOptions]:
@@ -152,22 +143,20 @@ def _uploaded() -> tuple[Chosen | None, ReadOptions]:
     return (text if preview else None), options
 
 
-def _counted(job: MeasureJob, text: Chosen | None) -> JobResult | None:
-    """Start the job unless it is the last one, and give its result once it has one."""
+def _counted(job: MeasureJob, text: Chosen | None, *, is_typed: bool = False) -> CountedLog | None:
+    """Start the job unless it is the last one, and give its log once that is counted."""
     slot = st.session_state.setdefault("requests.slot", running.JobSlot())
-    about = (replace(job, sources=""), text)
+    about, named = (replace(job, sources=""), text), text.named if text else lambda message: message
     if slot.about != about:
         slot.start(job, about)
     if slot.job.running:
-        running.progress(slot.job, named=lambda label: text.named([label])[0] if text else label)
+        running.progress(slot.job, named)
     elif slot.job.cancelled:
         st.button(tr("Count again"), on_click=slot.clear)
-    elif error := slot.job.error:
-        message = text.named([error.message])[0] if text else error.message
-        if text and text.title == PASTED:  # It may be half typed, so this is no alarm.
-            st.info(markdown(local(fact_of(message))), icon=":material/edit:")
-        else:
-            st.error(markdown(local(notes.for_page(message))), icon=":material/error:")
+    elif (error := slot.job.error) is None:
+        return slot.job.result.product[0]
+    elif is_typed and not isinstance(error, WorkFailed):  # It may be half typed, so this is no alarm.
+        notices.info(fact_of(named(error.message)), "edit")
     else:
-        return slot.job.result
+        notices.error(named(error.message))
     return None

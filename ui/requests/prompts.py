@@ -1,6 +1,7 @@
 """A request token by token, and the place where two requests part."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -11,8 +12,8 @@ from core.jobs.request_views import DrawnPrompt, draw_prompts
 from core.text.markup import html, markdown
 from core.text.messages import say
 
-from ..parts import tokens
-from ..shell import page, running, session
+from ..parts import cache, tokens
+from ..shell import notices, page, running, session
 from ..shell.language import local, tr
 from .shown_log import ShownLog
 
@@ -38,7 +39,7 @@ def longest(shown: ShownLog) -> None:
         return
     if shown.is_pasted:
         st.subheader(tr("Token by token"), anchor=False)
-    row = st.container(horizontal=True, vertical_alignment="bottom")
+    row = page.row()
     model = row.selectbox(tr("As received by"), names, width=280)
     logged = shown.log.longest[model]
     [prompt] = _drawn(model, [logged.request])
@@ -56,7 +57,7 @@ def longest(shown: ShownLog) -> None:
                 count=prompt.unseen,
             )
         )
-    st.caption("  \n".join(map(markdown, lines)))
+    notices.caption(*lines)
     _draw("".join(_runs(prompt, logged.request, start, start + TOKENS_ON_A_PAGE)))
     with st.expander(tr("Ids")):
         st.html(tokens.id_list(prompt.ids[start : start + TOKENS_ON_A_PAGE], TOKENS_ON_A_PAGE))
@@ -81,7 +82,7 @@ def _broken(shown: ShownLog, model: str, found: PrefixBreak) -> None:
         )
         st.markdown(markdown(summary))
         for logged, prompt in zip(found[:2], both, strict=True):
-            st.caption(markdown(local(shown.named(logged.place))))
+            notices.caption(shown.named(logged.place))
             before = _chips(prompt, max(0, shared - SHARED_SHOWN), shared, muted=True)
             after = _chips(prompt, shared, shared + DIFFERING_SHOWN)
             cut = (
@@ -93,12 +94,8 @@ def _broken(shown: ShownLog, model: str, found: PrefixBreak) -> None:
 
 def _drawn(model: str, requests: list[ChatRequest]) -> list[DrawnPrompt]:
     """The last prompts are kept, so that turning a page asks nothing of a worker."""
-    asked, drawn = st.session_state.get("requests.drawn", (None, None))
-    if asked != (model, requests):
-        with st.spinner(tr("Writing the prompt…")):
-            drawn = running.call(draw_prompts, session.resolver(), model, requests)
-        st.session_state["requests.drawn"] = (model, requests), drawn
-    return drawn
+    draw = partial(running.call, draw_prompts, session.resolver(), model, requests)
+    return cache.latest("requests.drawn", (model, requests), draw, tr("Writing the prompt…"))
 
 
 def _runs(prompt: DrawnPrompt, request: ChatRequest, start: int, stop: int) -> Iterator[str]:

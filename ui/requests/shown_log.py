@@ -33,7 +33,7 @@ class ShownLog:
     def named(self, message: str) -> str:
         if self.origin == "example":
             return reworded(message, lambda name: say("example") if name == "example" else name)
-        return self.text.named([message])[0] if self.text else message
+        return self.text.named(message) if self.text else message
 
     def rows(self, terms: PageTerms | None = None, by: Breakdown | None = None) -> list[Row]:
         return report(self.log, terms.by_model if terms else {}, by)

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.errors import TokenloupeError
 from core.text import markup
 from core.text.messages import listed
 
 from ..url import address, links
-from . import owner, session, sidebar, streamlit_words, visitors
+from . import notices, owner, session, sidebar, streamlit_words, visitors
 from .language import local, tr
 
 _ASSETS = Path(__file__).parent
@@ -85,7 +87,7 @@ def _take_passing_work(title: str) -> None:
     told_on, names = st.session_state.get("page.unlocked", ("", []))
     if told_on == title:
         message = tr("Unlocked. Moved to your own store: {names}.", names=listed(names, 8))
-        st.success(markup.markdown(message), icon=":material/lock_open:")
+        notices.success(message, "lock_open")
     else:
         st.session_state.pop("page.unlocked", None)
 
@@ -95,26 +97,24 @@ def guard(subject: str = "") -> Iterator[None]:
     """Show a TokenloupeError as a message, after `subject` if given, and go on below the block."""
     try:
         yield
+    except NothingToShow as reason:
+        notices.info(reason.message, "filter_alt_off")
     except TokenloupeError as failure:
-        error(failure, subject)
-
-
-def error(failure: TokenloupeError, subject: str = "") -> None:
-    lead = f"**{markup.markdown(subject.strip())}**: " if subject else ""
-    said = lead + markup.markdown(local(failure.message))
-    if isinstance(failure, NothingToShow):
-        st.info(said, icon=":material/filter_alt_off:")
-    else:
-        st.error(said, icon=":material/error:")
+        notices.error(failure.message, subject)
 
 
 def problems(messages: Iterable[str]) -> None:
     """Warn of each store that could not be read: `page.problems(snapshot.problems)`."""
     for message in messages:
-        st.warning(markup.markdown(local(message)), icon=":material/database_off:")
+        notices.warning(message, "database_off")
 
 
 def answer(sentence: str, *details: str) -> None:
     """A view's result, with quieter lines below it. All of it is plain text."""
     lines = "".join(f"<p>{markup.html(local(line))}</p>" for line in (sentence, *details) if line)
     st.html(f'<div class="tl-answer" role="status">{lines}</div>')
+
+
+def row(align: Literal["top", "center", "bottom"] = "bottom", **options: Any) -> DeltaGenerator:
+    """Start a line of controls that wraps on a narrow screen."""
+    return st.container(horizontal=True, vertical_alignment=align, **options)

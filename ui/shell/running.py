@@ -1,7 +1,8 @@
 """Running work for a visitor: starting it, its progress and its Cancel button."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -10,9 +11,10 @@ import streamlit as st
 
 from core.jobs.job import Job
 from core.jobs.workers import RunningJob, Work, machine_memory, without_progress
+from core.progress import Progress
 from core.text import markup
 
-from . import limits, session, visitors
+from . import limits, notices, session, visitors
 from .language import local, tr
 
 T = TypeVar("T")
@@ -77,6 +79,16 @@ def call(function: Callable[..., T], *arguments: Any) -> T:
 def start_here(work: Work) -> RunningJob:
     """Start trusted work in a thread, such as loading a tokenizer for the pages. It can't use Streamlit."""
     return RunningJob(work)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Give a bar for work that the page waits for. It takes no room before its first report, nor after."""
+    slot = st.empty()
+    try:
+        yield lambda label, done, total: slot.progress(min(done / (total or 1), 1.0), notices.plain(label))
+    finally:
+        slot.empty()
 
 
 @st.fragment(run_every=0.5)

@@ -1,32 +1,24 @@
-"""Widgets whose choices live in the page's link, and links to other pages.
+"""Reading and changing the page's link, binding a widget to it, and links to other pages.
 
-A widget reads `?key=` on every run and writes it when it changes, so a choice outlives a view that doesn't
-draw it. `options` are stable ids, or a mapping from id to label. A bad value falls back to the default.
-Further keyword arguments (`help`, `width`, `label_visibility`…) go to the Streamlit widget.
-
-    view = links.view({"stats": "Statistics", "token": "One token"})
-    chosen = links.multiselect("Tokenizers", "t", names, default=["gpt2"])
-    st.button("Dutch", on_click=links.update, kwargs={"lang": "nl", "t": ["gpt2", "o200k"]})
+st.button("Dutch", on_click=links.update, kwargs={"lang": "nl", "t": ["gpt2", "o200k"]})
 """
 
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
 from core.text import markup
 from core.text.messages import listed, say, say_count
 
-from . import address, link_values, sharing
+from . import address, sharing
 from .keys import PAGES, PageKeys
 from .link_values import Value
 
 T = TypeVar("T")
-Number = TypeVar("Number", int, float)
-Options = Mapping[str, str] | Sequence[str]
 Params = Mapping[str, Value]
 Place = Literal["page", "open popover", "closed popover"]
 _MAX_NAMED, _MAX_COUNTED = 8, 100
@@ -147,6 +139,14 @@ def pin(**params: Value) -> None:
     _stay().pinned |= params
 
 
+def unpin() -> None:
+    _stay().pinned.clear()
+
+
+def local(message: str) -> str:
+    return _stay().local(message)
+
+
 def accompany(rule: Callable[[Params], Params]) -> None:
     """Make each change on this page, by any widget, chart or button, also set `rule(the change)`."""
     _stay().rule = rule
@@ -192,129 +192,32 @@ def read_all(key: str, parse: Callable[[str], T], default: Sequence[T]) -> list[
     return [] if _raw(key) == [""] else list(dict.fromkeys(_parsed(key, parse) or default))
 
 
-def select(
-    label: str,
-    key: str,
-    options: Options,
-    default: str | None = None,
-    *,
-    also: Mapping[str, Value] | None = None,
-    **kwargs: Any,
-) -> str:
-    """One id out of `options`, which must not be empty; the first unless `default` is among them.
-
-    A change writes `also` to the URL as well.
-    """
-    labels = _labels(options)
-    value = _chosen(key, labels, default)
-    binding = bound(key, value, lambda new: {key: new, **(also or {})}, labels)
-    st.selectbox(label, list(labels), format_func=_namer(labels), **binding, **kwargs)
-    return value
-
-
-def segmented(label: str, key: str, options: Options, default: str | None = None, **kwargs: Any) -> str:
-    """As `select`, drawn as a row of buttons."""
-    labels = {id_: markup.markdown(name) for id_, name in _labels(options).items()}
-    value = _chosen(key, labels, default)
-    binding = bound(key, value, lambda new: {key: new}, labels)
-    st.segmented_control(label, list(labels), required=True, format_func=_namer(labels), **binding, **kwargs)
-    return value
-
-
-def view(
-    options: Options, default: str | None = None, *, groups: Mapping[str, Sequence[str]] | None = None
-) -> str:
-    """The page's view switch, `?view=`: a button for each main view, and a menu for each of `groups`.
-
-    `groups` gives each menu's name and its ids out of `options`.
-    """
-    stay, labels, groups = _stay(), _labels(options), groups or {}
-    shown = _chosen("view", labels, default)
-    main = [id_ for id_ in labels if not any(id_ in ids for ids in groups.values())]
-
-    def switch(new: str | None) -> Params:
-        stay.pinned.clear()
-        return {"view": new or shown, "page": None}
-
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="views"):
-        st.segmented_control(
-            stay.local(say("View")),
-            main,
-            format_func=lambda id_: markup.markdown(labels[id_]),
-            required=True,
-            label_visibility="collapsed",
-            wrap=True,
-            **bound("view", shown if shown in main else None, switch, labels),
-        )
-        for at, (name, ids) in enumerate(groups.items()):
-            state = f"views-menu-{at}"
-            opened = stay.local(say("{menu}: {view}", menu=name, view=labels[shown]))
-            st.menu_button(
-                markup.markdown(opened if shown in ids else name),
-                ids,
-                format_func=lambda id_: markup.markdown(labels[id_]),
-                type="secondary" if shown in ids else "tertiary",
-                key=state,
-                on_click=change,
-                args=(lambda state=state: switch(st.session_state[state]),),
-            )
-    return shown
-
-
-def multiselect(
-    label: str,
-    key: str,
-    options: Options,
-    default: Sequence[str] = (),
-    *,
-    also: Mapping[str, Value] | None = None,
-    **kwargs: Any,
-) -> list[str]:
-    """Any ids out of `options`, as `key=a&key=b`. A change writes `also` to the URL as well."""
-    labels = _labels(options)
-    known = [id_ for id_ in default if id_ in labels]
-    chosen = read_all(key, lambda raw: link_values.choice(raw, labels), known)
-    limit = kwargs.get("max_selections") or len(chosen)
-    for extra in chosen[limit:]:
-        ignore(key, extra, say("at most {limit} can be chosen", limit=limit))
-    binding = bound(key, chosen[:limit], lambda ids: {key: ids, **(also or {})}, labels)
-    st.multiselect(label, list(labels), format_func=_namer(labels), wrap=True, **binding, **kwargs)
-    return chosen[:limit]
-
-
-def toggle(label: str, key: str, default: bool = False, **kwargs: Any) -> bool:
-    """A switch, as `key=1` or `key=0`."""
-    return st.toggle(label, **_bind(key, read(key, link_values.flag, default)), **kwargs)
-
-
-def number(label: str, key: str, default: Number, low: Number, high: Number, **kwargs: Any) -> Number:
-    """A number from `low` to `high`; whole if `default` is an int."""
-    whole = isinstance(default, int)
-    value = read(key, lambda raw: cast(Number, link_values.number(raw, low, high, whole=whole)), default)
-    st.number_input(label, low, high, **_bind(key, value), **kwargs)
-    return value
-
-
-def span(label: str, key: str, low: int, high: int, **kwargs: Any) -> tuple[int, int]:
-    """A range slider, as `key=3..8`; everything by default. Needs `low < high`."""
-    value = read(key, lambda raw: link_values.span(raw, low, high), (low, high))
-    st.slider(label, low, high, **bound(key, value, lambda ends: {key: f"{ends[0]}..{ends[1]}"}), **kwargs)
-    return value
-
-
-def text(label: str, key: str, default: str = "", *, limit: int = 200, **kwargs: Any) -> str:
-    """A line of text, which stays out of the address. A link's text of over `limit` characters is ignored."""
-    value = read(key, lambda raw: link_values.text(raw, limit), default)
-    st.text_input(label, **_widget(key, value, lambda new: typed(**{key: new[:limit]})), **kwargs)
-    return value
-
-
 def bound(name: str, value: object, params: Callable[[Any], Params], labels: object = None) -> dict[str, Any]:
     """Arguments that make any widget show `value`, and on a change write `params(new value)` to the link.
 
     Give the `labels` of its options if they can change. Its element has the class `st-key-link-NAME`.
     """
-    return _widget(name, value, lambda new: _write(params(new)), labels)
+    return bind(name, value, lambda new: _write(params(new)), labels)
+
+
+def bind(name: str, value: object, apply: Callable[[Any], None], labels: object = None) -> dict[str, Any]:
+    """As `bound`, but a change calls `apply(new value)`."""
+    stay, keys = _stay(), st.session_state.setdefault("links.replaced", {})
+    state = keys.get(name, f"link-{name}")
+    is_hidden = stay.place == "closed popover"
+    if is_hidden and st.session_state.get(state, value) != value:
+        stay.bindings.pop(state, None)
+        state = keys[name] = f"link-{name}-{secrets.token_hex(4)}"
+    held = st.session_state.get(state, value)
+    binding = stay.bindings.setdefault(state, _Binding(value, apply, None))
+    is_unheard = is_hidden or (binding.place, stay.place) == ("closed popover", "page")
+    # Setting an equal value would overwrite what the user has typed since. But the browser knows a choice
+    # by its label, and must be told it again when that changes.
+    if is_unheard or state not in st.session_state or held != value or labels != binding.labels:
+        st.session_state[state] = value
+        binding.overwritten = (held,) if held != value else ()
+    binding.value, binding.apply, binding.labels, binding.place = value, apply, labels, stay.place
+    return {"key": state, "on_change": apply_edits}
 
 
 @contextmanager
@@ -359,25 +262,6 @@ def _write(params: Params) -> None:
     address.write({**stay.rule(params), **params}, stay.keys.typed)
 
 
-def _widget(name: str, value: object, apply: Callable[[Any], None], labels: object = None) -> dict[str, Any]:
-    stay, keys = _stay(), st.session_state.setdefault("links.replaced", {})
-    state = keys.get(name, f"link-{name}")
-    is_hidden = stay.place == "closed popover"
-    if is_hidden and st.session_state.get(state, value) != value:
-        stay.bindings.pop(state, None)
-        state = keys[name] = f"link-{name}-{secrets.token_hex(4)}"
-    held = st.session_state.get(state, value)
-    binding = stay.bindings.setdefault(state, _Binding(value, apply, None))
-    is_unheard = is_hidden or (binding.place, stay.place) == ("closed popover", "page")
-    # Setting an equal value would overwrite what the user has typed since. But the browser knows a choice
-    # by its label, and must be told it again when that changes.
-    if is_unheard or state not in st.session_state or held != value or labels != binding.labels:
-        st.session_state[state] = value
-        binding.overwritten = (held,) if held != value else ()
-    binding.value, binding.apply, binding.labels, binding.place = value, apply, labels, stay.place
-    return {"key": state, "on_change": apply_edits}
-
-
 def _raw(key: str) -> list[str]:
     try:
         return address.read(key)
@@ -393,23 +277,3 @@ def _parsed(key: str, parse: Callable[[str], T]) -> list[T]:
         except ValueError as reason:
             ignore(key, raw, reason.args[0])
     return values
-
-
-def _labels(options: Options) -> Mapping[str, str]:
-    return options if isinstance(options, Mapping) else {id_: id_ for id_ in options}
-
-
-def _namer(labels: Mapping[str, str]) -> Callable[[str], str]:
-    """Streamlit tells options apart by their labels, so a repeated label gets its id."""
-    first = {name: id_ for id_, name in reversed(list(labels.items()))}
-    shown = {id_: name if first[name] == id_ else f"{name} ({id_})" for id_, name in labels.items()}
-    return lambda id_: shown.get(id_, id_)
-
-
-def _chosen(key: str, labels: Mapping[str, str], default: str | None) -> str:
-    fallback = default if default is not None and default in labels else next(iter(labels))
-    return read(key, lambda raw: link_values.choice(raw, labels), fallback)
-
-
-def _bind(key: str, value: object) -> dict[str, Any]:
-    return bound(key, value, lambda new: {key: new})

@@ -11,7 +11,7 @@ from core.vocab import audit
 
 from ..parts import cache, tables
 from ..parts.pickers import Pick
-from ..shell import page
+from ..shell import notices, page
 from ..shell.language import local, tr
 from ..url import link_values, links
 from . import chips, choices, listing, texts
@@ -23,7 +23,7 @@ _audit = cache.kept(audit.audit)  # A table's name is its fingerprint.
 
 
 def show(snapshot: Snapshot) -> None:
-    vocabularies, top, controls = Vocabularies(snapshot), st.container(), choices.row()
+    vocabularies, top, controls = Vocabularies(snapshot), st.container(), page.row()
     with controls:
         pick = choices.pick_one(vocabularies)
     id_ = pick.tokenizer
@@ -37,7 +37,7 @@ def show(snapshot: Snapshot) -> None:
     with controls, tables.download_row("audit", ""):
         summary = [(pick.name, id_, f.check, f.count, local(f.why)) for f in findings.values()]
         columns = ["model", "tokenizer", "check", "count", "why"]
-        listing.csv_button(lambda: pd.DataFrame(summary, columns=columns), f"{pick.name}-audit")
+        tables.csv_button(lambda: pd.DataFrame(summary, columns=columns), f"{pick.name}-audit")
     cards = st.empty()
     with cards:
         _cards(findings, check)
@@ -89,7 +89,7 @@ def _cards(findings: dict[str, audit.CheckResult], chosen: str) -> None:
 
 def _detail(vocabularies: Vocabularies, pick: Pick, finding: audit.CheckResult) -> None:
     heading = tr("{subject}: {count:,}.", subject=finding.title, count=finding.count)
-    st.markdown(f"**{markup.markdown(heading)}** {markup.markdown(local(finding.why))}")
+    st.markdown(f"**{markup.markdown(heading)}** {notices.plain(finding.why)}")
     title, check = tr("{subject} of {name}", subject=finding.title, name=pick.title), finding.check
     if finding.count and (ids := finding.ids) is not None:
         instead = None

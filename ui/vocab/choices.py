@@ -1,15 +1,12 @@
 """The choices that the views share: one tokenizer, `t`, and the sets that are searched or priced with it."""
 
 from collections.abc import Sequence
-from typing import Any
-
-import streamlit as st
 
 from ..parts import pickers
 from ..parts.pickers import Pick
 from ..shell import session
 from ..shell.language import tr
-from ..url import link_values, links
+from ..url import link_values, links, widgets
 from ..url.link_values import Value
 from .vocabularies import STARTERS, Vocabularies
 
@@ -54,11 +51,6 @@ def linked(key: str, default: str = DEFAULT) -> Pick:
     )
 
 
-def row() -> Any:
-    """Start a line of controls that wraps on a narrow screen."""
-    return st.container(horizontal=True, vertical_alignment="bottom")
-
-
 def pick_one(vocabularies: Vocabularies) -> Pick:
     pick = pickers.model(tr("Model or tokenizer"), DEFAULT, width=320)
     vocabularies.name_as([pick])
@@ -74,7 +66,7 @@ def usual(vocabularies: Vocabularies) -> list[str]:
 def all_or(vocabularies: Vocabularies, key: str, few: Sequence[Pick], help_: str) -> list[Pick]:
     """Draw the switch that adds all measured tokenizers to `few`, and return the set that it gives."""
     everyone = vocabularies.everyone
-    if not links.toggle(tr("All {count} tokenizers", count=len(everyone)), key, help=help_):
+    if not widgets.toggle(tr("All {count} tokenizers", count=len(everyone)), key, help=help_):
         links.pin(skip=None)
         return list(few)
     others = [id_ for id_ in everyone if all(pick.tokenizer != id_ for pick in few)]

@@ -18,8 +18,8 @@ from ..parts import figures, pickers, tables, text_box
 from ..parts.pickers import Pick
 from ..shell import page
 from ..shell.language import local, tr, tr_count
-from ..url import links
-from . import choices, listing, makeup_charts, overview_charts
+from ..url import links, widgets
+from . import choices, makeup_charts, overview_charts
 from .vocabularies import Vocabularies
 
 MOST_SHOWN = 300
@@ -39,10 +39,10 @@ _DIGITS = {
 
 def show(snapshot: Snapshot) -> None:
     vocabularies, top = Vocabularies(snapshot), st.container()
-    with choices.row():
+    with page.row():
         sets = {"pasted": tr("Paste your own"), "numbers": tr("Numbers from 0 to 9,999")}
         sets |= {id_: local(name) for id_, name in charsets.NAMES.items()}
-        choice = links.select(tr("Characters or numbers"), "set", sets, "gb2312", width=260)
+        choice = widgets.select(tr("Characters or numbers"), "set", sets, "gb2312", width=260)
         few = pickers.models(tr("Compare"), choices.usual(vocabularies), "with")
         picks = choices.all_or(
             vocabularies, "all", few, tr("Each is loaded in turn, which can take a minute.")
@@ -83,14 +83,12 @@ def _characters(
     _overview(vocabularies, table, _COLUMNS, tr("Tokens for each character: {set}", set=subject), file)
 
     st.subheader(tr("Which characters"), anchor=False)
-    with choices.row():
+    with page.row():
         name = _choose_one(table, table.sort_values("failed_share", kind="stable").name.iloc[-1])
         members = charsets.bands(costs[name])
         filled = [band for band, test in members.items() if test.any()]
-        options = {band: local(label) for band, label in charsets.BANDS.items()}
-        band = links.segmented(
-            tr("That cost"), "band", options, "unknown" if "unknown" in filled else filled[-1], wrap=True
-        )
+        dearest = "unknown" if "unknown" in filled else filled[-1]
+        band = widgets.segmented(tr("That cost"), "band", charsets.BANDS, dearest, wrap=True)
     places = np.flatnonzero(members[band])
     cells = "".join(
         f'<bdi title="U+{ord(characters[at]):04X}">{markup.html(shown(characters[at].encode()))}</bdi>'
@@ -105,11 +103,11 @@ def _characters(
         count=len(places),
     )
     with tables.download_row("characters", caption):
-        listing.csv_button(lambda: charsets.itemised(characters, costs), f"each-character-{file}")
+        tables.csv_button(lambda: charsets.itemised(characters, costs), f"each-character-{file}")
 
 
 def _numbers(vocabularies: Vocabularies, picks: list[Pick], top: DeltaGenerator) -> None:
-    spaced = links.toggle(tr("After a space"), "space")
+    spaced = widgets.toggle(tr("After a space"), "space")
     with top:
         found = vocabularies.ask_each([pick.tokenizer for pick in picks], ("numbers",), probing.numbers)
     if not (numbers := {pick.name: found[pick.tokenizer] for pick in picks if pick.tokenizer in found}):
@@ -142,7 +140,7 @@ def _numbers(vocabularies: Vocabularies, picks: list[Pick], top: DeltaGenerator)
     chart = makeup_charts.numbers(costs[name], tr("{subject}: {text}", subject=title, text=own.title))
     figures.show(chart, "numbers", file=f"{name}-{file}")
     with tables.download_row("each-number", tr("The download has every number for every tokenizer.")):
-        listing.csv_button(lambda: probing.in_words(costs).reset_index(names="number"), f"each-of-the-{file}")
+        tables.csv_button(lambda: probing.in_words(costs).reset_index(names="number"), f"each-of-the-{file}")
 
 
 def _summary(
@@ -177,7 +175,7 @@ def _choose_one(table: pd.DataFrame, default: str) -> str:
     """Open on the page's tokenizer, if one was chosen."""
     chosen = table.name[table.tokenizer == choices.linked("t").tokenizer].tolist() if links.has("t") else []
     titles = dict(zip(table.name, table.title, strict=True))
-    return links.select(tr("For"), "detail", titles, chosen[0] if chosen else default, width=280)
+    return widgets.select(tr("For"), "detail", titles, chosen[0] if chosen else default, width=280)
 
 
 def _answer(table: pd.DataFrame, subject: str, count: int) -> None:

@@ -5,16 +5,15 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from core.store.snapshot import Snapshot
-from core.text import markup
 from core.text.messages import say, sentences
 from core.vocab import families
 from core.vocab.stats import shared_count
 
 from ..parts import cache, figures, pickers, shortlist
 from ..parts.pickers import Pick
-from ..shell import page
+from ..shell import notices, page
 from ..shell.language import local, tr, tr_count
-from ..url import links
+from ..url import widgets
 from . import choices, listing, overview_charts
 from .vocabularies import Vocabularies
 
@@ -40,12 +39,12 @@ def show(snapshot: Snapshot) -> None:
             alike=["ordinary_tokens"],
             keep=(a.tokenizer, b.tokenizer),
         )
-        with choices.row():
+        with page.row():
             measures = {"jaccard": tr("Both together"), "smaller": tr("The smaller")}
             said = tr(
                 "Both together is the Jaccard index. The smaller gives 100% where one extends the other."
             )
-            measure = links.segmented(tr("Overlap as a share of"), "measure", measures, help=said)
+            measure = widgets.segmented(tr("Overlap as a share of"), "measure", measures, help=said)
             listed.switch()
         labels = overview_charts.row_labels(vocabularies, listed.rows, (a, b))
         if drawn := _matrix(snapshot, added, dict(zip(listed.rows.tokenizer, labels, strict=True)), measure):
@@ -126,10 +125,10 @@ def _pair(vocabularies: Vocabularies, a: Pick, b: Pick) -> None:
     options = {
         side: tr("{name} ({count:,})", name=label, count=len(ids)) for side, (label, _, ids) in sides.items()
     }
-    side = links.select(tr("Ordinary tokens"), "side", options)
+    side = widgets.select(tr("Ordinary tokens"), "side", options)
     label, owner, ids = sides[side]
     notes = dict.fromkeys(vocabularies.note(pick.tokenizer) for pick in (a, b))
-    st.caption(markup.markdown(local(sentences(tr("Ids are those of {name}.", name=owner.title), *notes))))
+    notices.caption(sentences(tr("Ids are those of {name}.", name=owner.title), *notes))
     title = tr("{subject}: {a} (A) and {b} (B)", subject=label, a=a.title, b=b.title)
     file = f"{'shared-with' if side == 'both' else 'not-in'}-{(a if side == 'b' else b).name}"
     listing.of_ids(vocabularies, owner.tokenizer, ids, "pair", title, ["id", "token"], file=file, height=440)

@@ -12,7 +12,6 @@ from core.text import spelling
 from core.text.columns import Column
 from core.text.messages import Language, say, sentences, translate
 from core.text.scripts import script_name
-from core.text.tables import to_csv
 from core.vocab import records, search
 from core.vocab.audit import with_instead
 from core.vocab.table import rows_by_id
@@ -148,11 +147,6 @@ def show(
         on_row=open_row,
         height=height,
     )
-
-
-def csv_button(frame: Callable[[], pd.DataFrame], name: str) -> None:
-    file = tables.file_name(name, ".csv")
-    tables.download_button("CSV", lambda: to_csv(frame()).encode("utf-8-sig"), file, "text/csv")
 
 
 def _cells(

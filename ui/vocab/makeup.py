@@ -48,7 +48,7 @@ def _charts(table: Path, name: str) -> dict[str, go.Figure]:
 
 def show(snapshot: Snapshot) -> None:
     vocabularies, top = Vocabularies(snapshot), st.container()
-    with choices.row():
+    with page.row():
         pick = choices.pick_one(vocabularies)
         whole = {"in": pick.name, "t": pick.name, "q": ""}
         links.page_link("Vocab_Explorer", tr("List or download its tokens"), view="search", **whole)

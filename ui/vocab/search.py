@@ -19,8 +19,8 @@ from core.vocab import probing, search
 from ..parts import cache, pickers, table_pages, tables
 from ..parts.pickers import Pick
 from ..shell import page
-from ..shell.language import local, tr, tr_count
-from ..url import links
+from ..shell.language import tr, tr_count
+from ..url import links, widgets
 from . import chips, choices, listing
 from .vocabularies import STARTERS, Vocabularies
 
@@ -43,7 +43,7 @@ _find = cache.kept(search.find)  # A table's name is its fingerprint.
 def show(snapshot: Snapshot) -> None:
     vocabularies, top = Vocabularies(snapshot), st.container()
     wanted = _controls()
-    with choices.row():
+    with page.row():
         picks = widen(vocabularies, pickers.models(tr("In"), choices.usual(vocabularies), "in"))
     vocabularies.offer_missing()
     with top:
@@ -95,13 +95,11 @@ def widen(vocabularies: Vocabularies, few: list[Pick]) -> list[Pick]:
 
 
 def _controls() -> search.Search:
-    with choices.row():
+    with page.row():
         first = st.container(width="stretch")
-        mode = links.select(
-            tr("Match"), "mode", {id_: local(name) for id_, name in _MODES.items()}, width=175
-        )
+        mode = widgets.select(tr("Match"), "mode", _MODES, width=175)
         with first:
-            query = links.text(
+            query = widgets.text(
                 tr("Search (spaces count)"),
                 "q",
                 "" if any(map(links.has, ("in", "mode", *_FILTERS))) else " strawberry",
@@ -113,16 +111,16 @@ def _controls() -> search.Search:
         if query and not links.has("q"):  # Or the first filter to be set would clear it.
             links.typed(q=query, page=links.read("page", str, None))
         with links.popover(_filters_label(), "filters", ":material/tune:"):
-            labels = {script: local(script_label(script)) for script in (*SCRIPTS, OTHER)}
-            scripts = links.multiselect(
+            labels = {script: script_label(script) for script in (*SCRIPTS, OTHER)}
+            scripts = widgets.multiselect(
                 tr("Has a character of"), "script", labels, placeholder=tr("Any script")
             )
-            labels = {kind: local(listing.KINDS[kind]) for kind in search.KINDS}
-            kinds = links.multiselect(tr("Kind"), "kind", labels, placeholder=tr("Any kind"))
-            low, high = links.span(
+            labels = {kind: listing.KINDS[kind] for kind in search.KINDS}
+            kinds = widgets.multiselect(tr("Kind"), "kind", labels, placeholder=tr("Any kind"))
+            low, high = widgets.span(
                 tr("Length in code points ({most} is {most} or more)", most=LONGEST), "length", 0, LONGEST
             )
-        ignore_case = links.toggle(tr("Ignore case"), "nocase")
+        ignore_case = widgets.toggle(tr("Ignore case"), "nocase")
     bounds = (low or None, high if high < LONGEST else None)
     return search.Search(
         query, mode, ignore_case, tuple(scripts), tuple(kinds), *bounds, "length" if query else "id"
@@ -232,7 +230,7 @@ def _holders(vocabularies: Vocabularies, result: search.Found, literal: str, ign
 def _cuts(vocabularies: Vocabularies, others: list[str], literal: str) -> list[str]:
     """The tables can't say how a text is cut, so this loads tokenizers: a few, or on request all."""
     few, said = others[: len(STARTERS) + 2], tr("Each is loaded in turn, which can take a minute.")
-    everyone = others != few and links.toggle(tr("Show all {count}", count=len(others)), "cut", help=said)
+    everyone = others != few and widgets.toggle(tr("Show all {count}", count=len(others)), "cut", help=said)
     cuts = vocabularies.ask_each(
         others if everyone else few, ("cut", literal), lambda t: probing.cut(t, literal)
     )
@@ -248,7 +246,7 @@ def _cuts(vocabularies: Vocabularies, others: list[str], literal: str) -> list[s
         for id_, cut in cuts.items()
     ]
     with tables.download_row("cuts", tr("With no dummy leading space.")):
-        listing.csv_button(
+        tables.csv_button(
             lambda: pd.DataFrame(rows, columns=["model", "tokenizer", "count", "ids", "pieces"]), "cuts"
         )
     return list(cuts)

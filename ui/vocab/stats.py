@@ -18,7 +18,7 @@ from ..parts import cache, figures, pickers, shortlist, tables
 from ..parts.names import term_name
 from ..shell import page
 from ..shell.language import local, tr
-from ..url import links
+from ..url import links, widgets
 from . import choices, overview_charts
 from .vocabularies import Vocabularies
 
@@ -44,9 +44,11 @@ _TABLE = "vocabulary-statistics"
 
 def show(snapshot: Snapshot) -> None:
     vocabularies, top = Vocabularies(snapshot), st.container()
-    with choices.row():
+    with page.row():
         label = tr("Name, model or maker")
-        wanted = links.text(label, "name", placeholder="gpt-5, llama, OpenAI…", width=170, live=True).strip()
+        wanted = widgets.text(
+            label, "name", placeholder="gpt-5, llama, OpenAI…", width=170, live=True
+        ).strip()
         options = _options()
         chart = pickers.choose(tr("Chart"), "chart", options | {"scripts": tr("Share by script")}, width=200)
         extra = pickers.choose_many(tr("Columns"), "col", options, _DEFAULT_COLUMNS)

@@ -7,10 +7,10 @@ import streamlit as st
 
 from core.catalog import corpus_files
 from core.readers import paragraphs
-from core.text import markup
 from core.text.messages import say
 
 from ..parts import pickers, text_box
+from ..shell import notices
 from ..shell.language import tr
 
 _BUILT_IN, _PASTED = "python-reference", "pasted"
@@ -38,7 +38,7 @@ def choose() -> AuditedText | None:
     if not corpus_files.is_here(choice):
         slot = st.empty()
         with slot.container():
-            st.info(markup.markdown(tr("{name} is not on this machine yet.", name=labels[choice])))
+            notices.info(tr("{name} is not on this machine yet.", name=labels[choice]))
             if not st.button(tr("Fetch it"), icon=":material/download:"):
                 return None
         slot.empty()

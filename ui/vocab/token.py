@@ -25,7 +25,7 @@ from core.vocab.table import SCHEMA, rows_by_id
 from ..parts import cache, pickers, tables
 from ..parts.names import term_name
 from ..parts.pickers import Pick
-from ..shell import page
+from ..shell import notices, page
 from ..shell.language import local, tr
 from ..url import link_values, links
 from . import chips, choices, listing
@@ -57,7 +57,7 @@ _variants_of, _containing = cache.kept(relatives.variants), cache.kept(relatives
 
 
 def show(snapshot: Snapshot) -> None:
-    vocabularies, controls = Vocabularies(snapshot), choices.row()
+    vocabularies, controls = Vocabularies(snapshot), page.row()
     with controls:
         pick = choices.pick_one(vocabularies)
     table = vocabularies.table(pick.tokenizer)
@@ -155,8 +155,7 @@ def _card(token: TokenRow, note: str) -> None:
     big = f'<bdi class="{"long" if len(label) > 30 else ""}">{markup.html(label)}</bdi>'
     chips.draw(f'{big}<dl class="vx-facts">{items}</dl>', "vx-token")
     starts = say("It starts a word, so it compares with other formats' tokens that begin with a space.")
-    if remarks := sentences(_KINDS.get(kind), starts if token["key"] != token["data"] else "", note):
-        st.caption(markup.markdown(local(remarks)))
+    notices.caption(sentences(_KINDS.get(kind), starts if token["key"] != token["data"] else "", note))
 
 
 def _warn_of_garbling(vocabularies: Vocabularies, pick: Pick, token: TokenRow) -> None:
@@ -167,7 +166,7 @@ def _warn_of_garbling(vocabularies: Vocabularies, pick: Pick, token: TokenRow) -
     )
     if gains_replacements(token["text"], decoded):
         said = tr("Its own decoder garbles this, and gives “{text}”.", text=decoded)
-        st.warning(markup.markdown(said), icon=":material/warning:")
+        notices.warning(said)
 
 
 def _origin(vocabularies: Vocabularies, pick: Pick, table: Path, token: TokenRow) -> None:
@@ -191,11 +190,8 @@ def _origin(vocabularies: Vocabularies, pick: Pick, table: Path, token: TokenRow
             tr("No merge of its own text makes it. It is a base symbol, matched whole, or unreachable.")
         )
     else:
-        st.markdown(
-            markup.markdown(
-                tr("This vocabulary ({kind}) has no merges.", kind=term_name(tokenizer.algorithm))
-            )
-        )
+        kind = term_name(tokenizer.algorithm)
+        st.markdown(notices.plain(say("This vocabulary ({kind}) has no merges.", kind=kind)))
 
 
 def _tree(name: str, tokenizer: Tokenizer, token_id: int, depth: int) -> str:

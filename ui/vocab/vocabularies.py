@@ -1,8 +1,7 @@
 """The vocabularies that this visitor can see, their names, and their per-token tables."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +10,7 @@ import streamlit as st
 
 from core.errors import TokenloupeError
 from core.formats import Tokenizer
-from core.progress import Progress, step
+from core.progress import step
 from core.store.snapshot import Snapshot
 from core.text import markup
 from core.text.messages import catalog_text, listed, prefixed
@@ -19,7 +18,7 @@ from core.vocab.table import ensure_table, is_whole, table_path
 
 from ..parts import cache, names
 from ..parts.pickers import Pick
-from ..shell import session
+from ..shell import notices, page, running, session
 from ..shell.language import local, tr
 from ..url import links
 
@@ -69,13 +68,12 @@ class Vocabularies:
         return self._notes[id_] and local(prefixed(self.names[id_], catalog_text(self._notes[id_])))
 
     def show_notes(self, ids: Iterable[str]) -> None:
-        if lines := [f"* {self.note(id_)}" for id_ in dict.fromkeys(ids) if self._notes[id_]]:
-            st.caption(markup.markdown("\n".join(lines)))
+        notices.caption(*(f"* {self.note(id_)}" for id_ in dict.fromkeys(ids) if self._notes[id_]))
 
     def offer_missing(self) -> None:
         if not self.missing:
             return
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with page.row("center"):
             absent = listed([self.names[id_] for id_ in self.missing], 6)
             st.caption(
                 markup.markdown(tr("Left out until they are fetched: {names}.", names=absent)),
@@ -102,7 +100,7 @@ class Vocabularies:
         if found := self.ready([id_]):
             return found[id_]
         label = tr("Reading the vocabulary of {name}. This is done once.", name=self.names[id_])
-        with _progress() as report:
+        with running.progress_bar() as report:
             report(label, 0, 1)
             return ensure_table(self._load(id_), step(report, label, 1, 4, 5))
 
@@ -127,7 +125,7 @@ class Vocabularies:
 
     def _each(self, ids: Sequence[str], work: Callable[[str], T]) -> dict[str, T]:
         results, failures = {}, {}
-        with _progress() as report:
+        with running.progress_bar() as report:
             for done, id_ in enumerate(ids):
                 said = tr(
                     "Reading {name}, {number} of {count}",
@@ -144,7 +142,7 @@ class Vocabularies:
             said = tr(
                 "Left out {names}. {cause}", names=listed(failures, 8), cause=next(iter(failures.values()))
             )
-            st.error(markup.markdown(said), icon=":material/error:")
+            notices.error(said)
         return results
 
     def _fingerprint(self, id_: str) -> str:
@@ -177,13 +175,3 @@ def _columns(snapshot: Snapshot) -> tuple[list[str], dict[str, str], dict[str, s
 @st.cache_data(max_entries=800, show_spinner=False)
 def _remembered(fingerprint: str, question: tuple[object, ...], _work: Callable[[], Any]) -> Any:
     return in_turn(_work)
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    """Give a bar that takes no room before its first report, nor afterwards."""
-    slot = st.empty()
-    try:
-        yield lambda label, done, total: slot.progress(done / total, markup.markdown(label))
-    finally:
-        slot.empty()

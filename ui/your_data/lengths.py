@@ -17,7 +17,7 @@ from ..parts import chart_parts, figures, tables
 from ..parts.ranking.wording import kind_names
 from ..shell import page
 from ..shell.language import tr
-from ..url import links
+from ..url import widgets
 
 MOST_LINES = 8
 MOST_POINTS = 400
@@ -49,7 +49,7 @@ def show(rows: Sequence[Row]) -> None:
     rows = [with_bos_eos(row, row["bos_eos"], in_totals=False) for row in rows]
     rows.sort(key=lambda row: (row["fidelity"] == "loses", row["tokens"]))
     top = st.container()
-    size = links.number(tr("Context window, tokens"), "window", 8192, 1, 10**9, step=1024, width=190)
+    size = widgets.number(tr("Context window, tokens"), "window", 8192, 1, 10**9, step=1024, width=190)
     table = pd.DataFrame([reported(row, window=size) for row in rows])
     kept = table[table.fidelity != "loses"]
     with top:

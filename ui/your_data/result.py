@@ -11,17 +11,16 @@ import streamlit as st
 from core import catalog
 from core.analysis import languages
 from core.analysis.mix import rank_mix, usual_baseline
-from core.errors import TokenloupeError
 from core.jobs.job import JobResult
 from core.measuring.results import Row
 from core.text import markup
 from core.text.messages import listed, say, say_count, sentences
 from core.text.tables import records
 
-from ..parts import names, notes, tables
+from ..parts import names, tables
 from ..parts.ranking import board, filters, report, wording
-from ..shell import page, session
-from ..shell.language import local, tr
+from ..shell import notices, page, session
+from ..shell.language import tr
 from ..shell.running import JobSlot
 from ..url import link_values, links
 from . import lengths, saved
@@ -41,14 +40,10 @@ def show(slot: JobSlot) -> None:
     if job.cancelled:
         st.info(tr("Cancelled. Nothing was saved."))
     elif job.error:
-        _error(slot.about, job.error)
+        notices.error(slot.about.named(job.error.message))
     elif job.result.saved_as is None or slot.about.name in saved.names(slot.about.kind):
         with st.container(border=True, key="result"):
             _outcome(slot.about, job.result, slot.clear)
-
-
-def _error(purpose: JobPurpose, error: TokenloupeError) -> None:
-    st.error(markup.markdown(local(notes.for_page(purpose.named(error.message)))), icon=":material/error:")
 
 
 def _opened(name: str, dismiss: Callable[[], None]) -> None:
@@ -74,7 +69,7 @@ def _opened(name: str, dismiss: Callable[[], None]) -> None:
             "No lengths were kept for {tokenizers}. Measure the same text again to add them.",
             tokenizers=listed(earlier, 8),
         )
-        st.caption(markup.markdown(caption))
+        notices.caption(caption)
 
 
 def _outcome(purpose: JobPurpose, result: JobResult, dismiss: Callable[[], None]) -> None:
@@ -84,7 +79,7 @@ def _outcome(purpose: JobPurpose, result: JobResult, dismiss: Callable[[], None]
         else tr("Not saved: {name}", name=purpose.name)
     )
     if result.failure:
-        _error(purpose, result.failure)
+        notices.error(purpose.named(result.failure.message))
     if purpose.kind == "corpus":
         rows, figures = (
             [row | {"corpus": purpose.name} for row in each] for each in (result.rows, result.product)
@@ -100,11 +95,11 @@ def _outcome(purpose: JobPurpose, result: JobResult, dismiss: Callable[[], None]
         with head:
             saved.link(purpose.kind, purpose.name)
     head.button(tr("Close"), on_click=dismiss)
-    notes.show(map(purpose.named, result.notes))
+    notices.caption(*map(purpose.named, result.notes))
 
 
 def _head(title: str) -> Any:
-    head = st.container(horizontal=True, vertical_alignment="center")
+    head = page.row("center")
     head.subheader(markup.markdown(title), anchor=False)
     return head
 

@@ -1,20 +1,19 @@
 """Starting the visitor's one measurement, which saves under a name."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
 
-from core.errors import TokenloupeError
 from core.jobs.add_tokenizer import AddTokenizerJob
 from core.jobs.languages import LanguagesJob
 from core.jobs.measure import MeasureJob
 from core.saved.conflicts import KINDS, check_name
-from core.text import markup
 from core.text.messages import listed, say
 
+from ..parts import managing
 from ..parts.texts import Chosen
-from ..shell import limits
 from ..shell.language import tr
 from . import saved
 
@@ -30,7 +29,7 @@ class JobPurpose(NamedTuple):
     tokenizers: tuple[str, ...] = ()
 
     def named(self, message: str) -> str:
-        return self.text.named([message])[0] if self.text else message
+        return self.text.named(message) if self.text else message
 
 
 def start(job: SavingJob, purpose: JobPurpose) -> None:
@@ -43,16 +42,25 @@ def start(job: SavingJob, purpose: JobPurpose) -> None:
 
 def start_or_ask(job: SavingJob, purpose: JobPurpose) -> None:
     """Where the name is in use, ask first."""
-    check_name(purpose.name, purpose.kind)
-    taken, limit = saved.names(purpose.kind), limits.current().saved_of_a_kind
-    if purpose.name in taken:
-        st.dialog(tr("This name is in use"))(_ask)(job, purpose)
-    elif limit is not None and len(taken) >= limit:
-        raise TokenloupeError(
-            say("This server keeps {limit} of each kind for a visitor. Delete one below first.", limit=limit)
-        )
-    else:
+    kind, name = purpose.kind, purpose.name
+    check_name(name, kind)
+    managing.check_room(name, taken := saved.names(kind))
+    if name not in taken:
         start(job, purpose)
+        return
+    question = say(
+        "You already have a {kind} called “{name}”. If this is the same one, the new figures are added to "
+        "it. If anything differs, all of it is replaced.",
+        kind=KINDS[kind],
+        name=name,
+    )
+    lost = listed((each for each in saved.measured_with(kind, name) if each not in purpose.tokenizers), 12)
+    loss = lost and say("Replacing it deletes the figures of {tokenizers}.", tokenizers=lost)
+    answers, save = (
+        (tr("Add or replace"), tr("Keep the old one")),
+        partial(start, replace(job, replace=True), purpose),
+    )
+    managing.confirm(tr("This name is in use"), question, *answers, save, loss=loss)
 
 
 def scroll_up() -> None:
@@ -60,23 +68,3 @@ def scroll_up() -> None:
     if st.session_state.pop(saved.SCROLL, False):
         script = "document.querySelector('h1').scrollIntoView({block: 'center', behavior: 'smooth'})"
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
-
-
-def _ask(job: SavingJob, purpose: JobPurpose) -> None:
-    question = tr(
-        "You already have a {kind} called “{name}”. If this is the same one, the new figures are added to "
-        "it. If anything differs, all of it is replaced.",
-        kind=KINDS[purpose.kind],
-        name=purpose.name,
-    )
-    st.markdown(markup.markdown(question))
-    if lost := [
-        name for name in saved.measured_with(purpose.kind, purpose.name) if name not in purpose.tokenizers
-    ]:
-        warning = tr("Replacing it deletes the figures of {tokenizers}.", tokenizers=listed(lost, 12))
-        st.warning(markup.markdown(warning), icon=":material/delete:")
-    with st.container(horizontal=True):
-        if st.button(tr("Add or replace"), type="primary"):
-            start(replace(job, replace=True), purpose)
-        if st.button(tr("Keep the old one")):
-            st.rerun()

@@ -10,11 +10,11 @@ from core.jobs.measure import MeasureJob
 from core.readers import ReadOptions
 from core.text.messages import option_of, say
 
-from ..parts import notes, pickers, texts
+from ..parts import pickers, texts
 from ..parts.texts import Chosen
-from ..shell import limits, session
+from ..shell import limits, notices, page, session
 from ..shell.language import local, tr
-from ..url import links
+from ..url import widgets
 from . import saved, starting
 
 HOLDS = {"text": say("Plain text"), "parallel": say("Parallel languages")}
@@ -42,13 +42,8 @@ def show() -> None:
     origins = {
         key: local(label) for key, label in ORIGINS.items() if key != "folder" or not session.is_shared()
     }
-    holds = links.segmented(
-        tr("What it is"),
-        "as",
-        {key: local(label) for key, label in HOLDS.items()},
-        label_visibility="collapsed",
-    )
-    origin = links.segmented(
+    holds = widgets.segmented(tr("What it is"), "as", HOLDS, label_visibility="collapsed")
+    origin = widgets.segmented(
         tr("Where the text is"), "from", origins, label_visibility="collapsed", wrap=True
     )
     if origin == "upload":
@@ -65,7 +60,7 @@ def show() -> None:
     if options is None:
         return
     names = _models()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with page.row():
         name = st.text_input(tr("Name of the corpus"), chosen.title).strip()
         pressed = st.button(
             tr("Measure and save"), type="primary", disabled=saved.job_slot().busy or not names
@@ -84,19 +79,15 @@ def _parallel(chosen: Chosen) -> tuple[ReadOptions, str] | None:
     options, preview = texts.controls(chosen, ReadOptions(), without=["unit"])
     if preview is None:
         return None
-    with notes.page_advice():
-        try:
-            languages = chosen.glimpse(preview_languages, options)
-        except TokenloupeError as error:
-            if option_of(error.message) != "column":
-                raise
-            st.info(
-                tr("Upload a file for each language, or choose a column for each."),
-                icon=":material/translate:",
-            )
-            return None
+    try:
+        languages = chosen.glimpse(preview_languages, options)
+    except TokenloupeError as error:
+        if option_of(error.message) != "column":
+            raise
+        notices.info(say("Upload a file for each language, or choose a column for each."), "translate")
+        return None
     texts.show_documents(languages.first_lines)
-    notes.show(chosen.named(languages.notes))
+    notices.caption(*map(chosen.named, languages.notes))
     names = list(languages.first_lines)
     reference = st.selectbox(
         tr("Compared with"),
@@ -112,7 +103,7 @@ def _models() -> dict[str, str]:
     limit, own = limits.current().tokenizers_measured, saved.names("tokenizer")
     here = [name for name in session.snapshot().tokenizers.tokenizer if session.is_here(name)]
     slot = st.container()
-    if limit is None and links.toggle(tr("All {count} tokenizers on this machine", count=len(here)), "all"):
+    if limit is None and widgets.toggle(tr("All {count} tokenizers on this machine", count=len(here)), "all"):
         return {name: name for name in here}
     with slot:
         default = [*own, *(name for name in SHORTLIST if name in here)]

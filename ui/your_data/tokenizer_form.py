@@ -20,11 +20,11 @@ from core.resolve.origins import from_hub
 from core.text import markup
 from core.text.messages import say
 
-from ..parts import notes, uploads
+from ..parts import cache, uploads
 from ..parts.names import term_name
-from ..shell import limits, running, session
+from ..shell import limits, notices, page, running, session
 from ..shell.language import local, tr
-from ..url import links
+from ..url import widgets
 from . import saved, starting
 
 ORIGINS = {"upload": say("Upload files"), "hub": say("From the Hugging Face Hub")}
@@ -39,8 +39,8 @@ T = TypeVar("T")
 
 def show() -> None:
     st.subheader(tr("Your tokenizer"), anchor=False)
-    origins = {key: local(label) for key, label in ORIGINS.items() if key != "hub" or not session.is_shared()}
-    origin = links.segmented(
+    origins = {key: label for key, label in ORIGINS.items() if key != "hub" or not session.is_shared()}
+    origin = widgets.segmented(
         tr("Where the tokenizer is"), "tokenizer_from", origins, label_visibility="collapsed"
     )
     files = _uploaded() if origin == "upload" else _from_hub()
@@ -48,22 +48,21 @@ def show() -> None:
         st.caption(tr("It appears on every page beside the shipped ones. No code of its own is ever run."))
         return
     files = _with_missing_settings(files)
-    with notes.page_advice():
-        preview = _once("loaded", files.blueprint.fingerprint, lambda: running.call(preview_tokenizer, files))
+    preview = _once("loaded", files.blueprint.fingerprint, preview_tokenizer, files)
     loaded = tr(
         "{file}: {algorithm} with {count:,} ids.",
         file=files.blueprint.file_name,
         algorithm=term_name(preview.algorithm),
         count=preview.vocab_size,
     )
-    st.success(markup.markdown(loaded), icon=":material/check:")
-    notes.show(preview.notes)
+    notices.success(loaded, "check")
+    notices.caption(*preview.notes)
     members = {group: [name for name in catalog.corpora() if _group(name) == group] for group in GROUPS}
     labels = {group: f"{local(label)} ({len(members[group])})" for group, label in GROUPS.items()}
-    groups = links.multiselect(
+    groups = widgets.multiselect(
         tr("Measure it on"), "on", labels, list(GROUPS), help=tr("Corpora download on first use.")
     )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with page.row():
         name = st.text_input(tr("Name of the tokenizer"), files.name).strip()
         pressed = st.button(tr("Save and measure"), type="primary", disabled=saved.job_slot().busy)
     if pressed:
@@ -73,16 +72,17 @@ def show() -> None:
         )
 
 
-def _once(step: str, identity: Hashable, work: Callable[[], T]) -> T:
-    """Keep a step's result, or its error, until its input changes. A file that crashes does so only once."""
-    key = f"your_data.tokenizer {step}"
-    if st.session_state.get(key, [None])[0] != identity:
-        with st.spinner(tr("Loading the tokenizer")):
-            try:
-                st.session_state[key] = identity, work()
-            except TokenloupeError as error:
-                st.session_state[key] = identity, error
-    if isinstance(result := st.session_state[key][1], TokenloupeError):
+def _once(step: str, identity: Hashable, work: Callable[..., T], *arguments: object) -> T:
+    """Do a step in a worker, and keep its result or its error. A file that crashes does so only once."""
+
+    def attempt() -> T | TokenloupeError:
+        try:
+            return running.call(work, *arguments)
+        except TokenloupeError as error:
+            return error
+
+    result = cache.latest(f"your_data.tokenizer {step}", identity, attempt, tr("Loading the tokenizer"))
+    if isinstance(result, TokenloupeError):
         raise result
     return result
 
@@ -105,14 +105,9 @@ def _uploaded() -> TokenizerFiles | None:
     if not files:
         return None
     read = partial(blueprints.from_files, shared=session.is_shared())
-    blueprint = _once(
-        "read",
-        tuple(file.file_id for file in files),
-        lambda: running.call(read, dict(uploads.contents(files)), Settings()),
-    )
-    if (
-        blueprint.format == "transformers" and session.is_shared()
-    ):  # Its config could name the server's files.
+    identity = tuple(file.file_id for file in files)
+    blueprint = _once("read", identity, read, dict(uploads.contents(files)), Settings())
+    if blueprint.format == "transformers" and session.is_shared():  # Its config could name our files.
         raise TokenloupeError(
             say("A shared visit can't load tokenizers through transformers. Upload a tokenizer.json.")
         )
@@ -138,7 +133,7 @@ def _from_hub() -> TokenizerFiles | None:
                 tokenizer=model.tokenizer,
             )
         )
-    return _once("read", repo, lambda: running.call(from_hub, repo, Settings()))
+    return _once("read", repo, from_hub, repo, Settings())
 
 
 def _hub_id(typed: str) -> str:

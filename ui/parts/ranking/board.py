@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from streamlit.delta_generator import DeltaGenerator
 
 from core.analysis import tokenizers
 from core.analysis.mix import Mix
@@ -15,6 +16,7 @@ from core.store.snapshot import Snapshot
 from core.text.columns import COLUMNS, Column
 from core.text.messages import say
 
+from ...shell import page
 from ...shell.language import tr
 from ...url import links
 from .. import cache, figures, names, shortlist, tables
@@ -61,7 +63,11 @@ class Board:
         return {**first, **self.figures, **last, **dict.fromkeys(["vocab_size", "maker", "models", "note"])}
 
 
-def show(board: Board) -> None:
+def show(board: Board, top: DeltaGenerator | None = None) -> None:
+    """Draw the answer in `top`, above the view's settings, and the chart and the table here."""
+    if top:
+        with top:
+            page.answer(*board.answer)
     columns = board.columns
     listed, chart = _drawn(board, shortlist.wants_all(), tables.order(board.name, columns))
     file = " ".join([board.name, *board.subject, *board.filters.file_words])

@@ -13,7 +13,7 @@ from core.text.messages import listed, say, sentences
 
 from ...shell.language import tr
 from ...shell.page import NothingToShow
-from ...url import links
+from ...url import links, widgets
 from .. import cache, names, pickers
 from ..pickers import Pick
 
@@ -114,17 +114,17 @@ def choose(snapshot: Snapshot, *, with_bos_eos: bool = True, baseline: Pick | No
     active = sum(links.read(key, str, "") not in ("", "0", f"0..{top}") for key in keys)
     label = tr("Filters ({count})", count=active) if active else tr("Filters")
     with links.popover(label, "filters", ":material/tune:"):
-        makers = links.multiselect(
+        makers = widgets.multiselect(
             tr("Maker"), "maker", known_makers, placeholder=tr("Any"), select_all=False
         )
-        sizes = links.span(tr("Vocabulary size"), "vocab", 0, top, step=1000, format="localized")
-        hide_rewrites = links.toggle(
+        sizes = widgets.span(tr("Vocabulary size"), "vocab", 0, top, step=1000, format="localized")
+        hide_rewrites = widgets.toggle(
             tr("Hide tokenizers that rewrite text"),
             "exact",
             help=tr("Those that change case, spacing or Unicode form, or garble characters."),
         )
         unconfirmed = [id_ for id_, entry in catalog.tokenizers().items() if entry.bos_eos_unconfirmed]
-        bos_eos = with_bos_eos and links.toggle(
+        bos_eos = with_bos_eos and widgets.toggle(
             tr("Count BOS and EOS"),
             "bos",
             help=tr(
