@@ -1,5 +1,6 @@
 """Where a log's batches are counted: in this process, in one for each core, or on a cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,8 +8,9 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
+from functools import partial
 
 import psutil
 
@@ -33,10 +35,11 @@ def on_this_machine(batches: Iterator[Records], size: int, models: Sequence[Bill
     """Count here until the log shows itself long. A page's worker, a daemon, leaves the cores to pages."""
     may_spread = PROCESSES > 1 and not multiprocessing.current_process().daemon
     for records in batches:
-        yield records, tally_batch(records, models)
         seen = records.first + len(records.batch.documents)
         if may_spread and records.done and seen * (size / records.done - 1) >= LONG_LOG:
-            yield from _in_processes(batches, models)
+            yield from _in_processes(records, batches, models)
+        else:
+            yield records, tally_batch(records, models)
 
 
 def on_cluster(
@@ -58,22 +61,23 @@ def on_cluster(
         yield sent.popleft(), counted
 
 
-def _in_processes(batches: Iterator[Records], models: Sequence[BilledModel]) -> Tallies:
+def _in_processes(first: Records, batches: Iterator[Records], models: Sequence[BilledModel]) -> Tallies:
+    """The first batch is counted here, while the processes start."""
     from loky import ProcessPoolExecutor
 
     warnings.filterwarnings("ignore", "A worker stopped while")  # loky replaces one that has grown.
     pool = ProcessPoolExecutor(PROCESSES, initializer=_start, initargs=(_pack(models), os.getpid()))
-    ahead: deque[tuple[Records, Future[BatchTally]]] = deque()
+    ahead = deque[tuple[Records, Callable[[], BatchTally]]]([(first, partial(tally_batch, first, models))])
     try:
         for records in batches:
             is_huge = records.largest > HUGE_RECORD
             while len(ahead) > (0 if is_huge else 2 * PROCESSES):
-                yield ahead[0][0], ahead.popleft()[1].result()
+                yield ahead[0][0], ahead.popleft()[1]()
             if is_huge:
                 yield records, tally_batch(records, models)
             else:
-                ahead.append((records, pool.submit(_tally, records.compact())))
-        yield from ((records, future.result()) for records, future in ahead)
+                ahead.append((records, pool.submit(_tally, records.compact()).result))
+        yield from ((records, result()) for records, result in ahead)
     except BrokenExecutor as error:
         raise TokenloupeError(
             say("A process that counted the log was ended, perhaps for lack of memory. Give fewer models.")
@@ -95,6 +99,7 @@ def _start(packed: PackedModels, program: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the program too, which ends its pool.
     threading.Thread(target=end_with_program, daemon=True).start()
+    gc.set_threshold(50_000)  # Or the collector keeps walking a batch's requests, which hold no cycles.
     _given.append(packed)
 
 

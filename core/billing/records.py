@@ -13,9 +13,11 @@ from ..errors import TokenloupeError
 from ..measuring.sources import Source, batches
 from ..measuring.text import Text
 from ..readers import Batch, UnreadText
-from ..text.messages import say
+from ..readers.json_records import decode_line
+from ..readers.model import BadRecord
+from ..text.messages import prefixed, say
 
-REQUESTS_AT_ONCE = 250  # Their prompts are in memory together, and the work can't be cancelled among them.
+REQUESTS_AT_ONCE = 500  # Their prompts are in memory together, and the work can't be cancelled among them.
 # About two million tokens, which is past any window. The libraries take 100 times a text's size in memory.
 MAX_TEXT_BYTES = 8 << 20
 # Of letters, of spaces or of punctuation. The libraries take such a run as one word, slowly or not at all.
@@ -70,19 +72,23 @@ def record_batches(source: Source) -> Iterator[Records]:
         first, done = first + count, done + whole.consumed
 
 
-def read(record: str) -> ChatRequest | Refusal:
-    try:
-        request = chat.read_request(record)
-    except TokenloupeError as error:
-        return Refusal(error.message)
-    return (len(record) > MAX_RUN and _past_limit(request)) or request
+def read(records: Records) -> Iterator[LoggedRequest | Refusal]:
+    """Give each record's request, or why it is none. A line that is not JSON stops the bill."""
+    for at, text in enumerate(records.batch.documents.to_pylist()):
+        file, line = records.place(at)
+        try:
+            request = chat.read_request(decode_line(line, text))
+        except BadRecord as bad:
+            raise TokenloupeError(prefixed(place_name(file, line), bad.message)) from None
+        except TokenloupeError as error:
+            yield Refusal(error.message)
+        else:
+            refusal = len(text) > MAX_RUN and _past_limit(request)
+            yield refusal or LoggedRequest(request, records.first + at, file, line, len(text))
 
 
 def logged_requests(records: Records) -> Iterator[LoggedRequest]:
-    """Give the records that are requests."""
-    for at, record in enumerate(records.batch.documents.to_pylist()):
-        if isinstance(request := read(record), ChatRequest):
-            yield LoggedRequest(request, records.first + at, *records.place(at), len(record))
+    return (logged for logged in read(records) if isinstance(logged, LoggedRequest))
 
 
 def _past_limit(request: ChatRequest) -> Refusal | None:

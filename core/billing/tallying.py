@@ -120,15 +120,16 @@ def new_tally(model: BilledModel) -> ModelTally:
 
 def tally_batch(records: Records, models: Sequence[BilledModel]) -> BatchTally:
     result, requests, reasons = BatchTally(Uncounted(), [], [], []), [], {}
-    for at, record in enumerate(texts := records.batch.documents.to_pylist()):
-        if isinstance(request := read(record), Refusal):
-            result.unreadable.add(request.reason, [place_name(*records.place(at))])
-            reasons[at] = (None, None, request.reason)
+    for at, logged in enumerate(read(records)):
+        if isinstance(logged, Refusal):
+            result.unreadable.add(logged.reason, [place_name(*records.place(at))])
+            reasons[at] = (None, None, logged.reason)
         else:
-            requests.append(LoggedRequest(request, records.first + at, *records.place(at), len(record)))
+            requests.append(logged)
+    size = len(records.batch.documents)
     for model in models:
         tally, series = new_tally(model), Series()
-        tally.counts.records = len(texts)
+        tally.counts.records = size
         for at in reasons:
             tally.lacks(Gap("record"), place_name(*records.place(at)))
         _add_usage(tally, model, requests)
@@ -140,7 +141,7 @@ def tally_batch(records: Records, models: Sequence[BilledModel]) -> BatchTally:
         }
         result.models.append(tally)
         result.series.append(series)
-        result.each.append([each.get(at, (None, None, None)) for at in range(len(texts))])
+        result.each.append([each.get(at, (None, None, None)) for at in range(size)])
     return result
 
 

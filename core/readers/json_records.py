@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from numbers import Number
 from typing import Any
 
@@ -52,8 +53,17 @@ def documents(part: Part, meter: Meter) -> Iterator[Numbered]:
     if not selection.paths and not selection.records:  # The plan found no field in any record.
         return ((line, "") for line, _ in _records(part, meter))
     if part.format == "jsonl" and not selection.paths:
-        return ((line, text) for line, text, _ in _lines(part, meter))
+        return _lines(part, meter)  # As they are. Whoever counts them calls `decode_line`.
     return records.documents(selection, _records(part, meter), meter)
+
+
+def decode_line(line: int, text: str, decoder: json.JSONDecoder = _FOR_RECORDS) -> Any:
+    try:
+        return decoder.decode(text) if text and not text.isspace() else None
+    except ValueError as error:  # Besides bad syntax, a number of thousands of digits.
+        raise BadRecord(line, invalid(getattr(error, "msg", str(error)))) from None
+    except RecursionError:
+        raise BadRecord(line, TOO_DEEP) from None
 
 
 def notebook_cells(part: Part, meter: Meter) -> Iterator[Numbered]:
@@ -76,21 +86,15 @@ def _opens_with_message(part: Part) -> bool:
 
 def _records(part: Part, meter: Meter) -> Iterator[Numbered]:
     if part.format == "jsonl":
-        return ((line, v if type(v) is dict else as_record(v)) for line, _, v in _lines(part, meter))
+        decoder = _decoder(part)
+        return ((line, as_record(decode_line(line, text, decoder))) for line, text in _lines(part, meter))
     return ((line, as_record(value)) for line, value in _streamed(part, meter))
 
 
-def _lines(part: Part, meter: Meter) -> Iterator[tuple[int, str, Any]]:
-    decode = _decoder(part).decode
-    for first, block in line_blocks(part, meter):
-        for line, text in enumerate(split_lines(block), first):
-            try:
-                value = decode(text) if text and not text.isspace() else None
-            except ValueError as error:  # Besides bad syntax, a number of thousands of digits.
-                raise BadRecord(line, invalid(getattr(error, "msg", str(error)))) from None
-            except RecursionError:
-                raise BadRecord(line, TOO_DEEP) from None
-            yield line, text, value
+def _lines(part: Part, meter: Meter) -> Iterator[Numbered]:
+    return chain.from_iterable(
+        enumerate(split_lines(block), first) for first, block in line_blocks(part, meter)
+    )
 
 
 def _streamed(part: Part, meter: Meter) -> Iterator[Numbered]:

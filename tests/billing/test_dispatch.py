@@ -76,9 +76,9 @@ def test_cancelling_ends_the_processes(spread, tmp_path):
 
 
 def test_a_late_line_that_is_not_json_stops_the_bill(spread, tmp_path, monkeypatch):
-    log = agents.write(tmp_path / "log.jsonl", agents.agent_log(40, 10, system_words=3000))
+    log = agents.write(tmp_path / "log.jsonl", agents.agent_log(40, 10, system_words=10))
     log.write_text(log.read_text() + '{"messages": [')
     monkeypatch.setattr(records, "REQUESTS_AT_ONCE", 100)
-    with pytest.raises(TokenloupeError, match="line 401"):
+    with pytest.raises(TokenloupeError, match="line 401: this is not valid JSON"):
         measure(log, write_models(tmp_path)[0], chat=True)
     assert not spread()
