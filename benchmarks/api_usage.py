@@ -12,14 +12,17 @@ import argparse
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
+from mistral_common.tokens.tokenizers.base import SpecialTokens
 from xopen import xopen
 
-from core import TokenloupeError, catalog, chat, load
+from core import TokenloupeError, catalog, chat, formats, load
 from core.catalog.chat_formats import chat_formats
 from core.chat import hosted
+from core.formats import Tokenizer
 
 PUBLISHED = {"openai": ("message", "name", "result"), "gemini": ()}  # These are not fitted.
 CORRECTION = "schema_with_tools"  # The only constant that may be negative.
@@ -36,22 +39,36 @@ class UsageSample(NamedTuple):
     line: int
 
 
+def tekken_v13() -> Tokenizer:
+    """Stand in for the files of Mistral's latest models: their vocabulary, in mistral-common's format 13.
+
+    The special tokens' ids may not be theirs, which changes no count.
+    """
+    nemo = load("mistral-tekken").blueprint
+    file = json.loads(nemo.data)
+    file["config"]["version"] = "v13"
+    file["special_tokens"] = [
+        {"rank": rank, "token_str": token.value, "is_control": True}
+        for rank, token in enumerate(SpecialTokens)
+    ]
+    return formats.build(replace(nemo, data=json.dumps(file).encode()))
+
+
 def observe(path: str, skipped: Counter[str]) -> Iterator[UsageSample]:
     groups = defaultdict(list)
     with xopen(path) as lines:
         for line, record in enumerate(map(json.loads, lines), 1):
             request, model = chat.read_request(record), catalog.find_model(record["model"])
-            # Mistral's latest formats come only with their own files. Nemo's shares their vocabulary.
             family = model and (model.chat or ("mistral" if model.tokenizer == "mistral-tekken" else ""))
             if not (model and family):
                 skipped["no published tokenizer or known format"] += 1
             elif request.notes and not record.get("scored"):
                 skipped["incomplete"] += 1
             else:
-                groups[model.tokenizer, family].append((line, record, request))
+                groups[model.tokenizer if model.chat else "", family].append((line, record, request))
     for (name, family), group in sorted(groups.items()):
         try:
-            tokenizer, format_ = load(name), chat.catalog_format(family)
+            tokenizer, format_ = load(name) if name else tekken_v13(), chat.catalog_format(family)
         except TokenloupeError:
             skipped["files not to be had"] += len(group)
             continue
@@ -64,7 +81,7 @@ def observe(path: str, skipped: Counter[str]) -> Iterator[UsageSample]:
             elif format_.encoder == "openai" and not record.get("scored"):
                 skipped["OpenAI's models, not marked as scored"] += 1
             elif request.usage and request.usage.input:
-                api, uses, counted = record["host"], Counter[str](), prompt.tokens
+                api, uses, counted = record["host" if name else "model"], Counter[str](), prompt.tokens
                 if format_.approximate:
                     api = hosted.api_of(format_, request)
                     names = (name for each in hosted.lay_out(format_, request) for name in each.constants)

@@ -25,6 +25,7 @@ class ChatEntry:
     special_tokens: dict[str, int] = field(default_factory=dict)  # Those that the shared tokenizer lacks.
     without_tools: str | None = None  # The format to use for a request that has no tools.
     efforts: dict[str, str] = field(default_factory=dict)  # The template's names for reasoning efforts.
+    omits_forbidden_tools: bool = False  # Its host does, where `tool_choice` is "none".
     layout: str = ""  # Of a hosted model, as are the next two.
     constants: dict[str, dict[str, int]] = field(default_factory=dict)  # For each API, the usual one first.
     error: dict[str, Any] = field(default_factory=dict)

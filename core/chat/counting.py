@@ -44,7 +44,8 @@ def count(
         elif found[0].owners:
             counts.append(_from_owners(request, found[0]))
         else:
-            counts.append(_from_places(request, *found, _definitions(tokenizer, format_, request.tools)))
+            definitions = _definitions(tokenizer, format_, format_.tools_of(request))
+            counts.append(_from_places(request, *found, definitions))
     return counts
 
 

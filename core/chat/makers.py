@@ -13,6 +13,7 @@ from ..errors import TokenloupeError
 from ..formats import Blueprint
 from ..formats.blueprint import CONFIG, TEMPLATE, template_name
 from ..text.messages import listed, say
+from .requests import ChatRequest, Tool
 
 
 class NoTemplate(TokenloupeError):
@@ -39,6 +40,7 @@ class ChatFormat:
     variables: Mapping[str, Any] = field(default_factory=dict)
     special_tokens: Mapping[str, int] = field(default_factory=dict)
     efforts: Mapping[str, str] = field(default_factory=dict)  # The template's names for the API's.
+    omits_forbidden_tools: bool = False
     layout: str = ""  # Which of its maker's layouts a hosted model has.
     constants: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # For each of its APIs.
     error: MeasuredError | None = None  # Of an estimate.
@@ -59,6 +61,9 @@ class ChatFormat:
             **self.error._asdict(),
         )
 
+    def tools_of(self, request: ChatRequest) -> tuple[Tool, ...]:
+        return () if self.omits_forbidden_tools and request.tool_choice == "none" else request.tools
+
     @cached_property
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
@@ -77,6 +82,7 @@ def catalog_format(format_id: str) -> ChatFormat:
         variables=entry.variables,
         special_tokens=entry.special_tokens,
         efforts=entry.efforts,
+        omits_forbidden_tools=entry.omits_forbidden_tools,
         layout=entry.layout,
         constants=entry.constants,
         error=MeasuredError(**entry.error) if entry.error else None,

@@ -1,6 +1,7 @@
 """Write requests in a chat format, whichever kind it is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from ..formats import Tokenizer
@@ -24,6 +25,8 @@ def write(
             if len(requests) == 1:
                 return [Refusal(say("The request is nested too deeply."))]
             return [write(tokenizer, format_, [request])[0] for request in requests]
+    if format_.omits_forbidden_tools:
+        requests = [replace(request, tools=format_.tools_of(request)) for request in requests]
     writer = partial(WRITERS.get(format_.encoder, encoders.write), tokenizer, format_)
     prompts = writer(requests)
     if not find_dropped:

@@ -283,3 +283,11 @@ def test_models_of_one_tokenizer_keep_their_own_formats(model):
     assert [each.name for each in found] == list(names)
     assert len({each.format.fingerprint for each in found}) == 3
     assert found[0].format.encoder == "llama3"
+
+
+def test_deepseeks_api_bills_no_tools_that_may_not_be_called(model):
+    tokenizer, format_ = model("deepseek-chat")
+    records = ASKED, *({"messages": ASKED, "tools": TOOLS, "tool_choice": each} for each in ("none", "auto"))
+    bare, forbidden, allowed = chat.count(tokenizer, format_, list(map(chat.read_request, records)))
+    assert forbidden.shares == bare.shares and not forbidden.prompt.dropped
+    assert allowed.tokens > bare.tokens + 100
