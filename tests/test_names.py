@@ -144,7 +144,7 @@ def test_openrouters_variants_change_no_listed_model():
 @pytest.mark.parametrize(
     ("name", "taken_for", "tokenizer"),
     [
-        ("deepseek-chat", "deepseek-v4-flash", "deepseek-chat"),
+        ("deepseek-chat", "deepseek-v4-flash", "deepseek-v4"),
         ("deepseek/deepseek-chat", "deepseek-v3", "deepseek-v3"),
         ("deepseek-r1:latest", "deepseek-r1-0528-qwen3-8b", "qwen3"),
         ("mistral-small-latest", "mistral-small-4-119b-2603", "mistral-tekken"),
