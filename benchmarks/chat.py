@@ -71,9 +71,9 @@ def against_loop(folder: Path, names: list[str], requests: int) -> None:
     print(f"{'model':16}{'tokens':>14}{'bill, s':>10}{'loop, s':>10}{'speed':>8}{'by processor':>14}")
     for name in names:
         model = chat_models.locate_model(Resolver(), name)
-        assert model.located and model.format
+        assert model.files and model.format
         reference = PreTrainedTokenizerFast(
-            tokenizer_object=Backend.from_buffer(model.located.blueprint.data),
+            tokenizer_object=Backend.from_buffer(model.files.blueprint.data),
             chat_template=model.format.template,
             **model.format.variables,
         )

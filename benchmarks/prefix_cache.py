@@ -80,8 +80,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("server")
     program, model = parser.parse_args().server, chat_models.locate_model(Resolver(), MODEL)
-    assert model.located and model.format
-    tokenizer = model.located.build()
+    assert model.files and model.format
+    tokenizer = model.files.build()
     warnings.simplefilter("ignore", TokenloupeWarning)  # This model's template takes no tools.
     with tempfile.TemporaryDirectory() as folder:
         write_model(weights := Path(folder, "tiny.gguf"))

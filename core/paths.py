@@ -20,5 +20,5 @@ def data_dir() -> Path:
 
 
 def is_checkout() -> bool:
-    """False in an installed package, inside which nothing may be written."""
+    """Tell a checkout from an installed package, inside which nothing may be written."""
     return (ROOT / "pyproject.toml").is_file()

@@ -6,12 +6,12 @@ import streamlit as st
 
 from core.text.messages import say
 from ui.compare import (
-    chosen,
     decode_view,
     diff_view,
     drawing,
     everyone_view,
     examples,
+    selection,
     steps_view,
     token_view,
 )
@@ -49,12 +49,12 @@ with st.container(key="compare-top"):
         picks = pickers.models(
             tr("Models or tokenizers"),
             examples.PACKAGED,
-            max_selections=chosen.MAX_TOKENIZERS,
+            max_selections=selection.MAX_TOKENIZERS,
             label_visibility="collapsed",
         )
         st.caption(tr("Type up to eight models or tokenizers. Add your own in Your Data."))
     view = widgets.view({id_: title for id_, (title, _) in views.items()})
-    loaded = chosen.load(picks)
+    loaded = selection.load(picks)
 
 with page.guard():
     if not picks:

@@ -106,8 +106,8 @@ def check_build(install):
     entry = next(entry for entry in catalog.tokenizers().values() if entry.hub and not entry.sha256)
     corpus, cache = catalog.corpora()["flores/nld_Latn"], install.folder.parent / "cache"
     (cache / "files").mkdir(parents=True)
-    assert downloads.cached(corpus.sha256), f"needs `tokenloupe fetch -c {corpus.id}`"
-    shutil.copy(downloads.cached(corpus.sha256), cache / "files")
+    assert downloads.find_cached(corpus.sha256), f"needs `tokenloupe fetch -c {corpus.id}`"
+    shutil.copy(downloads.find_cached(corpus.sha256), cache / "files")
     assert entry.id not in install.measured()
     with serve_hub() as hub:
         hub.add(entry.hub, {"tokenizer.json": gpt2_file().read_bytes()})

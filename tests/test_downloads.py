@@ -65,8 +65,8 @@ def files_in(cache):
 
 
 def test_a_download_lands_under_its_hash_and_is_not_repeated(fetch, hub, cache):
-    assert downloads.cached(SHA256) is None
-    assert fetch() == downloads.cached(SHA256) == cache / "files" / SHA256
+    assert downloads.find_cached(SHA256) is None
+    assert fetch() == downloads.find_cached(SHA256) == cache / "files" / SHA256
     hub.requests.clear()
     assert fetch().read_bytes() == DATA
     assert (len(hub.requests), files_in(cache)) == (0, [SHA256])

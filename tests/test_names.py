@@ -189,7 +189,7 @@ def test_an_unpublished_tokenizer_is_called_so(name):
 
 def test_published_ones_are_not():
     assert not any(
-        map(catalog.unpublished, ["claude-2.1", "claude-legacy", "Xenova/claude-tokenizer", "grok-1"])
+        map(catalog.why_unpublished, ["claude-2.1", "claude-legacy", "Xenova/claude-tokenizer", "grok-1"])
     )
 
 
@@ -300,7 +300,7 @@ def test_a_models_own_files_give_its_special_tokens_and_chats(hub, tmp_path, mon
     assert json.loads(done.stdout)[0]["ids"] == [theirs.token_to_id("<|turn|>")]
     model = chat_models.locate_model(Resolver(), "zephyr_7b_beta")
     [count] = chat.count(
-        cache.build(model.located), model.format, [chat.ChatRequest((chat.Turn("user", "the"),))]
+        cache.build(model.files), model.format, [chat.ChatRequest((chat.Turn("user", "the"),))]
     )
     assert (count.tokens, count.tokens - count.content) == (len(theirs.encode("<|turn|>the<|turn|>")), 2)
 

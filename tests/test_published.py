@@ -63,7 +63,7 @@ def test_cc100(row, real, corpus, shipped):
 def test_flores_joined_as_in_the_paper(row, real, corpus):
     corpus(row["corpus"])
     assert {"name": f"{row['corpus']}.dev", "url": row["dev_url"], "sha256": row["dev_sha256"]} in CHECK_FILES
-    dev = downloads.cached(row["dev_sha256"]) or pytest.skip("needs `tokenloupe fetch --measured`")
+    dev = downloads.find_cached(row["dev_sha256"]) or pytest.skip("needs `tokenloupe fetch --measured`")
     lines = [*dev.read_bytes().decode().split("\n"), *corpus_files.fetch(row["corpus"]).decode().split("\n")]
     assert len(real(row["tokenizer"]).encode(" ".join(lines))) == int(row["tokens"])
 
@@ -147,7 +147,7 @@ def test_deepseek_llm_gives_tokenizer_arenas_figures(name, figure, real, corpus)
 @pytest.mark.parametrize("name", ["gemma4", "phi-3", "command-r", "deepseek-llm-7b-base"])
 def test_ids_are_those_that_llama_cpp_publishes(name, real):
     hashes = {row["name"]: row["sha256"] for row in CHECK_FILES}
-    files = [downloads.cached(hashes[f"llama.cpp/{name}.{kind}"]) for kind in ("inp", "out")]
+    files = [downloads.find_cached(hashes[f"llama.cpp/{name}.{kind}"]) for kind in ("inp", "out")]
     if None in files:
         pytest.skip("needs `tokenloupe fetch --measured`")
     texts, ids = (file.read_bytes().decode() for file in files)

@@ -14,7 +14,7 @@ MIN_DOCUMENTS = 10
 
 
 def resampled_costs(seed: str, block_tokens: np.ndarray, block_bytes: np.ndarray) -> np.ndarray:
-    """Tokens per byte, as tokenizers × resamples, from tokenizers × blocks."""
+    """Resample the blocks, and give tokens per byte as tokenizers × resamples."""
     counts = _draws(seed, len(block_bytes))
     sizes = block_bytes @ counts
     # A resample of blank documents alone says nothing, so it stands at the whole corpus's cost.
@@ -24,7 +24,7 @@ def resampled_costs(seed: str, block_tokens: np.ndarray, block_bytes: np.ndarray
 
 @lru_cache(maxsize=16)
 def _draws(seed: str, blocks: int) -> np.ndarray:
-    """How often each block is drawn, as blocks × resamples."""
+    """Draw the blocks, and give how often each was drawn as blocks × resamples."""
     draws = np.random.default_rng(zlib.crc32(seed.encode())).integers(blocks, size=(RESAMPLES, blocks))
     draws += np.arange(RESAMPLES)[:, None] * blocks
     return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).T.astype(float)
@@ -36,7 +36,7 @@ def interval(samples: np.ndarray) -> np.ndarray:
 
 
 def significantly_better(costs: np.ndarray) -> np.ndarray:
-    """`[i, j]` is true where the whole interval of cost i − cost j is below 0."""
+    """Give a matrix whose `[i, j]` is true where the whole interval of cost i − cost j is below 0."""
     below = np.array([np.count_nonzero(cost < costs, axis=1) for cost in costs]).reshape(
         len(costs), len(costs)
     )

@@ -14,7 +14,7 @@ AMOUNTS = {
 def budget(
     table: pd.DataFrame, amount: float, unit: str, price: float | pd.Series | None, window: int
 ) -> pd.DataFrame:
-    """A mix's table with `tokens`, their `cost` in money, `windows`, `window_bytes` and `window_chars`.
+    """Add `tokens`, their `cost` in money, `windows`, `window_bytes` and `window_chars` to a mix's table.
 
     `price` is for a million tokens: one for all rows, or each row's own. An unranked tokenizer gets no
     figures: its tokens don't hold the text.

@@ -39,7 +39,7 @@ def false_winner(snapshot: Snapshot) -> pd.DataFrame | None:
 
 
 def all_rounder(snapshot: Snapshot) -> mix.Mix | None:
-    """The exact tokenizers on many languages, if the usual baseline is behind there."""
+    """Rank the exact tokenizers on many languages. Give None unless the usual baseline is behind."""
     weights = mix.PRESETS["Twelve world languages"]
     if mix.usual_baseline(snapshot, weights) is None:
         return None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..store.snapshot import Snapshot
-from .ranking import Grid, judged
+from .ranking import Grid, judge
 from .tokenizers import precedence
 
 
@@ -23,7 +23,7 @@ class Relative:
     mean: pd.Series
     """The geometric mean against the best; null for a row with an empty cell."""
     tokenizers: pd.DataFrame
-    """As `ranking.judged` gives them, by id."""
+    """As `ranking.judge` gives them, by id."""
     baseline_gaps: int
     """How many corpora the baseline loses or lacks."""
 
@@ -36,7 +36,7 @@ def relative(
     bos_eos: bool = False,
     hide_rewrites: bool = False,
 ) -> Relative:
-    """Rows that keep all the text come first, by their geometric mean against the best."""
+    """Divide the tokens by the best's or the baseline's. Rows that keep all the text come first."""
     grid = Grid.of(snapshot, corpora, bos_eos)
     fidelity = pd.DataFrame(grid.fidelity, grid.tokenizers, grid.corpora)
     tokens = pd.DataFrame(grid["tokens"], grid.tokenizers, grid.corpora)
@@ -49,6 +49,6 @@ def relative(
     order = keys.assign(place=precedence(keys.index)).sort_values(["gaps", "mean", "place"]).index
     ratio = to_best if divisor is None else tokens / divisor
     wins, mean = (to_best == 1).sum(axis=1), np.exp(keys["mean"].where(keys["gaps"] == 0))
-    rows = judged(snapshot, grid).set_axis(grid.tokenizers)
+    rows = judge(snapshot, grid).set_axis(grid.tokenizers)
     gaps = 0 if divisor is None else int(divisor.isna().sum())
     return Relative(ratio.loc[order], fidelity.loc[order], wins[order], mean[order], rows.loc[order], gaps)

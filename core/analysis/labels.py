@@ -45,7 +45,7 @@ def corpus_label(corpus: str, language: Language = ENGLISH) -> str:
         return str(
             translate(say("{name} ({variant}, {kind})", name=first, variant=variant, kind=kind), language)
         )
-    return _bracketed(name, kind, language)
+    return _with_detail(name, kind, language)
 
 
 def apart_from_brackets(name: str) -> tuple[str, str]:
@@ -86,7 +86,9 @@ def _language_name(corpus: str, language: Language) -> str | None:
     code = code if code in locale.languages else get_global("language_aliases").get(code, code)
     name = locale.languages.get(code)
     if name and "(" in catalog.corpora()[corpus].name:
-        return locale.languages.get(f"{code}_{script}") or _bracketed(name, locale.scripts[script], language)
+        return locale.languages.get(f"{code}_{script}") or _with_detail(
+            name, locale.scripts[script], language
+        )
     return name
 
 
@@ -94,7 +96,7 @@ def _yours(name: str, language: Language) -> str:
     return str(translate(say("{name} (yours)", name=name), language))
 
 
-def _bracketed(name: str, detail: str, language: Language) -> str:
+def _with_detail(name: str, detail: str, language: Language) -> str:
     return str(translate(say("{name} ({detail})", name=name, detail=detail), language))
 
 

@@ -12,7 +12,7 @@ from ..store.snapshot import Snapshot
 from ..text.messages import say
 from . import bootstrap
 from .labels import script_name, tokenizer_labels
-from .ranking import Grid, in_rank_order, rankable, weighed
+from .ranking import Grid, in_rank_order, rankable, weigh
 from .tokenizers import resolve
 
 ENGLISH = "flores/eng_Latn"
@@ -40,7 +40,7 @@ def own_parallels(snapshot: Snapshot) -> list[str]:
 
 @lru_cache(maxsize=16)
 def parallel(snapshot: Snapshot, name: str | None = None, reference: str | None = None) -> Parallel:
-    """FLORES, or the user's parallel corpus of that name. `reference` is a corpus id or a language."""
+    """Find FLORES, or the user's parallel corpus of that name. `reference` is a corpus id or a language."""
     rows = snapshot.corpora
     if name is None:
         rows = rows[rows["corpus"].str.startswith("flores/") & ~rows["mine"]]
@@ -112,7 +112,7 @@ def across_tokenizers(
 ) -> pd.DataFrame:
     """One language's premium under each tokenizer, ranked from the lowest."""
     grid = Grid.of(snapshot, list(dict.fromkeys([corpus, reference])))
-    table = weighed(snapshot, grid, np.eye(len(grid.corpora))[0], hide_rewrites)
+    table = weigh(snapshot, grid, np.eye(len(grid.corpora))[0], hide_rewrites)
     figures = {
         key: grid.spread(each)[table.index, 0]
         for key, each in _compare_with_reference(grid.rows, reference).items()
@@ -122,7 +122,7 @@ def across_tokenizers(
 
 
 def _compare_with_reference(rows: pd.DataFrame, reference: str) -> dict[str, np.ndarray]:
-    """For each row of `compression`: the reference's tokens, the premium and its 95% interval.
+    """Add the reference's tokens, the premium and its 95% interval to rows of `compression`.
 
     The interval is paired: a language and the reference are drawn by the same blocks of lines.
     """
@@ -151,9 +151,9 @@ def gini(totals: np.ndarray) -> np.ndarray:
 
 
 def fairness(snapshot: Snapshot, corpora: Sequence[str], *, hide_rewrites: bool = False) -> pd.DataFrame:
-    """Tokenizers by the Gini of their tokens over these languages. `loses` lists those that one loses."""
+    """Rank tokenizers by the Gini of their tokens over these languages. `loses` lists the lost ones."""
     grid = Grid.of(snapshot, corpora)
-    table = weighed(snapshot, grid, np.ones(len(corpora)), hide_rewrites).drop(columns=["bytes", "chars"])
+    table = weigh(snapshot, grid, np.ones(len(corpora)), hide_rewrites).drop(columns=["bytes", "chars"])
     kept = table.index[rankable(table)]
     table = table.astype({"tokens": int}).assign(
         gini=pd.Series(gini(grid["tokens"][kept]), kept), languages_lost=grid.loses.sum(axis=1)[table.index]

@@ -13,7 +13,7 @@ from ..errors import TokenloupeError
 from ..store.snapshot import Snapshot
 from ..text.messages import listed, say
 from . import bootstrap
-from .ranking import Grid, in_rank_order, rankable, weighed
+from .ranking import Grid, in_rank_order, rankable, weigh
 from .tokenizers import contenders, resolve
 from .units import ratio
 
@@ -73,7 +73,7 @@ class Mix:
         return max(self.shares, key=self.shares.__getitem__)
 
     def only(self, tokenizers: Collection[str]) -> "Mix":
-        """Fewer rows, which keep their ranks."""
+        """Keep some of the rows, with the ranks that they have among all."""
         return replace(self, table=self.table[self.table["tokenizer"].isin(tokenizers)])
 
 
@@ -108,7 +108,7 @@ def rank_mix(
     hide_rewrites: bool = False,
     resample: bool = True,
 ) -> Mix:
-    """Weights are shares of bytes, on any scale. Rank is 1 + how many are significantly better.
+    """Rank on a mix, whose weights are shares of bytes. Rank is 1 + how many are significantly better.
 
     Without `resample` there are no intervals, and rank follows the cost alone.
     """
@@ -116,7 +116,7 @@ def rank_mix(
     grid = Grid.of(snapshot, list(shares), bos_eos)
     corpora = snapshot.corpora.set_index("corpus").loc[list(shares)]
     factors = np.array(list(shares.values())) / corpora["bytes"].to_numpy(float)
-    table = weighed(snapshot, grid, factors, hide_rewrites=False)
+    table = weigh(snapshot, grid, factors, hide_rewrites=False)
     table = table.assign(
         cost=table["tokens"],
         bytes_per_token=ratio(table["bytes"], table["tokens"]),

@@ -71,8 +71,8 @@ def _describe(snapshot: Snapshot, tokenizers: Sequence[str]) -> pd.DataFrame:
     return table
 
 
-def judged(snapshot: Snapshot, grid: Grid) -> pd.DataFrame:
-    """Each tokenizer of the grid, at its place, with how it gives back the corpora that it is measured on.
+def judge(snapshot: Snapshot, grid: Grid) -> pd.DataFrame:
+    """Give a row for each tokenizer of the grid, with its fidelity on the corpora that it is measured on.
 
     `fidelity` and `lost_share` are the worst of them, and `loses` lists those that it loses text of.
     """
@@ -86,15 +86,15 @@ def judged(snapshot: Snapshot, grid: Grid) -> pd.DataFrame:
     )
 
 
-def weighed(snapshot: Snapshot, grid: Grid, factors: np.ndarray, hide_rewrites: bool) -> pd.DataFrame:
-    """The judged tokenizers that are measured on all the corpora, whose totals count `factors` times each."""
+def weigh(snapshot: Snapshot, grid: Grid, factors: np.ndarray, hide_rewrites: bool) -> pd.DataFrame:
+    """Total the tokenizers that are measured on all the corpora, each corpus `factors` times."""
     worst = grid.fidelity.max(axis=1, initial=0)
     totals = {column: grid[column] @ factors for column in ("bytes", "chars", "tokens")}
-    return judged(snapshot, grid).assign(**totals)[~np.isnan(worst) & ~((worst == 1) & hide_rewrites)]
+    return judge(snapshot, grid).assign(**totals)[~np.isnan(worst) & ~((worst == 1) & hide_rewrites)]
 
 
 def rankable(table: pd.DataFrame) -> pd.Series:
-    """A tokenizer that gives no token at all, as some do for white space, has no ratio to rank."""
+    """Flag the rows that can be ranked. One with no tokens, as for white space alone, has no ratio."""
     return (table["fidelity"] != "loses") & (table["tokens"] > 0)
 
 
@@ -110,11 +110,11 @@ def in_rank_order(table: pd.DataFrame, rank: pd.Series) -> pd.DataFrame:
 def leaderboard(
     snapshot: Snapshot, corpora: Sequence[str], *, bos_eos: bool = False, hide_rewrites: bool = False
 ) -> pd.DataFrame:
-    """Tokenizers by their tokens on the corpora taken together, in all six units.
+    """Rank tokenizers by their tokens on the corpora taken together, in all six units.
 
     `behind` is how many more tokens a row needs than the best: 0.1 is 10% more.
     """
-    table = weighed(snapshot, Grid.of(snapshot, corpora, bos_eos), np.ones(len(corpora)), hide_rewrites)
+    table = weigh(snapshot, Grid.of(snapshot, corpora, bos_eos), np.ones(len(corpora)), hide_rewrites)
     table = table.astype({"bytes": int, "chars": int, "tokens": int})
     table = table.assign(**{id_: unit.of(table) for id_, unit in UNITS.items()})
     tokens = table["tokens"].where(rankable(table))
@@ -122,7 +122,7 @@ def leaderboard(
 
 
 def by_corpus(snapshot: Snapshot, corpora: Sequence[str], unit: str, bos_eos: bool = False) -> pd.DataFrame:
-    """One unit, with a row for each tokenizer and a column for each corpus."""
+    """Give a table of one unit, with a row for each tokenizer and a column for each corpus."""
     grid = Grid.of(snapshot, corpora, bos_eos)
     return pd.DataFrame(grid.spread(UNITS[unit].of(grid.rows)), index=grid.tokenizers, columns=grid.corpora)
 
@@ -134,7 +134,7 @@ def not_measured(snapshot: Snapshot, corpora: Sequence[str]) -> list[str]:
     return counts.index[counts < len(corpora)].tolist()
 
 
-def outdated(snapshot: Snapshot, corpora: Sequence[str]) -> list[str]:
+def find_outdated(snapshot: Snapshot, corpora: Sequence[str]) -> list[str]:
     """List the tokenizers with a figure on these corpora from a loader that has since been corrected."""
     rows = snapshot.compression
     return rows.loc[rows["outdated"] & rows["corpus"].isin(corpora), "tokenizer"].unique().tolist()
@@ -143,7 +143,7 @@ def outdated(snapshot: Snapshot, corpora: Sequence[str]) -> list[str]:
 def matching(
     tokenizers: pd.DataFrame, search: str = "", makers: Sequence[str] = (), sizes: Sequence[int] = ()
 ) -> set[str]:
-    """Ids that pass the filters. The catalog knows its tokenizers' names, and others match by word."""
+    """Find the ids that pass the filters. The catalog knows its own names, and others match by word."""
     keep = pd.Series(True, index=tokenizers.index)
     if makers:
         keep &= tokenizers["maker"].isin(makers)
@@ -153,10 +153,11 @@ def matching(
     if not search.strip():
         return set(rows["tokenizer"])
     own = rows.get("mine", False) | ~rows["tokenizer"].isin(catalog.tokenizers())
-    words = catalog.folded(search).split()
+    words = catalog.fold_name(search).split()
     fields = rows.loc[own, ["tokenizer", "name", "maker", "models"]].to_numpy().tolist()
     texts = {
-        id_: catalog.folded(f"{id_} {name} {maker} {' '.join(models)}") for id_, name, maker, models in fields
+        id_: catalog.fold_name(f"{id_} {name} {maker} {' '.join(models)}")
+        for id_, name, maker, models in fields
     }
     found = {id_ for id_, text in texts.items() if all(word in text for word in words)}
     return found | set(rows.loc[~own, "tokenizer"]).intersection(catalog.search(search))

@@ -26,10 +26,10 @@ def resolve(snapshot: Snapshot, name: str) -> str:
     if entry := catalog.find_tokenizer(name):
         return entry.id
     unknown = sentences(
-        say("No tokenizer is called {name!r}.", name=name), catalog.nearest(name, saved(snapshot))
+        say("No tokenizer is called {name!r}.", name=name), catalog.nearest(name, saved_ids(snapshot))
     )
     advice = say("`tokenloupe list` shows those that are known.")
-    raise TokenloupeError(sentences(catalog.unpublished(name) or unknown, advice))
+    raise TokenloupeError(sentences(catalog.why_unpublished(name) or unknown, advice))
 
 
 def current() -> list[str]:
@@ -47,14 +47,14 @@ def precedence(ids: Iterable[str]) -> list[int]:
 
 
 def baselines() -> list[str]:
-    """Yardsticks such as plain bytes, which no one would choose for their compression."""
+    """List yardsticks such as plain bytes, which no one would choose for their compression."""
     return [id_ for id_, entry in catalog.tokenizers().items() if entry.baseline]
 
 
 @lru_cache(maxsize=8)
 def in_use(snapshot: Snapshot) -> frozenset[str]:
-    """Those that the catalog marks as current, and the user's own."""
-    return frozenset([*current(), *saved(snapshot)])
+    """List the tokenizers that the catalog marks as current, and the user's own."""
+    return frozenset([*current(), *saved_ids(snapshot)])
 
 
 def contenders(table: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +65,7 @@ def contenders(table: pd.DataFrame) -> pd.DataFrame:
 
 @lru_cache(maxsize=8)
 def twins(snapshot: Snapshot) -> dict[str, str]:
-    """For each catalog tokenizer, the first that has the same figures on every catalog corpus."""
+    """Map each catalog tokenizer to the first that has the same figures on every catalog corpus."""
     rows = snapshot.compression[~snapshot.compression["mine"]]
     figures = pd.util.hash_pandas_object(rows[["corpus", *_FIGURES]], index=False)
     signatures = figures.groupby(rows["tokenizer"], sort=False).sum()
@@ -76,7 +76,7 @@ def twins(snapshot: Snapshot) -> dict[str, str]:
 def fold(
     snapshot: Snapshot, table: pd.DataFrame, alike: Sequence[str], language: Language = ENGLISH
 ) -> pd.DataFrame:
-    """One row for twins that also agree in the columns `alike`: that of the first in current use.
+    """Give twins that also agree in the columns `alike` one row: that of the first in current use.
 
     `members` lists their ids, `name` names them all, and so does `label`, more briefly.
     `maker`, `note` and `models` are those of all.
@@ -95,15 +95,17 @@ def fold(
             for column, cells in shared.items()
         },
         members=pd.Series(members, rows.index, dtype=object),
-        name=[joined([names[id_] for id_ in group]) for group in members],
+        name=[join_names([names[id_] for id_ in group]) for group in members],
         label=[
-            joined([apart_from_brackets(names[id_])[0] if len(group) > 1 else names[id_] for id_ in group])
+            join_names(
+                [apart_from_brackets(names[id_])[0] if len(group) > 1 else names[id_] for id_ in group]
+            )
             for group in members
         ],
     )
 
 
-def joined(names: Sequence[str]) -> str:
+def join_names(names: Sequence[str]) -> str:
     """Join the names of twins. A family's name is said once, before its versions in order.
 
     >>> joined(["Qwen 2.5", "Phi-4", "Qwen 3", "Qwen 1.5 and 2"])
@@ -117,7 +119,7 @@ def joined(names: Sequence[str]) -> str:
 
 
 @lru_cache(maxsize=8)
-def saved(snapshot: Snapshot) -> list[str]:
+def saved_ids(snapshot: Snapshot) -> list[str]:
     """List the user's own tokenizers."""
     return snapshot.tokenizers.loc[snapshot.tokenizers["mine"], "tokenizer"].tolist()
 

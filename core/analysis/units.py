@@ -31,5 +31,5 @@ UNITS = {
 
 
 def ratio(top: pd.Series, bottom: pd.Series) -> pd.Series:
-    """Null where the divisor is 0."""
+    """Divide, with null where the divisor is 0."""
     return top / bottom.where(bottom != 0)

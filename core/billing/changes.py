@@ -59,12 +59,12 @@ class MinifyResults(Edit):
 
     def __call__(self, request: ChatRequest, logged: LoggedRequest) -> ChatRequest:
         messages = tuple(
-            turn._replace(content=self._minified(turn.content)) if turn.role == "tool" else turn
+            turn._replace(content=self._minify(turn.content)) if turn.role == "tool" else turn
             for turn in request.messages
         )
         return request if messages == request.messages else replace(request, messages=messages)
 
-    def _minified(self, text: str) -> str:
+    def _minify(self, text: str) -> str:
         """Take out only the spaces, so that each number stays as it was written."""
         if text not in self._known:
             try:
@@ -121,7 +121,9 @@ class MoveChangingText(Edit):
         turns = request.messages[len(system) :]
         edited = replace(request, messages=(*stable, *turns, Turn("user", moved)))
         # A message of its own keeps a tool's JSON whole, but would make a format strip earlier reasoning.
-        return edited if turns[-1].role == "tool" and not any(t.reasoning for t in turns) else folded(edited)
+        return (
+            edited if turns[-1].role == "tool" and not any(t.reasoning for t in turns) else join_last(edited)
+        )
 
 
 class _Conversation(NamedTuple):
@@ -152,7 +154,7 @@ class KeepHistory(Edit):
         for at in reversed(range(len(turns))):
             earlier = self._by_history.get(chain[at])
             if not earlier and at < len(turns) - 1 and (ending := endings[at]):
-                earlier = self._rewritten(self._by_ending.get(ending[0]), logged, is_telling=ending[1])
+                earlier = self._find_rewrite(self._by_ending.get(ending[0]), logged, is_telling=ending[1])
             if earlier:
                 whole = (*earlier.whole, *turns[at + 1 :])
                 break
@@ -162,10 +164,10 @@ class KeepHistory(Edit):
             self._by_ending[last[0]] = conversation
         return request if whole == turns else replace(request, messages=(*system, *whole))
 
-    def _rewritten(
+    def _find_rewrite(
         self, earlier: _Conversation | None, logged: LoggedRequest, *, is_telling: bool
     ) -> _Conversation | None:
-        """Two conversations may have a short answer in common, so that needs their first message too."""
+        """Confirm that `earlier` is this conversation. After a short answer, the first message must match."""
         skipped = len(_system(logged.request))
         turns = logged.request.messages[skipped:]
         if not earlier or not (is_telling or turns[0] in earlier.whole):
@@ -193,7 +195,7 @@ def new_edits(spread: Counter[int], unused: Collection[str]) -> list[Edit]:
     return [KeepHistory(), MinifyResults(), MoveChangingText(spread), OrderTools(), DropTools(unused)]
 
 
-def folded(request: ChatRequest) -> ChatRequest:
+def join_last(request: ChatRequest) -> ChatRequest:
     """Join the last message's text to the one before. Mistral's format lets no user follow a tool."""
     if len(request.messages) < 2:
         return request

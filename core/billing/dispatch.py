@@ -48,7 +48,7 @@ def on_cluster(
     models: Sequence[BilledModel],
     waiting: Callable[[int], None],
 ) -> Tallies:
-    """The log is read here and sent in batches, so the workers need not see its files."""
+    """Count on a cluster. The log is read here and sent in batches, so workers need not see its files."""
     sent: deque[Records] = deque()
 
     def copies() -> Iterator[Records]:
@@ -62,7 +62,7 @@ def on_cluster(
 
 
 def _in_processes(first: Records, batches: Iterator[Records], models: Sequence[BilledModel]) -> Tallies:
-    """The first batch is counted here, while the processes start."""
+    """Count in a pool of processes. The first batch is counted here, while they start."""
     from loky import ProcessPoolExecutor
 
     warnings.filterwarnings("ignore", "A worker stopped while")  # loky replaces one that has grown.

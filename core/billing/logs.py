@@ -16,7 +16,7 @@ from ..progress import Progress, silent, step
 from ..readers import UnreadText
 from ..readers.notes import skipped_blanks
 from ..text import fidelity
-from ..text.messages import advised, is_omission, omission, say, say_count, sentences
+from ..text.messages import advise, is_omission, omission, say, say_count, sentences
 from . import caveats, dispatch, prices, savings
 from .caching import CACHE_MINUTES, prefix_index
 from .changes import PrefixBreak
@@ -49,7 +49,7 @@ def named_models(sources: Sequence[Source], progress: Progress = silent) -> list
                 counts[spellings.setdefault(prices.identity(name), name)] += 1
             if len(counts) > MAX_NAMED_MODELS:
                 fact = say("{log} names more than {limit} models.", log=source.name, limit=MAX_NAMED_MODELS)
-                raise TokenloupeError(advised(fact, "Choose some with -t.", "tokenizers"))
+                raise TokenloupeError(advise(fact, "Choose some with -t.", "tokenizers"))
     return [name for name, _ in counts.most_common()]
 
 
@@ -71,16 +71,16 @@ def count_log(
     unread, skipped = UnreadText(), 0
     watch = step(progress, source.name, 0, source.size, source.size)
 
-    def reached(done: int) -> None:
+    def report(done: int) -> None:
         watch(source.name, min(done, source.size), source.size)
 
     if connection:
-        batches = dispatch.on_cluster(connection, record_batches(source), models, reached)
+        batches = dispatch.on_cluster(connection, record_batches(source), models, report)
     else:
         batches = dispatch.on_this_machine(record_batches(source), source.size, models)
     with prefix_index(minutes) as index, closing(batches):
         for records, counted in batches:
-            reached(records.done)
+            report(records.done)
             digest.update("".join(f"{text}\n" for text in records.batch.documents.to_pylist()).encode())
             unread += records.batch.left_out
             skipped += records.batch.skipped
@@ -89,7 +89,7 @@ def count_log(
                 tally.append(counted.models[at])
                 index.add(at, counted.series[at])
             if each and len(records.batch.documents):
-                each(documents.interleaved(records.batch, list(map(_columns, counted.models, counted.each))))
+                each(documents.interleave(records.batch, list(map(_columns, counted.models, counted.each))))
         blanks = [skipped_blanks(skipped)] if skipped else []
         source = replace(source, notes=[*source.notes, *unread.notes(), *blanks])
         for at, (model, tally) in enumerate(zip(models, tallies, strict=True)):
@@ -141,7 +141,7 @@ def _check_counted(source: Source, tallies: Sequence[ModelTally], unreadable: Un
         first = next(unreadable.described())
         fact = say("{log} holds no chat request that can be counted. {reason}", log=source.name, reason=first)
         advice = "If the request is inside a field of each record, name that with --column."
-        raise TokenloupeError(advised(fact, advice, "column"))
+        raise TokenloupeError(advise(fact, advice, "column"))
     is_counted = any(tally.counts.ledger.requests or tally.counts.logged.requests for tally in tallies)
     if not is_counted and any(tally.refused.counts for tally in tallies):
         fact = say("Every model refuses every record of {log}.", log=source.name)

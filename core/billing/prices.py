@@ -104,7 +104,7 @@ def _listing(name: str) -> tuple[Any, Any, bool]:
     typed, known = name.strip().casefold(), catalog.find_model(name)
     if typed.startswith("ft:"):  # Tuned models cost more than their base.
         spellings = [typed]
-    elif not (known or catalog.unpublished(name)):  # Such as a folder that is called gpt-5.
+    elif not (known or catalog.why_unpublished(name)):  # Such as a folder that is called gpt-5.
         spellings = [] if "/" in typed else [typed]
     else:
         bare = _AROUND_NAME.sub("", typed)

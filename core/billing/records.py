@@ -15,7 +15,7 @@ from ..measuring.text import Text
 from ..readers import Batch, UnreadText
 from ..readers.json_records import decode_line
 from ..readers.model import BadRecord
-from ..text.messages import prefixed, say
+from ..text.messages import prefix, say
 
 REQUESTS_AT_ONCE = 500  # Their prompts are in memory together, and the work can't be cancelled among them.
 # About two million tokens, which is past any window. The libraries take 100 times a text's size in memory.
@@ -79,7 +79,7 @@ def read(records: Records) -> Iterator[LoggedRequest | Refusal]:
         try:
             request = chat.read_request(decode_line(line, text))
         except BadRecord as bad:
-            raise TokenloupeError(prefixed(place_name(file, line), bad.message)) from None
+            raise TokenloupeError(prefix(place_name(file, line), bad.message)) from None
         except TokenloupeError as error:
             yield Refusal(error.message)
         else:

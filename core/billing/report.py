@@ -50,7 +50,7 @@ class PricedModel:
 
 def report(log: CountedLog, terms: Mapping[str, Terms], by: Breakdown | None = None) -> list[Row]:
     """Give a row for each model, or for each of its parts, tools or changes. Incomplete models come last."""
-    models = _priced(log.models, terms)
+    models = _price(log.models, terms)
     ranks, rows = _ranks(models), []
     for model in sorted(models, key=lambda model: not model.is_comparable):
         counts = model.counts
@@ -68,8 +68,8 @@ def report(log: CountedLog, terms: Mapping[str, Terms], by: Breakdown | None = N
     return rows
 
 
-def _priced(models: Sequence[LogCounts], terms: Mapping[str, Terms]) -> list[PricedModel]:
-    """Beyond what the log itself lacks, a model is comparable only if all lack just the same."""
+def _price(models: Sequence[LogCounts], terms: Mapping[str, Terms]) -> list[PricedModel]:
+    """Give each model its tariff. One with gaps of its own is comparable only if all have the same."""
 
     def own_gaps(counts: LogCounts) -> tuple[frozenset[tuple[Gap, int]], int]:
         return frozenset(item for item in counts.gaps.items() if not item[0].is_of_log), counts.refusals
@@ -155,7 +155,7 @@ def _lengths(model: PricedModel) -> Row:
 
 
 def _text(counts: LogCounts) -> Row:
-    """The columns that plain text has too. Three of them mean nothing for a prompt."""
+    """Give the columns that plain text has too. Three of them mean nothing for a prompt."""
     sums, tokens = dict(counts.sums) if counts.ledger.requests else {}, counts.ledger.tokens
     return {
         **{name: sums.get(name) for name in ("template_tokens", "bytes", "chars")},
@@ -177,7 +177,7 @@ def _parts(counts: LogCounts) -> Iterator[Row]:
 
 
 def _tools(counts: LogCounts) -> list[Row]:
-    """A result that answers no known call has no tool."""
+    """Give a row for each tool, and one with no name for results that answer no known call."""
     shares, rows = counts.shares, []
     used = (tool for part, tool in shares if tool or part == "tool_results")
     for tool in dict.fromkeys([*counts.sent, *used]):

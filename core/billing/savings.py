@@ -46,10 +46,10 @@ def add_savings(
     with prefix_index(minutes) as index:
         for batch in _batches(source, limit):
             progress(say("Counting again with each change"), batch[0].number, limit)
-            edited = [[_edited(logged, edits) for logged in batch] for edits in variants]
+            edited = [[_edit(logged, edits) for logged in batch] for edits in variants]
             changed[TOGETHER] += sum(map(is_not, edited[0], edited[-1]))
             for at, (model, _) in enumerate(models):
-                for number, series in enumerate(_recounted(model, batch, edited), at * len(groups)):
+                for number, series in enumerate(_recount(model, batch, edited), at * len(groups)):
                     index.add(number, series)
         for at, (model, counts) in enumerate(models):
             ledgers = [index.ledger(at * len(groups) + n, model.rule) for n in range(len(groups))]
@@ -63,7 +63,7 @@ def add_savings(
 
 
 def _unused_tools(models: Sequence[LogCounts]) -> list[str]:
-    """A log with no answer in it can't show which tools are called."""
+    """List the tools that are sent and never called. A log with no answers can't show any."""
     if all(counts.sums["no_answer"] == counts.ledger.requests for counts in models):
         return []
     called = {name for counts in models for name in counts.calls}
@@ -76,22 +76,22 @@ def _batches(source: Source, limit: int) -> Iterator[list[LoggedRequest]]:
             yield batch
 
 
-def _edited(logged: LoggedRequest, edits: Sequence[changes.Edit]) -> ChatRequest:
+def _edit(logged: LoggedRequest, edits: Sequence[changes.Edit]) -> ChatRequest:
     request = logged.request
     for edit in edits:
         request = edit(request, logged)
     return request
 
 
-def _recounted(
+def _recount(
     model: BilledModel, batch: Sequence[LoggedRequest], variants: Sequence[list[ChatRequest]]
 ) -> Iterator[Series]:
     """Count each variant of the batch. A request that the format refuses once edited stays as it was."""
     assert model.tokenizer
     distinct = {id(request): request for requests in variants for request in requests}
-    prompts = _written(model, distinct)
+    prompts = _write(model, distinct)
     refused = distinct.keys() - prompts.keys() - set(map(id, variants[0]))
-    prompts |= _written(model, {key: changes.folded(distinct[key]) for key in refused})
+    prompts |= _write(model, {key: changes.join_last(distinct[key]) for key in refused})
     replies = outputs(model.name, model.tokenizer, variants[0])
     for requests in variants:
         series = Series()
@@ -101,7 +101,7 @@ def _recounted(
         yield series
 
 
-def _written(model: BilledModel, requests: dict[int, ChatRequest]) -> dict[int, Prompt]:
+def _write(model: BilledModel, requests: dict[int, ChatRequest]) -> dict[int, Prompt]:
     assert model.tokenizer and model.format
     written = chat.write(model.tokenizer, model.format, list(requests.values()), find_dropped=False)
     return {key: prompt for key, prompt in zip(requests, written, strict=True) if isinstance(prompt, Prompt)}

@@ -20,7 +20,7 @@ from ..errors import TokenloupeError
 from ..formats import Kind, Tokenizer
 from ..formats.base import by_fingerprint
 from ..text import fidelity
-from ..text.messages import prefixed, say, say_count
+from ..text.messages import prefix, say, say_count
 from . import prices
 from .caching import CacheRule, Series
 from .counts import Gap, LogCounts
@@ -62,12 +62,12 @@ class Uncounted:
                 "{count:,} record ({places}): {reason}",
                 "{count:,} records ({places}): {reason}",
                 count,
-                places=reduce(_joined, [*self.places[reason], *more]),
+                places=reduce(_join_places, [*self.places[reason], *more]),
                 reason=reason,
             )
 
 
-def _joined(places: str, place: str) -> str:
+def _join_places(places: str, place: str) -> str:
     return say("{places}; {place}", places=places, place=place)
 
 
@@ -212,7 +212,7 @@ def _add_prompts(
     except TokenloupeError as error:
         first, last = requests[0].place, requests[-1].place
         place = first if first == last else say("From {first} to {last}", first=first, last=last)
-        raise TokenloupeError(prefixed(place, error.message)) from error
+        raise TokenloupeError(prefix(place, error.message)) from error
     counted = []
     for logged, count, (output, source) in zip(requests, counts, replies, strict=True):
         if isinstance(count, Refusal):

@@ -6,13 +6,13 @@ from .entries import (
     Model,
     corpora,
     find_corpus,
-    folded,
+    fold_name,
     matching_corpora,
-    squeezed,
+    squeeze,
     suggestion,
     tokenizers,
 )
-from .names import find_model, find_tokenizer, local_names, models, nearest, notes_on, search, unpublished
+from .names import find_model, find_tokenizer, local_names, models, nearest, notes_on, search, why_unpublished
 
 __all__ = [
     "CorpusEntry",
@@ -22,15 +22,15 @@ __all__ = [
     "find_corpus",
     "find_model",
     "find_tokenizer",
-    "folded",
+    "fold_name",
     "local_names",
     "matching_corpora",
     "models",
     "nearest",
     "notes_on",
     "search",
-    "squeezed",
+    "squeeze",
     "suggestion",
     "tokenizers",
-    "unpublished",
+    "why_unpublished",
 ]

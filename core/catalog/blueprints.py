@@ -18,7 +18,7 @@ from ..errors import TokenloupeError
 from ..formats import Blueprint, Settings, build, check_is_file, gguf, recognise, transformers_folder
 from ..formats.base import refusing
 from ..formats.blueprint import CONFIG, TEMPLATE, TEMPLATE_FOLDER, TOKENS_MAP, template_name
-from ..formats.configured import declared_tokens
+from ..formats.config_tokens import declared_tokens
 from ..formats.gguf_header import MAGIC, header_bytes
 from ..formats.id_limit import check_ids
 from ..formats.sentence_piece import is_plain_llama, names_llama
@@ -85,7 +85,7 @@ def from_path(path: Path, settings: Settings) -> Blueprint:
 
 
 def from_files(files: Mapping[str, bytes], settings: Settings, *, shared: bool = False) -> Blueprint:
-    """From uploads, which are treated as one folder. A `shared` server hands no config to transformers."""
+    """Make a blueprint of uploads, as one folder. A `shared` server hands no config to transformers."""
     files = {_place_in_folder(name): data for name, data in files.items()}
     folder = _Folder(say("The upload"), list(files), cache(lambda n: _content(io.BytesIO(files[n]), n)))
     blueprint = _assemble(folder, settings, next(iter(files)) if len(files) == 1 else None)
@@ -100,7 +100,7 @@ def from_files(files: Mapping[str, bytes], settings: Settings, *, shared: bool =
 
 
 def _place_in_folder(upload: str) -> str:
-    """An upload has no subfolders, so tool_use.jinja stands for additional_chat_templates/tool_use.jinja."""
+    """Give an upload's path in a folder: tool_use.jinja is additional_chat_templates/tool_use.jinja."""
     name = PurePosixPath(upload).name
     return f"{TEMPLATE_FOLDER}/{name}" if name.endswith(".jinja") and name != TEMPLATE else name
 
@@ -302,7 +302,7 @@ def _read(path: Path) -> bytes:
 
 
 def _content(file: IO[bytes], name: str) -> bytes:
-    """The whole of a tokenizer's file, or only the header of a GGUF model."""
+    """Read the whole of a tokenizer's file, or only the header of a GGUF model."""
     is_model = file.read(len(MAGIC)) == MAGIC
     size = file.seek(0, io.SEEK_END)
     file.seek(0)

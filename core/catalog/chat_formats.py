@@ -37,7 +37,7 @@ def chat_formats() -> dict[str, ChatEntry]:
 
 
 def is_here(entry: ChatEntry) -> bool:
-    return entry.sha256 is None or downloads.cached(entry.sha256) is not None
+    return entry.sha256 is None or downloads.find_cached(entry.sha256) is not None
 
 
 def fetch(entry: ChatEntry) -> bytes:

@@ -9,7 +9,7 @@ from . import downloads, entries
 
 
 def is_here(corpus_id: str) -> bool:
-    return downloads.cached(entries.corpora()[corpus_id].sha256) is not None
+    return downloads.find_cached(entries.corpora()[corpus_id].sha256) is not None
 
 
 def fetch(corpus_id: str) -> bytes:
@@ -23,7 +23,7 @@ def documents(corpus_id: str) -> list[str]:
 
 
 def cut(data: bytes, rule: str) -> list[str]:
-    """A rule is a way to cut plain text, or "JSONL: " and the fields to join; "gzip " may come first."""
+    """Cut a file into documents by a rule: one for plain text, or "JSONL: " and fields, after any "gzip "."""
     from ..readers import paragraphs
 
     text = (gzip.decompress(data) if rule.startswith("gzip ") else data).decode()

@@ -48,7 +48,7 @@ class RetryBudget:
     seconds: float = 55.0
 
 
-def cached(sha256: str) -> Path | None:
+def find_cached(sha256: str) -> Path | None:
     """Find the file with this hash. Its content is not checked."""
     return _place(sha256) if os.path.isfile(_place(sha256)) else None
 
@@ -239,7 +239,7 @@ def _explaining(what: str, url: str, repo: str = "", replacing: str = "") -> Ite
         else:
             why = _explain_error(error, url, repo)
             may_pass = not isinstance(error, ValueError | TokenloupeError | httpx2.LocalProtocolError)
-        is_damaged = replacing and cached(replacing)
+        is_damaged = replacing and find_cached(replacing)
         damage = say("The cached copy of {file} is damaged.", file=what) if is_damaged else None
         failure = say("Can't download {file} from {url}.", file=what, url=url)
         raise (Unreachable if may_pass else TokenloupeError)(sentences(damage, failure, why)) from error

@@ -104,32 +104,32 @@ def read_rows(file_name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def squeezed(name: str) -> str:
-    """As `folded`, with no separators at all: "Qwen 3" is qwen3."""
+def squeeze(name: str) -> str:
+    """Fold a name, and drop its separators: "Qwen 3" becomes qwen3."""
     return re.sub(r"[-_\s]", "", name.casefold())
 
 
-def folded(name: str) -> str:
-    """Names are the same in any letter case, with - and _ alike."""
+def fold_name(name: str) -> str:
+    """Fold a name, so that letter case doesn't matter and - equals _."""
     return name.strip().casefold().replace("_", "-")
 
 
 def find_corpus(name: str) -> CorpusEntry | None:
-    return next((corpus for corpus in corpora().values() if folded(corpus.id) == folded(name)), None)
+    return next((corpus for corpus in corpora().values() if fold_name(corpus.id) == fold_name(name)), None)
 
 
 def matching_corpora(pattern: str) -> list[str]:
     """The ids that match a pattern such as "flores/*", in any letter case."""
-    return [name for name in corpora() if fnmatchcase(folded(name), folded(pattern))]
+    return [name for name in corpora() if fnmatchcase(fold_name(name), fold_name(pattern))]
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Offer the nearest names in a sentence, or return ""."""
     spellings: dict[str, str] = {}
     for candidate in known:
-        spellings.setdefault(folded(candidate), candidate)
-    close = difflib.get_close_matches(folded(name), spellings, n=4)
-    close = close or [candidate for candidate in spellings if folded(name) in candidate][:4]
+        spellings.setdefault(fold_name(candidate), candidate)
+    close = difflib.get_close_matches(fold_name(name), spellings, n=4)
+    close = close or [candidate for candidate in spellings if fold_name(name) in candidate][:4]
     return did_you_mean([spellings[match] for match in close])
 
 

@@ -102,7 +102,7 @@ def find_model(name: str) -> Model | None:
     >>> [find_model(name).tokenizer for name in ("GPT 4o", "meta.llama3-1-8b-instruct-v1:0", "通义千问3")]
     ['o200k', 'llama3', 'qwen3']
     """
-    name = _dashed(name)
+    name = _with_dashes(name)
     if not 0 < len(name) <= MAX_NAME_CHARS:
         return None
     if tuned := re.match(r"ft:([^:]+)|([^:]+):ft-", name):
@@ -112,7 +112,7 @@ def find_model(name: str) -> Model | None:
     spellings = list(_spellings(_in_english(name)))
     found = (_with_maker(spelling, _by_listing) for spelling in spellings)
     model = next(filter(None, found), None) or _with_maker(spellings[-1], _by_prefix)
-    if model and (name.endswith(":latest") or _size_of(name) not in _dashed(model.name)):
+    if model and (name.endswith(":latest") or _size_of(name) not in _with_dashes(model.name)):
         return replace(model, name=name, taken_for=model.taken_for or model.name)
     return model
 
@@ -133,24 +133,24 @@ def notes_on(model: Model) -> tuple[str, ...]:
 
 def local_names(tokenizer: str, maker: str) -> list[str]:
     """List what a tokenizer's family and its maker are called in other languages."""
-    english = f"{tokenizer} {_dashed(maker)}"
+    english = f"{tokenizer} {_with_dashes(maker)}"
     return [row["name"] for row in _local_names().values() if row["english"] in english]
 
 
-def unpublished(name: str) -> str | None:
+def why_unpublished(name: str) -> str | None:
     """Explain that this model's tokenizer is unpublished, where that is known."""
-    *_, plain = _spellings(_dashed(name[:MAX_NAME_CHARS]))
+    *_, plain = _spellings(_with_dashes(name[:MAX_NAME_CHARS]))
     return next((fact for rule, fact in UNPUBLISHED.items() if re.fullmatch(rule, plain)), None)
 
 
 def search(query: str) -> list[str]:
     """Find the ids that a search box should show: the tokenizer that the query names, then its kin."""
-    names, english = _searched_names(), _in_english(_dashed(query))
+    names, english = _searched_names(), _in_english(_with_dashes(query))
     if named := find_tokenizer(query):  # Its kin have it as a word: gpt-5 is no kind of T5.
         word = re.compile(rf"(?<![a-z0-9]){'[-.:]?'.join(map(re.escape, english.replace('-', '')))}")
         return list(dict.fromkeys([named.id, *(id_ for id_ in names if word.search(names[id_]))]))
     texts = _searched_keys()
-    words = [_key(_in_english(_dashed(word))) for word in query.split()]
+    words = [_key(_in_english(_with_dashes(word))) for word in query.split()]
     whole = [id_ for id_, text in texts.items() if _key(english) in text]
     return whole or [id_ for id_, text in texts.items() if all(word in text for word in words)]
 
@@ -158,7 +158,7 @@ def search(query: str) -> list[str]:
 def nearest(name: str, saved: Iterable[str] = (), cutoff: float = 0.6) -> str:
     """Offer the nearest names in a sentence, each with the tokenizer that it uses, or return ""."""
     known = {_key(model.name): model for model in models()} | {_key(own): Model(own, own) for own in saved}
-    key = _key(_in_english(_dashed(name[:MAX_NAME_CHARS])))
+    key = _key(_in_english(_with_dashes(name[:MAX_NAME_CHARS])))
     family = [candidate for candidate in known if key and candidate.startswith(key)]
     close = difflib.get_close_matches(key, family or known, n=4, cutoff=0 if family else cutoff)
     close = close or [candidate for candidate in known if key and key in candidate][:4]
@@ -173,13 +173,13 @@ def _with_tokenizer(model: Model) -> str:
     return say("{model} (uses {tokenizer})", model=model.name, tokenizer=model.tokenizer)
 
 
-def _dashed(name: str) -> str:
+def _with_dashes(name: str) -> str:
     return re.sub(r"[\s_\u2010-\u2015-]+", "-", name.strip().casefold())
 
 
 def _key(name: str) -> str:
     """Drop separators, but keep one between digits: gemma-3-1b is not gemma-31b."""
-    return re.sub(r"[-:]", "", re.sub(r"(?<=\d)[-:](?=\d)", ".", _dashed(name)))
+    return re.sub(r"[-:]", "", re.sub(r"(?<=\d)[-:](?=\d)", ".", _with_dashes(name)))
 
 
 @cache
@@ -189,34 +189,34 @@ def _rows() -> list[Model]:
 
 @cache
 def _index() -> dict[str, Model]:
-    """A Hub id may also be given without its owner."""
+    """Index the models by all their names. A Hub id may also be given without its owner."""
     plain = [model for model in models() if ":" not in model.name]
     bare = {_key(model.name.rpartition("/")[2]): model for model in reversed(plain)}
     return bare | {_key(model.name): model for model in plain}
 
 
 @cache
-def _tagged() -> dict[str, Model]:
-    """A colon counts in these names: Ollama's mistral-large:latest is not Mistral's mistral-large-latest."""
-    return {_dashed(model.name): model for model in models() if ":" in model.name}
+def _ollama_names() -> dict[str, Model]:
+    """Index the names in which a colon counts: Ollama's mistral-large:latest is not mistral-large-latest."""
+    return {_with_dashes(model.name): model for model in models() if ":" in model.name}
 
 
 @cache
 def _run_together() -> dict[str, Model]:
-    return {_dashed(model.name).replace("-", ""): model for model in reversed(models())}
+    return {_with_dashes(model.name).replace("-", ""): model for model in reversed(models())}
 
 
 @cache
 def _local_names() -> dict[str, dict[str, str]]:
     """Return the names in other languages, longest first."""
     rows = sorted(read_rows("local_names.csv"), key=lambda row: -len(row["name"]))
-    return {_dashed(row["name"]): row for row in rows}
+    return {_with_dashes(row["name"]): row for row in rows}
 
 
 def _in_english(name: str) -> str:
     for local, row in () if name.isascii() else _local_names().items():
         name = name.replace(local, f"-{row['english']}-")
-    return re.sub(r"\b([a-z]+)-\1", r"\1", _dashed(name)).strip("-")  # 通义千问 Qwen3 says it twice.
+    return re.sub(r"\b([a-z]+)-\1", r"\1", _with_dashes(name)).strip("-")  # 通义千问 Qwen3 says it twice.
 
 
 def _spellings(name: str) -> Iterator[str]:
@@ -234,8 +234,8 @@ def _size_of(name: str) -> str:
 
 
 def _by_listing(name: str) -> Model | None:
-    if name in _tagged() or name.endswith(":latest"):
-        return _tagged().get(name)
+    if name in _ollama_names() or name.endswith(":latest"):
+        return _ollama_names().get(name)
     return _index().get(_key(name.replace("gpt-35-", "gpt-3.5-"))) or _run_together().get(name)
 
 
@@ -263,12 +263,12 @@ def _with_maker(name: str, find: Callable[[str], Model | None]) -> Model | None:
 
 def _prefixes(model: Model) -> Iterator[str]:
     maker = model.maker or tokenizers()[model.tokenizer].maker
-    yield from (_dashed(maker), *PREFIXES.get(maker, ()))
+    yield from (_with_dashes(maker), *PREFIXES.get(maker, ()))
     if model.name.startswith("gemini"):  # As Google's API writes it.
         yield "models"
     if model.hub:
-        owner = _dashed(model.hub.partition("/")[0])
-        yield from (owner, *(_dashed(name) for name, others in PREFIXES.items() if owner in others))
+        owner = _with_dashes(model.hub.partition("/")[0])
+        yield from (owner, *(_with_dashes(name) for name, others in PREFIXES.items() if owner in others))
 
 
 @cache
@@ -278,12 +278,12 @@ def _all_prefixes() -> frozenset[str]:
 
 @cache
 def _searched_names() -> dict[str, str]:
-    """Hub ids are left out, so that a maker's name doesn't find every tokenizer that it ever borrowed."""
+    """List the names that a search matches. No Hub ids, or a maker would find all that it ever borrowed."""
     names = {entry.id: [entry.name, entry.maker] for entry in tokenizers().values()}
     for model in models():
         if "/" not in model.name and not model.taken_for:
             names[model.tokenizer].append(model.name)
-    return {id_: "\n".join(map(_dashed, own)) for id_, own in names.items()}
+    return {id_: "\n".join(map(_with_dashes, own)) for id_, own in names.items()}
 
 
 @cache

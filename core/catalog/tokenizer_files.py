@@ -59,7 +59,7 @@ def is_here(entry: Entry) -> bool:
     """Whether it loads with no network."""
     if entry.built_in or entry.package:
         return True
-    return downloads.cached(entry.sha256) is not None if entry.sha256 else _record(entry).is_file()
+    return downloads.find_cached(entry.sha256) is not None if entry.sha256 else _record(entry).is_file()
 
 
 def blueprint(entry: Entry) -> tuple[Blueprint, str | None]:
@@ -67,10 +67,10 @@ def blueprint(entry: Entry) -> tuple[Blueprint, str | None]:
     if entry.built_in:
         return Blueprint("built in", entry.id, entry.id.encode(), settings=entry.settings), None
     if entry.sha256 is None:
-        return _unpinned(entry)
+        return _from_main_branch(entry)
     name = (entry.file or str(entry.url)).rsplit("/", 1)[-1]
     if entry.package:
-        data = _packaged(entry)
+        data = _from_package(entry)
     elif entry.hub:
         data = downloads.fetch_hub(
             entry.hub, str(entry.file), revision=entry.revision, sha256=entry.sha256, what=entry.id
@@ -80,7 +80,7 @@ def blueprint(entry: Entry) -> tuple[Blueprint, str | None]:
     return Blueprint(recognise(data, name), name, data, settings=entry.settings), entry.revision
 
 
-def _packaged(entry: Entry) -> bytes:
+def _from_package(entry: Entry) -> bytes:
     package, _, inside = str(entry.file).partition("/")
     spec = find_spec(package)  # Finds the folder without the cost of importing it.
     paths = [Path(folder, inside) for folder in (spec and spec.submodule_search_locations) or ()]
@@ -101,8 +101,8 @@ def _record(entry: Entry) -> Path:
     return cache_dir() / "unpinned" / f"{entry.id}.json"
 
 
-def _unpinned(entry: Entry) -> tuple[Blueprint, str]:
-    """Taken from the main branch once. The record of that keeps later runs on the same files."""
+def _from_main_branch(entry: Entry) -> tuple[Blueprint, str]:
+    """Fetch an unpinned entry's files once, and record them so that later runs get the same."""
     try:
         record = json.loads(_record(entry).read_bytes())
         hashes, revision = dict(record["files"]), record["revision"]

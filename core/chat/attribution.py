@@ -47,7 +47,7 @@ def plain_places(messages: Sequence[Turn], data: bytes) -> list[Place] | None:
 
 
 def with_placeholders(request: ChatRequest) -> ChatRequest:
-    """An empty message stays empty, since templates treat it apart."""
+    """Put a placeholder in each message. An empty one stays empty, since templates treat it apart."""
     numbered = enumerate(request.messages)
     messages = (message._replace(content=message.content and f"70913{n}31907") for n, message in numbered)
     return replace(request, messages=tuple(messages))

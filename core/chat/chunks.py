@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from cachetools import LRUCache
 
-from ..formats import Tokenizer, repaired
+from ..formats import Tokenizer, repair
 from ..text.messages import Message, omission, say
 
 PartName = Literal["system", "tools", "user", "assistant", "tool_results", "format"]
@@ -69,7 +69,7 @@ def encode_chunks(tokenizer: Tokenizer, texts: Iterable[str], *, special: bool) 
     with _lock:
         chunks = {text: chunk for text in distinct if (chunk := _kept.get((*own, text)))}
     new = [text for text in distinct if text not in chunks]
-    for text, ids in zip(new, tokenizer.encode_batch(map(repaired, new), special=special), strict=True):
+    for text, ids in zip(new, tokenizer.encode_batch(map(repair, new), special=special), strict=True):
         chunks[text] = Chunk.of(tokenizer, ids)
     with _lock:
         _kept.update({(*own, text): chunks[text] for text in new if len(chunks[text].ids) < KEPT_TOKENS // 4})

@@ -38,7 +38,7 @@ def count(
     tokenizer: Tokenizer, format_: ChatFormat, requests: Sequence[ChatRequest]
 ) -> list[RequestCount | Refusal]:
     counts: list[RequestCount | Refusal] = []
-    for request, found in zip(requests, _located(tokenizer, format_, requests), strict=True):
+    for request, found in zip(requests, _locate(tokenizer, format_, requests), strict=True):
         if isinstance(found, Refusal):
             counts.append(found)
         elif found[0].owners:
@@ -49,18 +49,18 @@ def count(
     return counts
 
 
-def attributed(
+def attribute(
     tokenizer: Tokenizer, format_: ChatFormat, requests: Sequence[ChatRequest]
 ) -> Iterator[tuple[Prompt, list[Place]]]:
     """Give each request's prompt, with the places of its messages' texts among the ids. A refusal raises."""
-    for found in _located(tokenizer, format_, requests):
+    for found in _locate(tokenizer, format_, requests):
         if isinstance(found, Refusal):
             raise TokenloupeError(found.reason)
         prompt, _, places = found
         yield prompt, attribution.in_tokens(places, prompt.chunks)
 
 
-def _located(
+def _locate(
     tokenizer: Tokenizer, format_: ChatFormat, requests: Sequence[ChatRequest]
 ) -> Iterator[tuple[Prompt, bytes, list[Place]] | Refusal]:
     """Give each request's prompt, its bytes, and the places of its messages' texts in those."""
@@ -132,7 +132,7 @@ def _last_answer(request: ChatRequest) -> int | None:
 
 
 def _key(tokenizer: Tokenizer, format_: ChatFormat, tools: Any) -> tuple[str, str, bytes]:
-    """marshal is far quicker than JSON."""
+    """Make a cache key of tools. marshal is far quicker than JSON."""
     return tokenizer.blueprint.fingerprint, format_.fingerprint, marshal.dumps(tools, 2)
 
 

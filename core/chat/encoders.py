@@ -106,14 +106,14 @@ def _mistral(encoders: Mapping[bool, Any], request: ChatRequest) -> list[int]:
 
 
 def _mistral_id(call_id: str) -> str:
-    """Mistral takes ids of nine letters and digits. Keep the last nine, as vLLM does, or else make some."""
+    """Give a call an id that Mistral takes: its last nine letters and digits, as in vLLM, or else a hash."""
     last = call_id[-9:]
     return last if MISTRAL_ID.fullmatch(last) else hashlib.sha256(call_id.encode()).hexdigest()[:9]
 
 
 @cached(LRUCache(4), by_fingerprint, condition=threading.Condition())
 def _mistral_encoder(tokenizer: Tokenizer, is_closed: bool) -> Any:
-    """Only the mode for fine-tuning lets the assistant speak last."""
+    """Load Mistral's encoder. Only the mode for fine-tuning lets the assistant speak last."""
     from mistral_common.protocol.instruct.validator import ValidationMode
     from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
 

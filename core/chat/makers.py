@@ -74,7 +74,7 @@ def catalog_format(format_id: str) -> ChatFormat:
     entry = chat_formats.chat_formats()[format_id]
     data = chat_formats.fetch(entry)
     if entry.hub:
-        return _configured(_describe(entry), Blueprint("transformers", CONFIG, data, {CONFIG: data}))
+        return _from_config(_describe(entry), Blueprint("transformers", CONFIG, data, {CONFIG: data}))
     found = ChatFormat(
         _describe(entry),
         entry.encoder,
@@ -108,7 +108,7 @@ def own_format(name: str, blueprint: Blueprint) -> ChatFormat:
     """Find the format that a tokenizer's files hold or imply, or raise NoTemplate."""
     if blueprint.chat_templates:
         has_files = any(map(template_name, blueprint.companions))
-        return _configured(say("its own {file}", file=TEMPLATE if has_files else CONFIG), blueprint)
+        return _from_config(say("its own {file}", file=TEMPLATE if has_files else CONFIG), blueprint)
     if blueprint.format == "tekken":
         return catalog_format("mistral")
     if not blueprint.config:  # With one, it is some model's that may only share a catalog tokenizer's file.
@@ -124,7 +124,7 @@ def own_format(name: str, blueprint: Blueprint) -> ChatFormat:
     )
 
 
-def _configured(source: str, blueprint: Blueprint) -> ChatFormat:
+def _from_config(source: str, blueprint: Blueprint) -> ChatFormat:
     templates = blueprint.chat_templates
     if "default" not in templates:
         raise TokenloupeError(

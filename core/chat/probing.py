@@ -24,12 +24,12 @@ def find_dropped(
     write: Writer, writer_key: Hashable, requests: Sequence[ChatRequest]
 ) -> list[tuple[str, ...]]:
     """Give each request's dropped fields. Reasoning is not one: formats strip it by design."""
-    shortened = [_shortened(request.messages) for request in requests]
+    shortened = [_shorten(request.messages) for request in requests]
     keys = [(writer_key, _outline(*pair)) for pair in zip(requests, shortened, strict=True)]
     with _lock:
         found = {key: _known[key] for key in keys if key in _known}
     new = {key: at for at, key in enumerate(keys) if key not in found}
-    probes = [_marked(requests[at], shortened[at]) for at in new.values()]
+    probes = [_mark_texts(requests[at], shortened[at]) for at in new.values()]
     for key, (_, marks), prompt in zip(new, probes, write([probe for probe, _ in probes]), strict=True):
         # A probe that is refused shows none of its marks, and so the count is not trusted.
         data = prompt.data if isinstance(prompt, Prompt) else b""
@@ -48,7 +48,7 @@ def _outline(request: ChatRequest, turns: list[Turn]) -> Hashable:
     return tuple(map(_shape, turns)), sizes, request.ending, repr(request.options)
 
 
-def _shortened(turns: Sequence[Turn]) -> list[Turn]:
+def _shorten(turns: Sequence[Turn]) -> list[Turn]:
     """Leave out repeated steps of an exchange, and then repeated exchanges."""
     exchanges = _cut(turns, lambda turn: turn.role == "user")
     return _distinct([_distinct(_cut(each, lambda turn: turn.role != "tool")) for each in exchanges])
@@ -64,14 +64,14 @@ def _cut(turns: Sequence[Turn], starts: Callable[[Turn], bool]) -> list[list[Tur
 
 
 def _distinct(groups: list[list[Turn]]) -> list[Turn]:
-    """The first and the last stay, since formats treat them apart."""
+    """Join groups of turns, one of each shape. The first and the last stay: formats treat them apart."""
     if len(groups) > 3:
         middle = {tuple(map(_shape, group)): group for group in groups[1:-1]}
         groups = [groups[0], *middle.values(), groups[-1]]
     return [turn for group in groups for turn in group]
 
 
-def _marked(request: ChatRequest, turns: list[Turn]) -> tuple[ChatRequest, dict[str, str]]:
+def _mark_texts(request: ChatRequest, turns: list[Turn]) -> tuple[ChatRequest, dict[str, str]]:
     """Give the probe, and the field of each mark. Digits survive a change of case and any escaping."""
     marks: dict[str, str] = {}
 

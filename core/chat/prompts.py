@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..catalog.names import SharedVocabulary
 from ..errors import TokenloupeError
-from ..formats import Kind, Token, Tokenizer, repaired
+from ..formats import Kind, Token, Tokenizer, repair
 from ..text.messages import say, sentences
 from . import counting, templates
 from .makers import ChatFormat, NoTemplate, own_format
@@ -58,14 +58,12 @@ def encode(
 ) -> Chat:
     """Write one prompt. Bare messages are followed by the opening of the assistant's reply."""
     if not isinstance(request, ChatRequest):
-        request = ChatRequest(
-            tuple(message._replace(content=repaired(message.content)) for message in request)
-        )
+        request = ChatRequest(tuple(message._replace(content=repair(message.content)) for message in request))
     _check_size(request)
     if stray := [message.role for message in request.messages if message.role not in ROLES]:
         raise unknown_role(stray[0])
     format_ = format_ or format_of(tokenizer)
-    [(prompt, places)] = counting.attributed(tokenizer, format_, [request])
+    [(prompt, places)] = counting.attribute(tokenizer, format_, [request])
     owners: list[int | None] = [None] * len(prompt.ids)
     for start, end, index, *_ in places:
         owners[start:end] = [index] * (end - start)
@@ -94,7 +92,7 @@ def encode(
 
 
 def _check_size(request: ChatRequest) -> None:
-    """Each token becomes an object here. `write` and `count` have no such limit."""
+    """Refuse a request too large to hold as token objects. `write` and `count` have no such limit."""
     if not 0 < (count := len(request.messages)) <= MAX_MESSAGES:
         raise TokenloupeError(
             say("A chat has 1 to {limit} messages, and this has {count:,}.", limit=MAX_MESSAGES, count=count)

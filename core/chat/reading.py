@@ -8,7 +8,7 @@ from ..errors import TokenloupeError
 from ..text.messages import say
 from .requests import ChatRequest, Tool, Turn
 from .shapes import datasets, gemini, outcome, responses, settings, telemetry
-from .shapes.fields import Gaps, as_list, dig, parsed
+from .shapes.fields import Gaps, as_list, dig, parse
 from .shapes.tools import read_tools
 from .shapes.turns import read_turns
 
@@ -40,14 +40,14 @@ RESPONSES_ONLY = ("conversation", "prompt")  # Elsewhere these repeat the messag
 def read_request(record: Any) -> ChatRequest:
     """Read one record: JSON text, an object that holds a request, or a list of messages."""
     try:
-        return _read(_decoded(record))
+        return _read(_decode(record))
     except RecursionError:
         raise TokenloupeError(say("The request is nested too deeply.")) from None
 
 
-def _decoded(record: Any) -> Any:
+def _decode(record: Any) -> Any:
     try:
-        value = parsed(json.loads(record)) if isinstance(record, str | bytes) else record
+        value = parse(json.loads(record)) if isinstance(record, str | bytes) else record
     except ValueError as error:
         raise TokenloupeError(say("The request is not JSON ({cause}).", cause=str(error)[:100])) from None
     return {"messages": value} if isinstance(value, list) else value
@@ -56,7 +56,7 @@ def _decoded(record: Any) -> Any:
 def _read(record: Any) -> ChatRequest:
     gaps = Gaps()
     body, is_wrapped = _unwrap(record, gaps)
-    items, field = parsed(body["messages"]), body["field"]
+    items, field = parse(body["messages"]), body["field"]
     match items:
         case [[dict(), *_] as batch]:  # LangChain logs a batch of one.
             items = batch
@@ -65,7 +65,7 @@ def _read(record: Any) -> ChatRequest:
         raise TokenloupeError(say("The request's messages are not a list with a message in it."))
     messages = [*_system(body, messages[0], gaps), *messages]
     tools, options = _tools(body, items, gaps), settings.read_options(body)
-    documents = parsed(options.pop("documents", None) or body.get("documents") or None)
+    documents = parse(options.pop("documents", None) or body.get("documents") or None)
 
     response = dig(body, *outcome.RESPONSES)
     layers = [body, record, *outcome.response_layers(response)]
@@ -98,7 +98,7 @@ def _unwrap(record: Any, gaps: Gaps) -> tuple[dict[str, Any], bool]:
     body: dict[str, Any] = {}
     while isinstance(record, dict):
         body = {key: value for key, value in body.items() if key not in WRAPPERS}
-        for fields in (*(parsed(dig(record, path)) for path in SETTINGS), record):
+        for fields in (*(parse(dig(record, path)) for path in SETTINGS), record):
             if isinstance(fields, dict):
                 body |= {key: value for key, value in fields.items() if value is not None}
         for rewrite in (_chat_request, *REQUEST_SHAPES):
@@ -108,7 +108,7 @@ def _unwrap(record: Any, gaps: Gaps) -> tuple[dict[str, Any], bool]:
             raise TokenloupeError(
                 say("The record is a single message. Put a request's messages in `messages`.")
             )
-        inside = (parsed(dig(record, key)) for key in WRAPPERS)
+        inside = (parse(dig(record, key)) for key in WRAPPERS)
         match record := next((value for value in inside if isinstance(value, dict | list)), None):
             case [dict() | list(), *_]:
                 record = {"messages": record}
@@ -123,7 +123,7 @@ def _unwrap(record: Any, gaps: Gaps) -> tuple[dict[str, Any], bool]:
 
 
 def _chat_request(body: Mapping[str, Any]) -> dict[str, Any] | None:
-    """In the Responses API, `conversation` is an id."""
+    """Find the list of messages. In the Responses API, `conversation` is an id and not one."""
     keys = LISTS[:-1] if body.get("input") else LISTS
     key = next((key for key in keys if key in body), None)
     return {"messages": body[key], "field": key} if key else None
@@ -140,7 +140,7 @@ def _system(body: Mapping[str, Any], first: Turn, gaps: Gaps) -> list[Turn]:
 
 
 def _tools(body: Mapping[str, Any], items: list[Any], gaps: Gaps) -> tuple[Tool, ...]:
-    """A log may hold the same list in two places."""
+    """Read the tools. A list that the log holds in two places counts once."""
     lists = [value for path in TOOLS if (value := dig(body, path))]
     if definitions := [item["content"] for item in items if _is_definition(item)]:
         lists.append(definitions)
@@ -150,7 +150,7 @@ def _tools(body: Mapping[str, Any], items: list[Any], gaps: Gaps) -> tuple[Tool,
 
 
 def _is_definition(item: Any) -> bool:
-    """Langfuse lists LangChain's tools among the messages."""
+    """Tell whether a message is a tool's definition, as Langfuse logs those of LangChain."""
     match item:
         case {"role": "tool", "content": {"type": "function", "function": {"name": _}}}:
             return len(item) == 2
@@ -168,7 +168,7 @@ def _add_other_fields(body: Mapping[str, Any], items: list[Any], gaps: Gaps) -> 
 
 
 def _reply(response: Any, last: Turn, gaps: Gaps) -> tuple[Turn, ...]:
-    """Some data sets repeat their last message beside the others."""
+    """Read the reply, unless it only repeats the last message, as in some data sets."""
     try:
         reply = outcome.read_reply(response)
     except TokenloupeError:

@@ -19,7 +19,7 @@ from queue import Empty, Full, LifoQueue
 from typing import Any
 
 from ..errors import TokenloupeError
-from ..formats import repaired
+from ..formats import repair
 from ..text.messages import say
 from . import sandbox_child
 from .chunks import Refusal
@@ -39,9 +39,7 @@ def render(template: str, contexts: Sequence[Mapping[str, Any]]) -> list[str | R
         raise TokenloupeError(
             say("The chat template is longer than {limit:,} characters.", limit=MAX_TEMPLATE_CHARS)
         )
-    return [
-        repaired(text) if isinstance(text, str) else text for text in _run("template", template, contexts)
-    ]
+    return [repair(text) if isinstance(text, str) else text for text in _run("template", template, contexts)]
 
 
 def render_harmony(ranks: bytes, conversations: Sequence[Mapping[str, Any]]) -> list[list[int] | Refusal]:
@@ -58,7 +56,7 @@ def render_harmony(ranks: bytes, conversations: Sequence[Mapping[str, Any]]) -> 
 
 
 def _run(kind: str, source: str, contexts: Sequence[Mapping[str, Any]]) -> list[Any]:
-    packed = list(map(_packed, contexts))
+    packed = list(map(_pack, contexts))
     distinct = list(dict.fromkeys(packed))
     answers: list[Any] = []
     stops = 0
@@ -74,8 +72,8 @@ def _run(kind: str, source: str, contexts: Sequence[Mapping[str, Any]]) -> list[
     return [by_context[each] for each in packed]
 
 
-def _packed(context: Mapping[str, Any]) -> bytes:
-    """marshal is quicker than JSON. The child, which is not trusted, answers in JSON."""
+def _pack(context: Mapping[str, Any]) -> bytes:
+    """Pack a context with marshal, which is quick. The child, which is not trusted, answers in JSON."""
     try:
         return marshal.dumps(dict(context), 2)
     except ValueError:  # A program passed an object that is not JSON's.
@@ -85,7 +83,7 @@ def _packed(context: Mapping[str, Any]) -> bytes:
 def _explain(fault: str, detail: str) -> str:
     match fault:
         case "refused":
-            return say("The chat template refuses this conversation: {cause}.", cause=repaired(detail))
+            return say("The chat template refuses this conversation: {cause}.", cause=repair(detail))
         case "long":
             limit = sandbox_child.MAX_ADDED_CHARS
             return say("The chat template adds more than {limit:,} characters to the request.", limit=limit)
@@ -96,7 +94,7 @@ def _explain(fault: str, detail: str) -> str:
             return say("The chat template was stopped after {seconds} seconds.", seconds=SECONDS)
         case "ended":
             return say("The chat template ended its process (status {status}).", status=detail)
-    return say("The chat template failed ({cause}).", cause=repaired(detail))
+    return say("The chat template failed ({cause}).", cause=repair(detail))
 
 
 def _next_contexts(packed: list[bytes], start: int) -> Iterator[bytes]:

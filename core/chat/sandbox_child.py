@@ -33,7 +33,7 @@ class _Fault(Exception):
 
 @lru_cache(1)
 def _environment_type() -> Any:
-    """Jinja's immutable sandbox, with the same rules. Checking them anew was most of a template's time."""
+    """Make Jinja's immutable sandbox remember its verdicts, which would take most of a template's time."""
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
     names_of_dict, verdicts = frozenset(dir(dict)), dict[tuple[type, str], bool]()
@@ -59,7 +59,7 @@ def _environment_type() -> Any:
 
 
 @lru_cache(16)
-def _compiled(source: str) -> "Template":
+def _compile(source: str) -> "Template":
     """Compile with the settings and helpers that transformers gives templates."""
 
     def raise_exception(message: object) -> NoReturn:
@@ -85,7 +85,7 @@ def _render_template(source: str, packed: bytes) -> str:
     if day := context.get("strftime_now"):
         context["strftime_now"] = datetime.fromisoformat(day).strftime
     text, room = [], MAX_ADDED_CHARS + MAX_GROWTH * len(packed)
-    for part in _compiled(source).generate(context):
+    for part in _compile(source).generate(context):
         text.append(part)
         if (room := room - len(part)) < 0:
             raise _Fault("long", "")

@@ -96,16 +96,16 @@ def _context(
 
 
 def _with_defaults(context: Context, request: ChatRequest) -> Context:
-    """The APIs let a tool go without a description or parameters, and a result without a name."""
+    """Fill in what the APIs allow to be absent: a tool's description and parameters, a result's name."""
 
-    def described(value: Any) -> Context:
+    def with_description(value: Any) -> Context:
         return {**as_schema(value), "description": as_schema(value).get("description") or ""}
 
     tools = []
     for tool in request.tools:
-        function = described(tool["function"])
+        function = with_description(tool["function"])
         schema = given if isinstance(given := function.get("parameters"), dict) else {"type": "object"}
-        properties = {key: described(own) for key, own in as_schema(schema.get("properties")).items()}
+        properties = {key: with_description(own) for key, own in as_schema(schema.get("properties")).items()}
         schema = {"required": [], **schema, "properties": properties}
         tools.append({**tool, "function": function | {"parameters": schema}})
     messages = [{"name": ""} | given if given["role"] == "tool" else given for given in context["messages"]]
@@ -113,14 +113,14 @@ def _with_defaults(context: Context, request: ChatRequest) -> Context:
 
 
 def _with_text_arguments(context: Context, request: ChatRequest) -> Context:
-    """Servers give a call's arguments as an object, and a few templates take only text."""
+    """Give calls' arguments as text. Servers give an object, which a few templates refuse."""
     pairs = zip(context["messages"], request.messages, strict=True)
     messages = [turn.as_openai() | {"content": given["content"]} for given, turn in pairs]
     return _with_defaults(context, request) | {"messages": messages}
 
 
 def _with_one_thought(context: Context, request: ChatRequest) -> Context:
-    """gpt-oss's template takes text or reasoning beside a call, and writes either in the same way."""
+    """Join the text and the reasoning beside a call. gpt-oss's template takes one, and writes both alike."""
     messages = list(context["messages"])
     for at, turn in enumerate(request.messages):
         if turn.calls and turn.reasoning and turn.content:

@@ -52,7 +52,7 @@ def progress_bar(*, in_bytes: bool) -> Iterator[Progress]:
 
 @contextmanager
 def _bar(in_bytes: bool) -> Iterator[Progress]:
-    """A log gets a line now and then, in place of the bar."""
+    """Draw a progress bar on a terminal, and elsewhere write a line now and then."""
     from rich import progress as rich
     from rich.console import Console
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..errors import TokenloupeError
-from ..formats import repaired
+from ..formats import repair
 from ..jobs.job import Job, options_of
 from ..resolve.lookup import Resolver
 from ..text.decoding import detect_encoding, is_guess
@@ -64,7 +64,7 @@ def run(command: Command, format_: str, **values: Any) -> None:
 
 def _read_text(argument: str) -> str:
     given = _standard_input() if argument == "-" else argument
-    if (text := repaired(given)) != given:  # The locale could not decode the argument.
+    if (text := repair(given)) != given:  # The locale could not decode the argument.
         text = os.fsencode(given).decode(errors="replace")
     if gains_replacements(given, text):
         note(["Replaced what is not valid Unicode with U+FFFD."])

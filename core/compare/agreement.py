@@ -19,7 +19,7 @@ class WordCounts(NamedTuple):
 
 
 def shared_boundaries(*cuts: Cut) -> tuple[int, int]:
-    """How many boundaries all of them draw, and how many any does."""
+    """Count the boundaries that all of the cuts draw, and those that any does."""
     drawn_by = np.bincount(np.concatenate([cut.boundaries for cut in cuts]))
     return int(np.count_nonzero(drawn_by == len(cuts))), int(np.count_nonzero(drawn_by))
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import regex
 
 from ..formats import Tokenizer
-from ..text.fidelity import fold, folded
+from ..text.fidelity import fold, fold_counts
 from .cut import Cut
 from .paging import Page
 
@@ -30,7 +30,7 @@ class Cell(NamedTuple):
 
 
 def cells(cut: Cut, page: Page) -> list[Cell]:
-    """The cells follow one another and cover the page. A token that crosses its edge is on both pages."""
+    """Cut a page into cells that cover it in order. A token that crosses its edge is on both pages."""
     size = len(page.characters)
     if not size:
         return []
@@ -46,7 +46,7 @@ def cells(cut: Cut, page: Page) -> list[Cell]:
 
 
 def lost_characters(tokenizer: Tokenizer, cut: Cut, page: Page, cells: Sequence[Cell]) -> dict[int, str]:
-    """Each character of the page that doesn't come back whole, by index, with its fate.
+    """Find the characters of the page that don't come back whole, each by index and with its fate.
 
     Case and spacing are rewriting, not loss. `CHANGED` lost a part, such as an accent.
     """
@@ -57,10 +57,10 @@ def lost_characters(tokenizer: Tokenizer, cut: Cut, page: Page, cells: Sequence[
     returned = set("".join(texts))
     fates = {}
     for cell, group, text in zip(cells, ids, texts, strict=True):
-        left = folded(Counter(text))
+        left = fold_counts(Counter(text))
         for index in range(cell.start, cell.end):
             character = page.characters[index]
-            needed = folded(Counter(character))
+            needed = fold_counts(Counter(character))
             # One character can become tokens in two cells, so only what the whole text lacks is lost.
             missing = Counter({part: n for part, n in (needed - left).items() if part in cut.lost})
             left -= needed
@@ -73,7 +73,7 @@ def lost_characters(tokenizer: Tokenizer, cut: Cut, page: Page, cells: Sequence[
 
 
 def differences(text: str, decoded: str) -> list[tuple[str, bool]]:
-    """`decoded` in runs, each with whether it differs from the text. An empty run marks a gap."""
+    """Cut `decoded` into runs, each with whether it differs from the text. An empty run marks a gap."""
     before, after = _UNIT.findall(text), _UNIT.findall(decoded)
     runs = []
     for tag, i, j, start, end in SequenceMatcher(None, before, after).get_opcodes():

@@ -27,7 +27,7 @@ _one_at_a_time = threading.Lock()  # A tokenizer takes up to hundreds of megabyt
     condition=threading.Condition(),
 )
 def count(identity: str, load: Callable[[], Tokenizer], text: str, digest: str, special: bool) -> TextCount:
-    """`identity` is a catalog id or a fingerprint, and `digest` the text's hash. No text is kept."""
+    """Count a text, and remember the count by the tokenizer's `identity` and the text's `digest`."""
     with _one_at_a_time:
         tokenizer = load()
         ids = tokenizer.encode(text, special=special)

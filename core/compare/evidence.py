@@ -39,7 +39,7 @@ def examine(
         encoded = tokenizer.encode_batch(batch)
         counts += zip(map(len, encoded), map(len, baseline.encode_batch(batch)), strict=True)
         for text, ids in zip(batch, encoded, strict=True):
-            folded = fidelity.folded(fidelity.count_shortfall(text.encode(), tokenizer.kept_bytes(ids)))
+            folded = fidelity.fold_counts(fidelity.count_shortfall(text.encode(), tokenizer.kept_bytes(ids)))
             shortfall.update(folded)
             examples |= {char: _passage(text, char) for char in +folded if char not in examples}
         progress(say("Encoding"), start + len(batch), len(documents))

@@ -116,7 +116,7 @@ def parse_lists(pasted: str) -> Pasted:
 
 
 def _candidates(text: str, masked: str) -> Iterator[_Candidate]:
-    """The innermost lists, each with the label of its outermost, and the numbers outside any brackets."""
+    """Find the innermost lists, each with its outermost's label, and the numbers outside any brackets."""
     depth, position, label, innermost = 0, 0, "", False
     for bracket in _BRACKET.finditer(masked):
         end, opens = bracket.start(), bracket[0] == "["
@@ -124,7 +124,7 @@ def _candidates(text: str, masked: str) -> Iterator[_Candidate]:
         if depth and any(dots in between for dots in _SHORTENED) and not innermost:
             raise _refusal("...")
         if depth == 0:
-            yield from _unbracketed(text[position:end], between)
+            yield from _bare_lists(text[position:end], between)
             label = _label(text[position:end])
         elif opens and re.search("[:=]", between):  # A list of dictionaries or objects.
             label = _label(text[position:end])
@@ -134,11 +134,11 @@ def _candidates(text: str, masked: str) -> Iterator[_Candidate]:
     if depth:  # The end of the list was not copied.
         yield _Candidate(label, _ITEM.findall(masked, position))
     else:
-        yield from _unbracketed(text[position:], masked[position:])
+        yield from _bare_lists(text[position:], masked[position:])
 
 
-def _unbracketed(text: str, masked: str) -> Iterator[_Candidate]:
-    """A list for each run of numbers. A column of numbers is one list, as are lines that end with a comma."""
+def _bare_lists(text: str, masked: str) -> Iterator[_Candidate]:
+    """Make a list of each run of numbers. A column is one list, as are lines that end with a comma."""
     if _CUT_SHORT.search(masked):
         raise _refusal("...")
     if (column := _ITEM.findall(masked)) and all(map(_ID.fullmatch, column)):

@@ -43,7 +43,7 @@ def index_at(text: str, position: int, skipped: int = 0) -> int:
 
 
 def excerpt(text: str, index: int, skipped: int = 0) -> tuple[str, int]:
-    """Page `index` with the text near it, and how many characters come before that."""
+    """Give page `index` with the text near it, and how many characters come before that."""
     start = max(0, index * PAGE_CHARACTERS - _MARGIN - skipped)
     return text[start : (index + 1) * PAGE_CHARACTERS + _MARGIN - skipped], skipped + start
 
@@ -51,7 +51,7 @@ def excerpt(text: str, index: int, skipped: int = 0) -> tuple[str, int]:
 def page(
     text: str, cuts: Sequence[Cut], index: int = 0, size: int = PAGE_CHARACTERS, skipped: int = 0
 ) -> Page:
-    """Page `index`, from 0. The pages join back to the text. An excerpt lacks `skipped` characters."""
+    """Give page `index`, from 0. The pages join back to the text. An excerpt lacks `skipped` characters."""
     start, end = (_edge(text, cuts, at * size - skipped, min(_REACH, size - 1)) for at in (index, index + 1))
     characters = _CHARACTER.findall(text[start:end])
     return Page(characters, _offsets(characters, len(text[:start].encode())))
@@ -62,7 +62,7 @@ def _offsets(parts: Sequence[str], first: int) -> list[int]:
 
 
 def _edge(text: str, cuts: Sequence[Cut], nominal: int, reach: int) -> int:
-    """At or before `nominal`: a boundary that all draw, after a line or else before a word if possible."""
+    """Find a boundary that all draw, up to `nominal`: after a line or else before a word if possible."""
     if not 0 < nominal < len(text):
         return min(nominal, len(text))
     low = nominal - reach

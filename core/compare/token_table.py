@@ -12,7 +12,7 @@ COLUMNS = ["id", "token", "text", "bytes", "code_points"]
 
 def token_table(tokenizer: Tokenizer, ids: Sequence[int], *, exact: bool = False) -> pd.DataFrame:
     """Make a row for each id, in order. Tokens are spelled for the eye, or with `exact` for a file."""
-    spell = spelling.escaped if exact else spelling.shown
+    spell = spelling.spell_exactly if exact else spelling.spell
     rows = {}
     for id_ in set(ids):
         token = tokenizer.token(id_)

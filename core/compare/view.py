@@ -10,7 +10,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from .. import catalog
-from ..formats import Token, Tokenizer, repaired
+from ..formats import Token, Tokenizer, repair
 from ..text.messages import ENGLISH, Language, say, say_count, translate
 from ..text.spelling import code_points, readable
 from . import alignment, paging
@@ -82,7 +82,7 @@ def to_html(
     layout: str = "aligned",
 ) -> str:
     """Draw how each tokenizer cuts a text, as HTML that needs no server and can share a page with others."""
-    text = repaired(text)
+    text = repair(text)
     check_size(len(text.encode()))
     named = zip(tokenizers, names or [""] * len(tokenizers), strict=True)
     rows = [Row(each, cut(each, text, special=special), name) for each, name in named]
@@ -90,7 +90,7 @@ def to_html(
 
 
 def describe(rows: Sequence[Row], page: Page, display: Display, *, counted: bool = True) -> Data:
-    """Without `counted`, the rows are cuts of an excerpt, and the cards say nothing of the whole text."""
+    """Describe a page for the script. Without `counted`, the rows cut an excerpt and the cards are blank."""
     faces = {character: readable(character) for character in set(page.characters)}
     return {
         "layout": display.layout,
@@ -133,7 +133,7 @@ def describe_part(
 
 
 def fragment(data: Data) -> str:
-    """An element that draws itself in a shadow root. Where scripts don't run, it states the counts."""
+    """Write an element that draws itself in a shadow root. Where scripts don't run, it states the counts."""
     payload = json.dumps(data).replace("<", "\\u003c")  # So that no text can close the script.
     counts = (
         f"{row['name']}: {row['count']:,} {row['unit']} {row['warning']}".strip() for row in data["rows"]
@@ -148,7 +148,7 @@ def fragment(data: Data) -> str:
 
 
 def document(data: Data) -> str:
-    """A whole file around `fragment`."""
+    """Write a whole HTML file around `fragment`."""
     return Template(_assets("document.html")).substitute(
         fragment=fragment(data), title=html.escape(data["words"]["title"]), language=data["language"]
     )
@@ -192,12 +192,12 @@ def _tokens(row: Row, page: Page, bos_eos: bool) -> Data:
         "after": after,
         "tokens": {token_id: _token(tokenizer.token(token_id)) for token_id in ids},
         "lost": alignment.lost_characters(tokenizer, cut, page, cells),
-        **_decoded(row, page, cells),
+        **_decoded_page(row, page, cells),
     }
 
 
-def _decoded(row: Row, page: Page, cells: Sequence[alignment.Cell]) -> Data:
-    """What the page decodes back to, if not itself. Of a file's long page, only the start is compared."""
+def _decoded_page(row: Row, page: Page, cells: Sequence[alignment.Cell]) -> Data:
+    """Decode the page, unless it gives itself back. Of a file's long page, only the start is compared."""
     compared = [cell for cell in cells if cell.start < 2 * paging.PAGE_CHARACTERS]
     if row.cut.fidelity == "exact" or not compared:
         return {"decoded": []}

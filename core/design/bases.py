@@ -14,7 +14,7 @@ from ..formats import Tokenizer
 from ..formats.base import refusing
 from ..formats.blueprint import CONFIG, TOKENS_MAP, template_name
 from ..progress import Progress
-from ..text.messages import advised, say, sentences
+from ..text.messages import advise, say, sentences
 from . import behaviour
 from .chat_templates import chat_config
 from .converting import to_draft
@@ -53,7 +53,7 @@ class DesignBase:
         if self.repository is None:
             fact = say("{name} is a tokenizer without a model.", name=self.name)
             advice = say("For --weights, give a model's folder or its Hub id.")
-            raise TokenloupeError(advised(fact, advice, "--weights"))
+            raise TokenloupeError(advise(fact, advice, "--weights"))
         weights = open_weights(self.repository, self.draft, progress)
         named = frozenset(self.draft.pieces[at] for at in weights.named_ids if at in self.draft.pieces)
         draft = replace(self.draft, pinned=named)
@@ -68,7 +68,7 @@ def open_base(
     *,
     is_trusted: bool = True,
 ) -> DesignBase:
-    """`model` is the catalog's model that was named. transformers gets no config that isn't trusted."""
+    """Open a base. `model` is the catalog's model that was named. Only a trusted config is loaded."""
     draft, blueprint = to_draft(tokenizer), files.blueprint
     notes, seen = [*tokenizer.notes, *draft.notes], None
     if is_trusted and (auto := _in_transformers(files, draft, repository)) is not None:
@@ -97,7 +97,7 @@ def open_base(
 
 
 def _in_transformers(files: TokenizerFiles, draft: Draft, repository: Repository | None) -> Any:
-    """The base as `AutoTokenizer` loads it. None where it has no config, or needs code of its own."""
+    """Load the base with `AutoTokenizer`. Give None where it has no config, or needs code of its own."""
     blueprint = files.blueprint
     beside = [name for name in (MODEL_CONFIG, TOKENS_MAP) if repository and name in repository.sizes]
     if blueprint.format in ("gguf", "tekken") or not (beside or CONFIG in blueprint.companions):

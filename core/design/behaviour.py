@@ -96,7 +96,7 @@ def config_of_class(auto: Any, draft: Draft, stated: Json) -> Json:
 
 
 def config_by_custom(tokenizer: Tokenizer, draft: Draft, max_length: int | None) -> Json:
-    """For a base that transformers doesn't load: what its files state, and else what is usual."""
+    """Write a config for a base that transformers doesn't load, from its files and else what is usual."""
     before, after = draft.around
     named = {"bos": next(iter(before), None), "eos": _end_of_text(tokenizer), "unk": draft.unknown}
     if before and after:
@@ -132,7 +132,7 @@ def named_in(config: Json) -> set[str]:
 
 
 def observe(auto: Any) -> Json:
-    """What callers get from a tokenizer, apart from the ids of ordinary tokens.
+    """Record what callers get from a tokenizer, apart from the ids of ordinary tokens.
 
     That is its settings, and the special tokens around a text, a pair and a chat.
     """

@@ -15,7 +15,7 @@ from ..formats.tokenizer_json import JsonTokenizer
 from ..measuring.local import Local, measure_with
 from ..measuring.sources import from_documents
 from ..progress import Progress, silent, step
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from . import checking, llama_cpp, outputs
 from .bases import DesignBase
 from .designs import Design, DesignPlan, check_plan, make
@@ -23,7 +23,7 @@ from .extending import cut_words
 from .folder import OutputFolder
 from .merging import GAP
 from .outputs import Files
-from .texts import Material, Trial, encoded
+from .texts import Material, Trial, encode_each
 from .weights.model import ModelWeights
 from .weights.rows import RowPlan, plan_rows
 
@@ -51,11 +51,11 @@ def build(
     progress: Progress,
     staying: Callable[[Collection[str]], Files] = lambda names: {},
 ) -> BuiltDesign:
-    """`staying` gives the files that will lie beside those of the given names, for the check to include."""
+    """Build and check a design. `staying` gives the files that will lie beside it, for the check."""
     check_plan(base.draft, base.name, plan, material.alphabet)
     if base.weights and base.weights.has_timestamps and plan.action == "extend" and not plan.keep_size:
         fact = say("{model} reads every id after its last token as a timestamp.", model=base.name)
-        raise TokenloupeError(advised(fact, say("Add --keep-size."), "--keep-size"))
+        raise TokenloupeError(advise(fact, say("Add --keep-size."), "--keep-size"))
     design = make(base.draft, material.words, material.alphabet, plan, step(progress, None, 0, 55, 100))
     progress(say("Checking the files"), 55, 100)
     files, row_plan = outputs.tokenizer_files(design.draft, design.token_map) | base.config_files, None
@@ -63,7 +63,7 @@ def build(
     if base.weights and plan.action in ("extend", "prune"):
         row_plan = _row_plan(base, base.weights, design, material)
         model_files = base.weights.config_files(row_plan)
-    new = outputs.loaded(files["tokenizer.json"], say("The new tokenizer"))
+    new = outputs.load_json(files["tokenizer.json"], say("The new tokenizer"))
     texts = checking.check_texts(base.tokenizer, design.draft, material.texts)
     if not design.keeps_cuts and not isinstance(base.tokenizer, JsonTokenizer):
         checking.check_conversion(base.tokenizer, base.draft, texts)
@@ -152,7 +152,7 @@ def same_cuts(
 ) -> float | None:
     """The share of the documents that get the same tokens from both. A blank one proves nothing."""
     documents = [document for document in documents if document.strip()]
-    pairs = zip(encoded(before, documents), encoded(after, documents), strict=True)
+    pairs = zip(encode_each(before, documents), encode_each(after, documents), strict=True)
     same = sum(old == list(map(old_ids.get, new)) for old, new in pairs)
     return same / len(documents) if documents else None
 

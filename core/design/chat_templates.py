@@ -41,15 +41,15 @@ _MISTRAL = (
 )
 
 
-def _filled(template: str, **values: str) -> str:
+def _fill(template: str, **values: str) -> str:
     return re.sub("|".join(values), lambda name: values[name[0]], template)
 
 
 _PLAIN_TEMPLATES = (
-    _filled(_LLAMA, START="<|start_header_id|>", END="<|end_header_id|>", STOP="<|eot_id|>"),
-    _filled(_LLAMA, START="<|header_start|>", END="<|header_end|>", STOP="<|eot|>"),
-    _filled(_MISTRAL, SPACE=" ", PLACE="0"),
-    *(_filled(_MISTRAL, SPACE="", PLACE=place) for place in ("0", "(turns | length - 1) // 2 * 2", "none")),
+    _fill(_LLAMA, START="<|start_header_id|>", END="<|end_header_id|>", STOP="<|eot_id|>"),
+    _fill(_LLAMA, START="<|header_start|>", END="<|header_end|>", STOP="<|eot|>"),
+    _fill(_MISTRAL, SPACE=" ", PLACE="0"),
+    *(_fill(_MISTRAL, SPACE="", PLACE=place) for place in ("0", "(turns | length - 1) // 2 * 2", "none")),
 )
 
 

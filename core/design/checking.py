@@ -12,11 +12,11 @@ from ..formats.tokenizer_json import JsonTokenizer
 from ..formats.transformers_folder import import_transformers
 from ..text.markup import shorten
 from ..text.messages import say, sentences
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from . import behaviour
 from .designs import Design
 from .draft import Draft, Json
-from .outputs import MODEL_CONFIG, loaded
+from .outputs import MODEL_CONFIG, load_json
 from .texts import Trial
 
 CHECKED_CHARACTERS = 200_000  # Of the texts that are tested on, in all.
@@ -38,7 +38,7 @@ def check_files(
     """Raise unless each library gives the ids of `built` and the base's behaviour. Returns their names."""
     for piece in draft.added:
         if isinstance(built, JsonTokenizer) and built.backend.token_to_id(piece) != draft.vocab[piece]:
-            raise _failure(say("tokenizers gives the added token {token} another id.", token=quoted(piece)))
+            raise _failure(say("tokenizers gives the added token {token} another id.", token=quote(piece)))
     with refusing(say("AutoTokenizer can't use the files"), _NOTHING_WRITTEN):
         auto = behaviour.load_auto(files)
         try:
@@ -94,7 +94,7 @@ def _check_behaviour(new: Json, of_base: Json) -> None:
 
 def check_conversion(base: Tokenizer, draft: Draft, texts: Sequence[str]) -> None:
     """Raise unless the draft that a design starts from gives the base's own ids."""
-    converted = loaded(draft.tokenizer_json(), base.name)
+    converted = load_json(draft.tokenizer_json(), base.name)
     compare(draft, texts, converted.encode_batch(texts), base.encode_batch(texts), base.name)
 
 
@@ -111,7 +111,7 @@ def check_against_base(base: Tokenizer, built: Tokenizer, design: Design, texts:
                 raise _failure(
                     say(
                         "{text} would no longer come back as it does from {base}.",
-                        text=quoted(text),
+                        text=quote(text),
                         base=base.name,
                     )
                 )
@@ -127,7 +127,7 @@ def compare(
             raise _failure(
                 say(
                     "For {text}, tokenizer.json gives the ids {ours} where {other} gives {theirs}.",
-                    text=quoted(text, 60),
+                    text=quote(text, 60),
                     ours=own[at : at + 5],
                     other=whose,
                     theirs=other[at : at + 5],

@@ -121,7 +121,7 @@ def _from_json(tokenizer: JsonTokenizer) -> Draft:
 
 
 def _from_ranks(tokenizer: RankTokenizer) -> Draft:
-    """tiktoken looks a whole word up first, and else joins any two tokens that make a third, by its rank."""
+    """Convert ranks. tiktoken looks a whole word up first, and else joins any two tokens by rank."""
     vocab = {as_bytes_piece(data): rank for data, rank in tokenizer.ranks.items()}
     form = tokenizer.blueprint.settings.normalize
     # Text that the pattern skips is dropped, as in tiktoken.
@@ -137,10 +137,10 @@ def for_oniguruma(pattern: str) -> str:
     tiktoken reads `a{1,3}+` as possessive and `$` as the end of the text. Oniguruma reads the first as
     `(a{1,3})+`, which would keep 1234567 in one piece, and the second as the end of any line.
     """
-    return _ELEMENT.sub(_rewritten, _ONE_LETTER_CLASS.sub(r"\1{\2}", pattern))
+    return _ELEMENT.sub(_rewrite, _ONE_LETTER_CLASS.sub(r"\1{\2}", pattern))
 
 
-def _rewritten(element: regex.Match[str]) -> str:
+def _rewrite(element: regex.Match[str]) -> str:
     atom = element["atom"]
     if atom.startswith("(") and atom.endswith(")"):
         atom = "(" + for_oniguruma(regex.sub(r"^\?P<", "?<", atom[1:-1])) + ")"
@@ -209,7 +209,7 @@ def _from_sentencepiece(tokenizer: SentencePieceTokenizer) -> Draft:
 
 
 def _normalizers(spec: Any) -> list[Json]:
-    """The dummy space is added to every text. Metaspace would leave it out before a real one."""
+    """Write the normalizers. They add the dummy space always, which Metaspace skips before a real one."""
     found: list[Json] = []
     if spec.precompiled_charsmap:
         charsmap = base64.b64encode(spec.precompiled_charsmap).decode()
@@ -223,7 +223,7 @@ def _normalizers(spec: Any) -> list[Json]:
 
 
 def _post_processor(tokenizer: Tokenizer, before: list[str], after: list[str]) -> Json | None:
-    """The file's own if it adds the right BOS and EOS, since it also knows how to join two texts."""
+    """Keep the file's post-processor if it adds the right BOS and EOS, as it also joins two texts."""
     own = tokenizer.post_processor if isinstance(tokenizer, JsonTokenizer) else None
     if own is not None and own.num_special_tokens_to_add(False) == tokenizer.bos_eos:
         return json.loads(own.__getstate__())

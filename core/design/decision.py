@@ -13,7 +13,7 @@ from ..text.messages import say
 from . import outputs, pruning
 from .draft import Draft
 from .extending import NewToken
-from .texts import encoded
+from .texts import encode_each
 
 WORTH_PER_THOUSAND = 0.005  # A thousand tokens must save this share of the text's tokens.
 WORTH_EXTENDING = 0.03
@@ -52,7 +52,9 @@ def tokens_by_size(
     blocks = np.array_split(np.arange(len(documents)), min(BLOCKS, len(documents)))
     uses, totals = np.zeros((len(tokens), len(blocks)), np.int64), np.zeros(len(blocks), np.int64)
     for column, block in enumerate(blocks):
-        ids = np.fromiter(chain.from_iterable(encoded(extended, [documents[at] for at in block])), np.int64)
+        ids = np.fromiter(
+            chain.from_iterable(encode_each(extended, [documents[at] for at in block])), np.int64
+        )
         uses[:, column] = np.bincount(ids[ids >= first] - first, minlength=len(tokens))
         totals[column] = len(ids)
     place = {token.piece: index for index, token in enumerate(tokens)}
@@ -75,7 +77,7 @@ def pruned_curve(
     needs = np.zeros(max(draft.pieces) + 1, np.int64)  # The smallest size that keeps each id.
     needs[list(order)] = full - np.arange(len(order))
     figures = [
-        (len(ids), ids.count(base.unk_id), needs[ids].max(initial=0)) for ids in encoded(base, documents)
+        (len(ids), ids.count(base.unk_id), needs[ids].max(initial=0)) for ids in encode_each(base, documents)
     ]
     tokens, unknown, needed = np.array(figures).T
     is_real = np.array([bool(document.strip()) for document in documents])
@@ -84,8 +86,8 @@ def pruned_curve(
     for done, size in enumerate(sizes):
         progress(say("Pruning to {size:,} tokens", size=size), done, len(sizes))
         smaller = pruning.without(draft, order[: full - size], renumber=True)
-        pruned, same = outputs.loaded(smaller.tokenizer_json(), base.name), needed <= size
-        cuts = encoded(pruned, [documents[at] for at in np.flatnonzero(~same).tolist()])
+        pruned, same = outputs.load_json(smaller.tokenizer_json(), base.name), needed <= size
+        cuts = encode_each(pruned, [documents[at] for at in np.flatnonzero(~same).tolist()])
         count, lost = np.array([(0, 0), *((len(ids), ids.count(pruned.unk_id)) for ids in cuts)]).sum(axis=0)
         more_unknown = max(0, int(lost - unknown[~same].sum()))
         points.append(

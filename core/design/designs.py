@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..errors import TokenloupeError
 from ..progress import Progress, step
-from ..text.messages import advised, listed, say
+from ..text.messages import advise, listed, say
 from . import extending, llama_cpp, pruning, training
 from .alphabet import EVERY_SCRIPT, Alphabet, lost_scripts
 from .draft import Draft
@@ -63,19 +63,19 @@ def check_plan(base: Draft, name: str, plan: DesignPlan, alphabet: Alphabet) -> 
                 name=name,
                 free=free,
             )
-            raise TokenloupeError(advised(fact, say("Add fewer, or leave out --keep-size."), "--add"))
+            raise TokenloupeError(advise(fact, say("Add fewer, or leave out --keep-size."), "--add"))
     elif plan.action == "prune":
         pruning.check_prunable(base, name)
         if plan.number >= size:
             fact = say("{name} has {size:,} tokens, and pruning only makes it smaller.", name=name, size=size)
-            raise TokenloupeError(advised(fact, say("Give a smaller --size."), "--size"))
+            raise TokenloupeError(advise(fact, say("Give a smaller --size."), "--size"))
         if plan.number < (floor := pruning.smallest_size(base, alphabet)):
             fact = say(
                 "{name} can't go below {floor:,} tokens, as its alphabet and special tokens stay.",
                 name=name,
                 floor=floor,
             )
-            raise TokenloupeError(advised(fact, say("Give a larger --size."), "--size"))
+            raise TokenloupeError(advise(fact, say("Give a larger --size."), "--size"))
     elif plan.action == "train":
         training.check_trainable(base, name)
 
@@ -132,11 +132,11 @@ def _extend(base: Draft, words: Words, plan: DesignPlan, progress: Progress) -> 
         )
         fewer = say("Give more text, or --add {number}.", number=str(len(tokens)))
         raise TokenloupeError(
-            advised(fact, fewer if tokens else say("Give more text, in more documents."), "--add")
+            advise(fact, fewer if tokens else say("Give more text, in more documents."), "--add")
         )
     token_map = {token_id: token.old_ids for token_id, token in zip(ids, tokens, strict=True)}
     notes = [warning] if (warning := thin_text_warning(tokens)) else []
-    return Design(plan, extending.extended(start, tokens, ids), token_map, notes)
+    return Design(plan, extending.add_tokens(start, tokens, ids), token_map, notes)
 
 
 def _prune(base: Draft, words: Words, alphabet: Alphabet, plan: DesignPlan, progress: Progress) -> Design:
@@ -166,7 +166,7 @@ def _prune(base: Draft, words: Words, alphabet: Alphabet, plan: DesignPlan, prog
 
 
 def _train(base: Draft, words: Words, plan: DesignPlan, progress: Progress) -> Design:
-    draft = training.trained(base, words, plan.number, progress)
+    draft = training.train_vocabulary(base, words, plan.number, progress)
     if (size := len(draft.vocab)) < plan.number:
         fact = say(
             "This text supports only {found:,} tokens, not {asked:,}: a token must occur in two or more "
@@ -175,10 +175,10 @@ def _train(base: Draft, words: Words, plan: DesignPlan, progress: Progress) -> D
             asked=plan.number,
         )
         raise TokenloupeError(
-            advised(fact, say("Give more text, or --size {size}.", size=str(size)), "--size")
+            advise(fact, say("Give more text, or --size {size}.", size=str(size)), "--size")
         )
     new = [piece for piece in draft.vocab if piece not in base.vocab]
-    spelling = dict(zip(new, _spelled(base, new), strict=True))
+    spelling = dict(zip(new, _base_ids(base, new), strict=True))
     token_map = {
         token_id: spelling[piece] if piece in spelling else [base.vocab[piece]]
         for piece, token_id in draft.vocab.items()
@@ -197,7 +197,7 @@ def _train(base: Draft, words: Words, plan: DesignPlan, progress: Progress) -> D
     return Design(plan, draft, token_map, notes)
 
 
-def _spelled(base: Draft, pieces: list[str]) -> list[list[int]]:
+def _base_ids(base: Draft, pieces: list[str]) -> list[list[int]]:
     if base.algorithm == "WordPiece":
         return [[base.vocab[part] for part in pruning.longest_first(base, piece)] for piece in pieces]
     return base.cut(list(map(base.bare, pieces)))

@@ -78,7 +78,7 @@ class Draft:
         if self.algorithm != "BPE":
             return tokenizers.Tokenizer.from_str(json.dumps({"model": self._model()}))
         options = {name: value for name, value in self.options.items() if value and name != "type"}
-        return tokenizers.Tokenizer(tokenizers.models.BPE(self._held(), list(self.merges), **options))
+        return tokenizers.Tokenizer(tokenizers.models.BPE(self._model_vocab(), list(self.merges), **options))
 
     def cut(self, words: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.cutter.encode_batch_fast(words, add_special_tokens=False)]
@@ -144,7 +144,7 @@ class Draft:
                 setattr(model.trainer_spec, role, self.vocab.get(self.proto.pieces[old].piece, -1))
         return model.SerializeToString()
 
-    def _held(self) -> dict[str, int]:
+    def _model_vocab(self) -> dict[str, int]:
         """The model's own vocabulary, in order of id.
 
         `tokenizers` ignores the stated id of an added token that the model lacks, and gives it the next
@@ -156,7 +156,7 @@ class Draft:
         return {piece: token_id for token_id, piece in sorted(self.pieces.items()) if piece not in left_out}
 
     def _model(self) -> Json:
-        held = self._held()
+        held = self._model_vocab()
         if self.algorithm == "Unigram":
             scored = [(piece, self._unigram_score(piece)) for piece in held]
             unk_id = self.vocab[self.unknown] if self.unknown else None
@@ -164,7 +164,7 @@ class Draft:
         return self.options | {"vocab": held} | ({"merges": self.merges} if self.algorithm == "BPE" else {})
 
     def _unigram_score(self, piece: str) -> float:
-        """`tokenizers` matches every piece in text, so those that SentencePiece never would score last."""
+        """Score a piece. `tokenizers` matches all pieces, so those that SentencePiece never would go last."""
         unmatched = self.proto and piece in self._unmatched
         return -1e4 if unmatched else self.scores.get(piece, 0.0)
 
@@ -179,7 +179,7 @@ def as_bytes_piece(data: bytes) -> str:
 
 
 def processor_ids(processor: Json | None) -> Iterator[tuple[str, list[Any], int]]:
-    """Each token that a post-processor names, with the list and the place in it that hold its id."""
+    """List the tokens that a post-processor names, each with the list and the place that hold its id."""
     if not processor:
         return
     for inner in processor.get("processors", ()):

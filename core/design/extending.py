@@ -17,7 +17,7 @@ from ..errors import TokenloupeError
 from ..formats.sentence_piece import SPACE_MARK
 from ..measuring.text import offsets_of
 from ..progress import Progress, step
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from .draft import Draft, Pair, as_bytes_piece
 from .merging import GAP, Merger, Parts
 from .splitting import WordSplitter
@@ -49,7 +49,7 @@ def check_extendable(draft: Draft, name: str) -> None:
             name=name,
             algorithm=draft.algorithm,
         )
-        raise TokenloupeError(advised(fact, _START_AFRESH, "train"))
+        raise TokenloupeError(advise(fact, _START_AFRESH, "train"))
     check_unmarked(draft, name)
 
 
@@ -61,7 +61,7 @@ def check_unmarked(draft: Draft, name: str) -> None:
             name=name,
             mark=mark,
         )
-        raise TokenloupeError(advised(fact, _START_AFRESH, "train"))
+        raise TokenloupeError(advise(fact, _START_AFRESH, "train"))
 
 
 def learn_tokens(
@@ -80,18 +80,18 @@ def learn_tokens(
     pieces, tokens, known = dict(draft.pieces), list[NewToken](), set(draft.vocab)
     known |= _parts_of_unreachable(draft) if draft.proto else set()
 
-    def spelled(parts: Parts) -> str:
+    def spell(parts: Parts) -> str:
         if parts in characters:
             return bytes(draft.byte_tokens[pieces[part]] for part in parts).decode()
         return draft.joined(pieces[parts[0]], pieces[parts[1]])
 
     def is_allowed(parts: Parts) -> bool:
-        return (piece := spelled(parts)) not in known and rules.allow(piece)
+        return (piece := spell(parts)) not in known and rules.allow(piece)
 
     for parts, count in islice(merger.learn(is_allowed), most):
         old_ids = chain(*((part,) if part < first_id else tokens[part - first_id].old_ids for part in parts))
         merge = None if parts in characters else (pieces[parts[0]], pieces[parts[1]])
-        pieces[first_id + len(tokens)] = piece = spelled(parts)
+        pieces[first_id + len(tokens)] = piece = spell(parts)
         known.add(piece)
         tokens.append(NewToken(piece, merge, tuple(old_ids), count))
         if len(tokens) % 100 == 0:
@@ -99,7 +99,7 @@ def learn_tokens(
     return tokens
 
 
-def extended(draft: Draft, tokens: Sequence[NewToken], ids: Sequence[int] | None = None) -> Draft:
+def add_tokens(draft: Draft, tokens: Sequence[NewToken], ids: Sequence[int] | None = None) -> Draft:
     """Add the tokens with these ids, or else after the highest."""
     first_id = max(draft.pieces) + 1
     ids = range(first_id, first_id + len(tokens)) if ids is None else ids
@@ -143,7 +143,7 @@ def _fold_characters(draft: Draft, ids: np.ndarray) -> dict[Parts, list[int]]:
 
 
 def _scores_below(draft: Draft) -> Iterator[float]:
-    """Falling SentencePiece scores. They are 32-bit, and Llama's end at -1e9, where 1 is lost in rounding."""
+    """Make falling SentencePiece scores. They are 32-bit, and Llama's end at -1e9, where 1 rounds away."""
     score = np.float32(min(draft.scores.values(), default=0))
     while draft.proto:
         score = min(score - np.float32(1), np.nextafter(score, np.float32(-np.inf)))
@@ -179,7 +179,7 @@ class TokenRules:
 
 
 def _parts_of_unreachable(draft: Draft) -> set[str]:
-    """SentencePiece joins any two neighbours that spell a piece, so these would bring old pieces to life."""
+    """Find the pieces that would revive unreachable ones, as SentencePiece joins any two that spell one."""
     learned = [piece for piece in draft.vocab if piece not in draft.reserved]
     unreachable = [piece for piece, ids in zip(learned, draft.cut(learned), strict=True) if len(ids) > 1]
     return {

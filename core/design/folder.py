@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from ..errors import TokenloupeError
 from ..progress import SAVING, Progress, silent
-from ..text.messages import advised, listed, say, sentences
+from ..text.messages import advise, listed, say, sentences
 from .outputs import MODEL_CONFIG, TOKENIZER_FILES, Files
 from .repository import check_space
 
@@ -46,7 +46,7 @@ class OutputFolder:
             existing = next(p for p in (self.path, *self.path.absolute().parents) if os.path.lexists(p))
             if not existing.is_dir() or not os.access(existing, os.W_OK):
                 fact = say("{path} is not a folder that can be written to.", path=str(existing))
-                raise TokenloupeError(advised(fact, say("Give --output another."), "--output"))
+                raise TokenloupeError(advise(fact, say("Give --output another."), "--output"))
             if (self.path / STAGING).exists():
                 with self._staging() as staging:
                     notes = self._finish_killed(staging)
@@ -54,7 +54,7 @@ class OutputFolder:
         return notes
 
     def displaced(self, names: Iterable[str]) -> list[str]:
-        """What must make way for files of these names. An input never does."""
+        """List what must make way for files of these names. An input never does."""
         written = {name.partition("/")[0] for name in names}
         stale = (*TOKENIZER_FILES, *(MODEL_FILES if self.for_model else ()))
         present = sorted(os.listdir(self.path)) if self.path.is_dir() else []
@@ -64,7 +64,7 @@ class OutputFolder:
                 "{file} is an input, and the result has a file of that name.",
                 file=str(self.path / clashes[0]),
             )
-            raise TokenloupeError(advised(fact, say("Give --output another folder."), "--output"))
+            raise TokenloupeError(advise(fact, say("Give --output another folder."), "--output"))
         return [name for name in found if not self._holds_input(name)]
 
     def staying(self, names: Collection[str]) -> Files:
@@ -105,7 +105,7 @@ class OutputFolder:
         if not self.replace and self.path.is_dir() and set(os.listdir(self.path)) - {STAGING}:
             fact = sentences(*notes, say("{folder} is not empty.", folder=str(self.path)))
             advice = say("Choose another folder, or add --replace, which keeps a backup of what it replaces.")
-            raise TokenloupeError(advised(fact, advice, "--replace"))
+            raise TokenloupeError(advise(fact, advice, "--replace"))
 
     def _finish_killed(self, staging: Path) -> list[str]:
         if not (staging / JOURNAL).exists():
@@ -121,7 +121,7 @@ class OutputFolder:
         backup, waiting = self.path / Path(journal["backup"]).name, sorted(os.listdir(staging / "new"))
         moved_out = set(os.listdir(backup)) if backup.exists() else set()
         in_the_way = {*waiting, *(set(journal["displaced"]) - moved_out)} & set(os.listdir(self.path))
-        moves = [(self.path / name, _unused(backup / name)) for name in sorted(in_the_way)]
+        moves = [(self.path / name, _free_path(backup / name)) for name in sorted(in_the_way)]
         moves += [(staging / "new" / name, self.path / name) for name in waiting]
         done = []
         try:
@@ -182,5 +182,5 @@ class OutputFolder:
             ) from error
 
 
-def _unused(path: Path) -> Path:
-    return _unused(path.with_name(f"{path.name}.newer")) if os.path.lexists(path) else path
+def _free_path(path: Path) -> Path:
+    return _free_path(path.with_name(f"{path.name}.newer")) if os.path.lexists(path) else path

@@ -21,7 +21,7 @@ NEWTON_STEPS = 12
 def expected_uses(
     texts: Sequence[str], uses: np.ndarray, once: np.ndarray, words: Sequence[str]
 ) -> np.ndarray:
-    """`texts` are the tokens, the commonest in the maker's text first. A space marks the start of a word."""
+    """Forecast the uses of `texts`: the tokens, commonest first, with a space at the start of a word."""
     seen = uses > 0
     features = _features(texts, seen, words)
     rare = once | ~seen
@@ -32,7 +32,7 @@ def expected_uses(
 
 
 def _features(texts: Sequence[str], seen: np.ndarray, words: Sequence[str]) -> np.ndarray:
-    """A row for each token, with its rank first. Whether it was seen itself enters nothing."""
+    """Give each token a row of features, its rank first. None depends on whether it was seen itself."""
     bare = [text.lstrip(" ") for text in texts]
     folded = [text.lower() for text in bare]
     starts = np.array([text.startswith(" ") for text in texts])
@@ -56,7 +56,7 @@ def _features(texts: Sequence[str], seen: np.ndarray, words: Sequence[str]) -> n
 
 
 def _likeness(texts: Sequence[str], seen: np.ndarray) -> list[np.ndarray]:
-    """For runs of 1 to 4 letters: the mean and the lowest log rate at which other tokens with them are seen.
+    """Give the mean and lowest log rate of other tokens that share each token's runs of 1 to 4 letters.
 
     The rate of a run that few tokens hold leans on that of its shorter runs.
     """

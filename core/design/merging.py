@@ -84,7 +84,7 @@ class Merger:
             heapq.heappush(self._queue, (-bound, next(self._order), pair, places[start:end]))
 
     def _apart(self, places: np.ndarray) -> np.ndarray:
-        """Of places that overlap, as in "aaaa", every other one is merged."""
+        """Keep the places that don't overlap: in "aaaa", every other one is merged."""
         index = np.arange(len(places))
         overlaps = self._next[np.roll(places, 1)] == places
         return places[(index - np.maximum.accumulate(np.where(overlaps, 0, index))) % 2 == 0]

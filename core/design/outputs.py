@@ -31,7 +31,7 @@ def as_json(content: Any) -> bytes:
     return json.dumps(content, ensure_ascii=False, indent=2).encode(errors="backslashreplace") + b"\n"
 
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
+def to_zip(files: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
@@ -44,7 +44,7 @@ def blueprint(files: Mapping[str, bytes]) -> Blueprint:
     return Blueprint("tokenizer.json", "tokenizer.json", files["tokenizer.json"], companions)
 
 
-def loaded(tokenizer_json: bytes, name: str) -> Tokenizer:
+def load_json(tokenizer_json: bytes, name: str) -> Tokenizer:
     tokenizer = build(Blueprint("tokenizer.json", "tokenizer.json", tokenizer_json))
     tokenizer.name = name
     return tokenizer

@@ -16,7 +16,7 @@ from ..errors import TokenloupeError
 from ..formats.sentence_piece import SPACE_MARK
 from ..measuring.text import taken
 from ..progress import Progress, step
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from .alphabet import Alphabet
 from .draft import Draft, Pair
 from .extending import check_unmarked, cut_words
@@ -32,7 +32,7 @@ FOREIGN, FOREIGN_CHARACTER, UNUSED, USED = range(4)
 def check_prunable(draft: Draft, name: str) -> None:
     if draft.algorithm not in ("BPE", "Unigram", "WordPiece"):
         fact = say("{name} has a token for each word, so a dropped word would become unknown.", name=name)
-        raise TokenloupeError(advised(fact, say("Choose a BPE, Unigram or WordPiece tokenizer."), "BASE"))
+        raise TokenloupeError(advise(fact, say("Choose a BPE, Unigram or WordPiece tokenizer."), "BASE"))
     if draft.algorithm == "BPE":
         check_unmarked(draft, name)
 
@@ -92,7 +92,7 @@ def drop_order(draft: Draft, words: Words, alphabet: Alphabet, progress: Progres
 
 
 def without(draft: Draft, dropped: Sequence[int], *, renumber: bool) -> Draft:
-    """`renumber` closes the gaps, and keeps the order of the ids."""
+    """Remove these tokens. `renumber` closes the gaps, and keeps the order of the ids."""
     kept = sorted(draft.pieces.keys() - set(dropped))
     return draft.keeping({draft.pieces[old]: new if renumber else old for new, old in enumerate(kept)})
 
@@ -110,7 +110,7 @@ def longest_first(draft: Draft, piece: str, leaving_out: str = "") -> list[str]:
 
 
 def _stays(draft: Draft, piece: str, alphabet: Alphabet) -> bool:
-    """A token can go only if others spell it, or if it is in a script that is given up."""
+    """Tell whether a token must stay. It can go if others spell it, or if its script is given up."""
     if piece in draft.reserved or piece in draft.pinned or not piece:
         return True
     text = draft.bare(piece)
@@ -140,15 +140,15 @@ def _forecast(
         return {}
     commonest = taken(words.text, np.argsort(-words.weight, kind="stable")[:MOST_WORDS]).to_pylist()
     expected = expected_uses(
-        [_spaced(draft, piece) for piece in pieces],
+        [_with_space(draft, piece) for piece in pieces],
         np.array([uses.get(piece, 0.0) for piece in pieces]),
         np.array([piece in once for piece in pieces]),
-        [_spaced(draft, word) for word in commonest],
+        [_with_space(draft, word) for word in commonest],
     )
     return dict(zip(pieces, expected.tolist(), strict=True))
 
 
-def _spaced(draft: Draft, piece: str) -> str:
+def _with_space(draft: Draft, piece: str) -> str:
     """A token's text, with a space before it if it starts a word."""
     text = draft.data(piece).decode(errors="surrogateescape")
     return " " + text if draft.prefix and not piece.startswith(draft.prefix) else text
@@ -186,7 +186,7 @@ class _Parts:
         return self._next_best(piece) if draft.algorithm == "Unigram" else longest_first(draft, piece, piece)
 
     def _last_merge(self, piece: str) -> Sequence[str]:
-        """Several merges may spell a token, but its own text always arrives at the same one."""
+        """Find the merge that makes a token. Several may spell it, but its own text always reaches one."""
         parts, rank = list(piece), self._ranks.get
         ranks = [rank(pair, inf) for pair in pairwise(parts)]
         while len(parts) > 2 and (best := min(ranks)) < inf:

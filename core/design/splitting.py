@@ -15,7 +15,7 @@ from ..formats.sentence_piece import SPACE_MARK
 from ..measuring.engines import splitting as in_bulk
 from ..measuring.engines.any_pattern import SPELLINGS
 from ..measuring.engines.byte_level import Screen
-from ..measuring.text import Text, binary_array, joined
+from ..measuring.text import Text, binary_array, join_pieces
 from ..readers import to_array
 from .converting import NO_LEADING_SPACES
 from .draft import Draft, Json
@@ -87,7 +87,7 @@ class WordSplitter:
         if not len(plain := runs.where(~left_out)):
             raise in_bulk.Unfollowed
         starts = np.flatnonzero(self._in_bulk.starts(plain))
-        letters = joined(SPELLINGS, plain.array)
+        letters = join_pieces(SPELLINGS, plain.array)
         words = binary_array(letters.offsets[np.append(starts, len(plain.data))], letters.data)
         run = np.flatnonzero(~left_out)[np.searchsorted(plain.offsets, starts, "right") - 1]
         return left_out, words.view(pa.large_string()), run

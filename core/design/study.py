@@ -54,7 +54,7 @@ class Study:
     notes: list[str]
 
     def extended(self, add: int) -> Tokenizer:
-        return _extended(self.base, self.tokens[:add])
+        return _extend(self.base, self.tokens[:add])
 
 
 def study(base: DesignBase, inputs: Inputs, rivals: Sequence[str], progress: Progress) -> Study:
@@ -87,7 +87,7 @@ def study(base: DesignBase, inputs: Inputs, rivals: Sequence[str], progress: Pro
     except TokenloupeError as error:
         refusals["prune"] = fact_of(error.message)
 
-    sizes, whole = decision.round_sizes(len(tokens)), _extended(base, tokens)
+    sizes, whole = decision.round_sizes(len(tokens)), _extend(base, tokens)
     by_text = []
     for done, text in enumerate([held_out, *material.texts]):
         progress(say("Testing on {text}", text=text.name), 55 + 10 * done / (len(material.texts) + 1), 100)
@@ -98,7 +98,7 @@ def study(base: DesignBase, inputs: Inputs, rivals: Sequence[str], progress: Pro
 
     fresh = _fresh(base, material, documents, notes, step(progress, say("Training afresh"), 65, 15, 100))
     others = _rivals(rivals, documents, step(progress, None, 80, 20, 100))
-    base_loses = _counted(tokenizer, documents) is None
+    base_loses = _count(tokenizer, documents) is None
     after = {size: row["tokens_after"] for size, row in curve.items()}
     too_many = [size for size in sizes if thin_text_warning(tokens[:size])]
     advice = decision.advise(after, fresh and fresh.tokens, base_loses=base_loses, too_many=too_many)
@@ -123,9 +123,9 @@ def likely_best(compression: "pd.DataFrame", corpora: Sequence[str]) -> list[str
     return leaders.tokenizer.value_counts().index[:MOST_RIVALS].tolist()
 
 
-def _extended(base: DesignBase, tokens: Sequence[NewToken]) -> Tokenizer:
-    draft = extending.extended(base.draft, tokens)
-    return outputs.loaded(draft.tokenizer_json(), f"{base.name} + {len(tokens):,}")
+def _extend(base: DesignBase, tokens: Sequence[NewToken]) -> Tokenizer:
+    draft = extending.add_tokens(base.draft, tokens)
+    return outputs.load_json(draft.tokenizer_json(), f"{base.name} + {len(tokens):,}")
 
 
 def _fresh(
@@ -135,22 +135,24 @@ def _fresh(
     learned = min(MOST_ADDED, max(2000, round(int(material.words.count.sum()) // WORDS_PER_TOKEN, -3)))
     try:
         training.check_trainable(base.draft, base.name)
-        draft = training.trained(base.draft, material.words, len(base.draft.reserved) + learned, progress)
+        draft = training.train_vocabulary(
+            base.draft, material.words, len(base.draft.reserved) + learned, progress
+        )
     except TokenloupeError as error:
         notes.append(sentences(say("Starting again was not tried."), fact_of(error.message)))
         return None
-    return _counted(outputs.loaded(draft.tokenizer_json(), "afresh"), documents)
+    return _count(outputs.load_json(draft.tokenizer_json(), "afresh"), documents)
 
 
 def _rivals(names: Sequence[str], documents: list[str], progress: Progress) -> list[Rival]:
     counted = []
     for done, name in enumerate(names):
         progress(say("Comparing with {tokenizer}", tokenizer=name), done, len(names))
-        counted.append(_counted(from_catalog(catalog.tokenizers()[name]).build(), documents))
+        counted.append(_count(from_catalog(catalog.tokenizers()[name]).build(), documents))
     return sorted(filter(None, counted), key=lambda other: other.tokens)
 
 
-def _counted(tokenizer: Tokenizer, documents: list[str]) -> Rival | None:
-    """None for a tokenizer that loses text, since its count is too low to compare."""
+def _count(tokenizer: Tokenizer, documents: list[str]) -> Rival | None:
+    """Count the documents' tokens. Give None for a tokenizer that loses text, as its count is too low."""
     [row] = measure_source(from_documents("held out", documents), [tokenizer]).report()
     return None if row["fidelity"] == "loses" else Rival(tokenizer.name, tokenizer.vocab_size, row["tokens"])

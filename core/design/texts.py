@@ -17,7 +17,7 @@ from ..measuring.sources import Source, batches
 from ..measuring.text import Text
 from ..progress import Progress, silent, step
 from ..readers import UnreadText, to_array
-from ..text.messages import advised, listed, prefixed, say, say_count
+from ..text.messages import advise, listed, prefix, say, say_count
 from .alphabet import Alphabet
 from .splitting import WordSplitter
 from .words import PASSAGE_BYTES, Words, count_words, total
@@ -80,7 +80,7 @@ def gather(
     splitter: WordSplitter, inputs: Inputs, progress: Progress = silent, mapper: Mapper = map
 ) -> Material:
     """Read the sources twice: once to set text aside, and once to count the words of the rest."""
-    notes: list[str] = [prefixed(source.name, note) for source in inputs.all_sources for note in source.notes]
+    notes: list[str] = [prefix(source.name, note) for source in inputs.all_sources for note in source.notes]
     progress(say("Setting text aside to test on"), 0, 1)
     tests = [_whole(source, "test", inputs.seed, notes) for source in inputs.tests]
     checks = [_whole(source, "check", inputs.seed, notes) for source in inputs.checks]
@@ -115,20 +115,20 @@ def gather(
                 words=len(words),
             )
         )
-    texts = [*tests, *filter(None, (_untrained(text, unseen, notes) for text in held + checks))]
+    texts = [*tests, *filter(None, (_drop_trained(text, unseen, notes) for text in held + checks))]
     counts = [Counter("".join(text.documents)) for text in held + checks]
     alphabet = Alphabet.of([*counts, *map(Words.character_counts, tables)])
     return Material(words, texts, sum(sizes), alphabet, notes)
 
 
-def encoded(tokenizer: Tokenizer, documents: Sequence[str]) -> Iterator[list[Any]]:
+def encode_each(tokenizer: Tokenizer, documents: Sequence[str]) -> Iterator[list[Any]]:
     """Yield each document's ids, without holding those of all."""
     for start in range(0, len(documents), DOCUMENTS_AT_ONCE):
         yield from tokenizer.encode_batch(documents[start : start + DOCUMENTS_AT_ONCE])
 
 
 def byte_shares(weights: Sequence[float | None], sizes: Sequence[int]) -> list[float]:
-    """Sources with no weight divide by size what the weights leave of 1. If none is left, each weighs 1."""
+    """Give each source its share. Unweighted ones divide by size what is left of 1, or else weigh 1."""
     left = 1 - sum(filter(None, weights))
     unweighted = sum(size for weight, size in zip(weights, sizes, strict=True) if weight is None)
     filled = [
@@ -153,7 +153,7 @@ class _Blocks:
         documents = self.choose(HELD_OUT_ONE_IN, progress)
         if not self._held:
             raise TokenloupeError(
-                advised(
+                advise(
                     say("{text} has too few documents to hold a tenth of them out.", text=self.source.name),
                     say("Give more text, or other text with --test. --unit line cuts a text file finer."),
                     "--test",
@@ -193,7 +193,7 @@ class _Blocks:
             fact = say(
                 "All of {text} is also in the text to test on, which would overstate the gain.", text=name
             )
-            raise TokenloupeError(advised(fact, say("Give --test other text, or leave it out."), "--test"))
+            raise TokenloupeError(advise(fact, say("Give --test other text, or leave it out."), "--test"))
         if not self.trained_bytes:
             raise TokenloupeError(
                 say("{text} leaves no text to learn from. Give a source with more documents.", text=name)
@@ -229,11 +229,11 @@ class _Blocks:
         self._left_out = sum((stratum.left_out for stratum in strata), self._left_out)
 
     def omissions(self) -> list[str]:
-        return [prefixed(self.source.name, note) for note in self._left_out.notes()]
+        return [prefix(self.source.name, note) for note in self._left_out.notes()]
 
 
 def _text_bytes(source: Source) -> int:
-    """The size of the text, which is the same however it was saved. Past the largest blocks, a guess."""
+    """Measure the text's bytes, however it was saved. Past the largest blocks, it is an estimate."""
     size = 0
     for batch in chain.from_iterable(map(batches, source.parts)):
         size += len(Text(batch.documents).data)
@@ -261,7 +261,7 @@ def _whole(source: Source, role: Role, seed: int, notes: list[str]) -> Trial:
     return Trial(source.name, role, documents)
 
 
-def _untrained(text: Trial, unseen: set[str], notes: list[str]) -> Trial | None:
+def _drop_trained(text: Trial, unseen: set[str], notes: list[str]) -> Trial | None:
     kept = [document for document in text.documents if document in unseen]
     if not any(map(str.strip, kept)):
         notes.append(

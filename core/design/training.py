@@ -18,7 +18,7 @@ from ..formats.base import refusing
 from ..formats.sentence_piece import SPACE_MARK
 from ..formats.tokenizer_json import BYTE_OF_CHARACTER
 from ..progress import Progress
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from .converting import every_pair
 from .draft import Draft
 from .extending import NewToken, TokenRules, learn_tokens
@@ -31,15 +31,15 @@ WEIGHT_STEPS = 16  # SentencePiece takes whole counts, and a source's weight may
 def check_trainable(draft: Draft, name: str) -> None:
     if draft.algorithm not in ("BPE", "Unigram", "WordPiece"):
         fact = say("{name} has a token for each word, and no pieces to learn.", name=name)
-        raise TokenloupeError(advised(fact, say("Choose a BPE, Unigram or WordPiece tokenizer."), "BASE"))
+        raise TokenloupeError(advise(fact, say("Choose a BPE, Unigram or WordPiece tokenizer."), "BASE"))
 
 
-def trained(draft: Draft, words: Words, size: int, progress: Progress) -> Draft:
+def train_vocabulary(draft: Draft, words: Words, size: int, progress: Progress) -> Draft:
     """Train up to `size` tokens, the reserved ones included. There are fewer where the text runs out."""
     characters = [piece for piece in _characters(draft, words) if piece not in draft.reserved]
     if (wanted := size - len(draft.reserved) - len(characters)) < 0:
         fact = say("The special tokens and single characters take {ids:,} ids.", ids=size - wanted)
-        raise TokenloupeError(advised(fact, say("Give a larger --size."), "--size"))
+        raise TokenloupeError(advise(fact, say("Give a larger --size."), "--size"))
     start, rules = _with_pieces(draft, characters), TokenRules(draft)
     if draft.algorithm == "Unigram":
         start = replace(start, options={"type": "BPE", "byte_fallback": bool(draft.byte_tokens)})
@@ -67,7 +67,7 @@ def _characters(draft: Draft, words: Words) -> list[str]:
 
 
 def _with_pieces(draft: Draft, pieces: Iterable[str]) -> Draft:
-    """Reserved tokens stay before or after the learned ones, as in the base, so <s> is often still 1."""
+    """Put learned pieces in a draft. Reserved tokens keep their side of them, so <s> is often still 1."""
     reserved = sorted(draft.reserved, key=draft.vocab.__getitem__)
     first = min(token_id for piece, token_id in draft.vocab.items() if piece not in draft.reserved)
     before = [piece for piece in reserved if draft.vocab[piece] < first]

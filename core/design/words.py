@@ -89,11 +89,11 @@ def total(tables: Iterable[Words]) -> Words:
     for table in tables:
         waiting.append(table)
         if sum(each.text.nbytes for each in waiting[1:]) > MAX_WORD_BYTES // 2:
-            waiting = [_bounded(_joined(waiting))]
-    return _bounded(_joined(waiting))
+            waiting = [_keep_heaviest(_join(waiting))]
+    return _keep_heaviest(_join(waiting))
 
 
-def _joined(tables: Sequence[Words]) -> Words:
+def _join(tables: Sequence[Words]) -> Words:
     if len(tables) == 1:
         return tables[0]
     text, word = _distinct(pa.concat_arrays([to_array([]), *(t.text for t in tables)]))
@@ -111,7 +111,7 @@ def _joined(tables: Sequence[Words]) -> Words:
     )
 
 
-def _bounded(words: Words) -> Words:
+def _keep_heaviest(words: Words) -> Words:
     sizes = Text(words.text).sizes
     if len(words) <= MAX_WORDS and sizes.sum() <= MAX_WORD_BYTES:
         return words
@@ -129,7 +129,7 @@ def _distinct(values: pa.LargeStringArray) -> tuple[pa.LargeStringArray, np.ndar
 
 
 def _only(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:
-    """Each group's value, or MANY where it has several."""
+    """Give each group's value, or MANY where it has several."""
     only = np.empty(groups, np.int64)
     only[group] = values
     only[group[only[group] != values]] = MANY

@@ -39,7 +39,7 @@ _ONE_AT_A_TIME = threading.Lock()  # A comparison holds both vocabularies severa
 
 @cached(LRUCache(64), by_fingerprint, condition=threading.Condition())
 def diff(a: Tokenizer, b: Tokenizer) -> Report:
-    """The stages that differ. Its sentences call the two tokenizers A and B."""
+    """Find the stages that differ. The sentences call the two tokenizers A and B."""
     with (
         refusing(
             say("{a} and {b} could not be compared", a=a.name, b=b.name),
@@ -51,7 +51,7 @@ def diff(a: Tokenizer, b: Tokenizer) -> Report:
 
 
 def diff_on(a: Tokenizer, b: Tokenizer, *corpora: "Source", progress: Progress = silent) -> Report:
-    """`diff`, and then a row for each corpus on which the ids differ."""
+    """Run `diff`, and add a row for each corpus on which the ids differ."""
     from . import corpus
 
     report = diff(a, b)
@@ -94,7 +94,7 @@ def _report(pair: Pair) -> Report:
         if findings:
             differences.append(Difference(stage, tuple(findings)))
     shown = any(difference.example for difference in differences if difference.stage is not Stage.BOS_EOS)
-    if not shown and (rest := unknown.unexplained(pair, quiet=not differences)):
+    if not shown and (rest := unknown.last_resort(pair, quiet=not differences)):
         own = [d.findings for d in differences if d.stage is Stage.UNKNOWN]
         differences = [d for d in differences if d.stage is not Stage.UNKNOWN]
         differences.append(Difference(Stage.UNKNOWN, (rest, *(own[0] if own else ()))))

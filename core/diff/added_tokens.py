@@ -6,7 +6,7 @@ from functools import partial
 from ..formats import Kind
 from ..formats.tokenizer_json import JsonTokenizer
 from ..text.messages import say, say_count, sentences
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from . import probes
 from .findings import DiffExample, Mode, Observation
 from .pair import Pair, Side
@@ -25,7 +25,7 @@ def compare(pair: Pair) -> list[Observation]:
         claim = sentences(
             say(
                 "{token} is {a} in A and {b} in B.",
-                token=quoted(name),
+                token=quote(name),
                 a=pair.a.added[name].id,
                 b=pair.b.added[name].id,
             ),
@@ -38,7 +38,7 @@ def compare(pair: Pair) -> list[Observation]:
 def _search(
     pair: Pair, names: Sequence[str], shows: Callable[[str, DiffExample], object]
 ) -> DiffExample | None:
-    """An example that needs no option is preferred."""
+    """Find an example, if possible one that needs no option."""
     for mode in (Mode.PLAIN, Mode.SPECIAL):
         for name in names[:MAX_TRIED]:
             text = name.replace("▁", " ") if name.strip("▁") == "" else name
@@ -91,12 +91,12 @@ def _only_in(pair: Pair, side: Side, other: Side) -> Iterator[Observation]:
 def matched_differently(pair: Pair, side: Side, other: Side) -> Iterator[Observation]:
     """Find the tokens that both have added, and that they match in different ways."""
 
-    def covered(side: Side, name: str, example: DiffExample) -> list[tuple[int, int]]:
+    def spans_of(side: Side, name: str, example: DiffExample) -> list[tuple[int, int]]:
         spans = side.tokenizer.spans(example.text, special=example.mode is Mode.SPECIAL)
         return [(span.start, span.end) for span in spans if span.id == side.added[name].id]
 
     def shows(name: str, example: DiffExample) -> bool:
-        ours, theirs = covered(side, name, example), covered(other, name, example)
+        ours, theirs = spans_of(side, name, example), spans_of(other, name, example)
         return ours != theirs or (bool(ours) and pair.same_pieces and not pair.disagreements)
 
     def finding(names: list[str], claim: str) -> Observation:
@@ -109,7 +109,7 @@ def matched_differently(pair: Pair, side: Side, other: Side) -> Iterator[Observa
         claim = say(
             "In {one}, {token} is special, and read only on request; in {other} it is always matched.",
             one=side.letter,
-            token=quoted(names[0]),
+            token=quote(names[0]),
             other=other.letter,
         )
         yield finding(names, claim)
@@ -118,7 +118,7 @@ def matched_differently(pair: Pair, side: Side, other: Side) -> Iterator[Observa
         if flag == "normalized" and not pair.same_format:  # Only tokenizer.json has the choice.
             continue
         if names := [name for name in common if (name, flag) in only_here]:
-            yield finding(names, _describe_flag(flag, one=side.letter, token=quoted(names[0])))
+            yield finding(names, _describe_flag(flag, one=side.letter, token=quote(names[0])))
 
 
 def _describe_flag(flag: str, **fields: str) -> str:

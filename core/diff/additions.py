@@ -2,7 +2,7 @@
 
 from ..formats import Kind
 from ..text.messages import say
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from . import added_tokens
 from .findings import Difference, DiffExample, Stage
 from .pair import Pair
@@ -21,15 +21,15 @@ def other_change(pair: Pair, differences: list[Difference]) -> str | None:
     a, b = pair.a, pair.b
     for token_id, token in a.tokens.items():
         if (twin := b.tokens.get(token_id)) is None:
-            return say("B lacks the id {id}, which is {token} in A.", id=token_id, token=quoted(token.key))
+            return say("B lacks the id {id}, which is {token} in A.", id=token_id, token=quote(token.key))
         if twin.key != token.key:
             return say(
-                "The id {id} is {a} in A and {b} in B.", id=token_id, a=quoted(token.key), b=quoted(twin.key)
+                "The id {id} is {a} in A and {b} in B.", id=token_id, a=quote(token.key), b=quote(twin.key)
             )
         if twin.kind is not token.kind:
             return say(
                 "{token} is {a} in A and {b} in B.",
-                token=quoted(token.key),
+                token=quote(token.key),
                 a=_KINDS[token.kind],
                 b=_KINDS[twin.kind],
             )
@@ -49,6 +49,6 @@ def other_change(pair: Pair, differences: list[Difference]) -> str | None:
     for example in pair.disagreements if differences else ():
         if not uses_new(example):
             return say(
-                "The ids differ on {text}, though B uses no new token there.", text=quoted(example.text)
+                "The ids differ on {text}, though B uses no new token there.", text=quote(example.text)
             )
     return None

@@ -2,7 +2,7 @@
 
 from ..formats.tokenizer_json import JsonTokenizer
 from ..text.messages import listed, say
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from .findings import DiffExample, Mode, Observation
 from .pair import Pair, Side
 from .wording import contrast
@@ -27,7 +27,7 @@ def compare(pair: Pair) -> list[Observation]:
 
 
 def _name(side: Side, token_id: int) -> str:
-    return quoted(side.tokens[token_id].piece) if token_id in side.tokens else f"#{token_id}"
+    return quote(side.tokens[token_id].piece) if token_id in side.tokens else f"#{token_id}"
 
 
 def _describe(side: Side, one: str) -> str:

@@ -8,7 +8,7 @@ from ..measuring import sources
 from ..measuring.sources import Source
 from ..progress import Progress
 from ..readers.model import UnreadText
-from ..text.messages import prefixed, say, sentences
+from ..text.messages import prefix, say, sentences
 from .findings import Difference, DiffExample, Observation, Stage
 
 CUTTING_BUDGET = 2_000_000  # Characters to encode in cutting an example down, besides a few passes over it.
@@ -62,7 +62,7 @@ def compare(
             differing.add(example, documents)
             if not excused(example):
                 unexcused.add(example, documents)
-    notes = [prefixed(source.name, note) for note in source.notes + left_out.notes()]
+    notes = [prefix(source.name, note) for note in source.notes + left_out.notes()]
     shown = unexcused if unexcused.count else differing
     if shown.shortest is None:
         return CorpusComparison(documents, None, 0, notes)

@@ -67,7 +67,7 @@ class Report:
     notes: tuple[str, ...] = ()  # On how the corpora were read, and what was left out of them.
 
     def rows(self) -> list[dict[str, Any]]:
-        """One for each stage that differs. Its example shows the summary's first sentence."""
+        """Give a row for each stage that differs. Its example shows the summary's first sentence."""
         return [
             {
                 "stage": difference.stage.value,

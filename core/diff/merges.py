@@ -8,10 +8,10 @@ from itertools import chain, islice
 from ..explain.json_stages import JsonStages
 from ..formats import Kind
 from ..text.messages import say, say_count, sentences
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from .findings import DiffExample, Observation
 from .pair import Pair, Side
-from .wording import changed, contrast, in_pieces
+from .wording import contrast, describe_change, in_pieces
 
 MAX_SUSPECTS = 40
 MAX_NEIGHBOURS = 3000
@@ -29,7 +29,9 @@ def compare(pair: Pair) -> list[Observation]:
     findings = [*_merges(pair)] if a == "BPE" else [*_scores(pair)] if a == "Unigram" else []
     if pair.same_format and not pair.written_alike("model"):
         example = _search(pair, []) or (_any_recut(pair) if pair.same_pieces else None)
-        claim = say("The models' options differ: {changes}.", changes=changed(*pair.settings("model")))
+        claim = say(
+            "The models' options differ: {changes}.", changes=describe_change(*pair.settings("model"))
+        )
         findings.append(Observation(claim, example))
     elif not findings and a == "BPE" and (example := _search(pair, [])):
         claim = sentences(
@@ -51,7 +53,7 @@ def _describe_method(side: Side, one: str) -> str | None:
 
 
 def _only_merges_differ(pair: Pair, example: DiffExample) -> bool:
-    """Each has every token that the other used, and no earlier stage stood in the way."""
+    """Tell whether each has every token that the other used, and no earlier stage explains the example."""
     a, b = pair.a.keys(example.ids_a), pair.b.keys(example.ids_b)
     if pair.a.marks_first_word != pair.b.marks_first_word:
         if not (a and b and a[0].lstrip() == b[0].lstrip()):
@@ -88,12 +90,12 @@ def _search(pair: Pair, suspects: Sequence[bytes]) -> DiffExample | None:
 
 
 def _overlapping(pair: Pair, suspects: Sequence[bytes]) -> Iterator[bytes]:
-    """Each suspect run into the tokens that start as it ends, or end as it starts."""
+    """Make texts in which each suspect overlaps the tokens that start as it ends, or end as it starts."""
     if not suspects:
         return
     forwards, backwards = sorted(pair.shared), sorted(key[::-1] for key in pair.shared)
 
-    def extended(key: bytes, ordered: list[bytes]) -> list[bytes]:
+    def extend(key: bytes, ordered: list[bytes]) -> list[bytes]:
         found = []
         for cut in range(len(key)):
             tail = key[cut:]
@@ -102,7 +104,7 @@ def _overlapping(pair: Pair, suspects: Sequence[bytes]) -> Iterator[bytes]:
         return sorted(found, key=len)[: MAX_NEIGHBOURS // len(suspects) + 100]
 
     for key in suspects:
-        joined = extended(key, forwards) + [text[::-1] for text in extended(key[::-1], backwards)]
+        joined = extend(key, forwards) + [text[::-1] for text in extend(key[::-1], backwards)]
         yield from chain(sorted(joined, key=len), (b" " + text for text in joined), [key + key])
 
 
@@ -143,9 +145,9 @@ def _merges(pair: Pair) -> Iterator[Observation]:
                 "{other} lacks {count:,} merges, such as {left} + {right}, though it has the token {token}.",
                 len(lacking),
                 other=other.letter,
-                left=quoted(left),
-                right=quoted(right),
-                token=quoted(left + right),
+                left=quote(left),
+                right=quote(right),
+                token=quote(left + right),
             )
             yield Observation(claim, _search(pair, [left + right for left, right in lacking]))
 
@@ -173,8 +175,8 @@ def _describe_swap(order: list[tuple[float, float, bytes]], at: int) -> str:
     first, second = (order[at][2], later[-1]) if later else (earlier[0], order[at][2])
     return say(
         "A makes {first} before {second}; B makes them the other way round.",
-        first=quoted(first),
-        second=quoted(second),
+        first=quote(first),
+        second=quote(second),
     )
 
 
@@ -209,7 +211,7 @@ def _scores(pair: Pair) -> Iterator[Observation]:
             "The scores differ for {count:,} tokens that both have: {token} scores {a:.6g} in A and {b:.6g} "
             "in B.",
             len(gaps),
-            token=quoted(suspects[0]),
+            token=quote(suspects[0]),
             a=a.score,
             b=b.score,
         )

@@ -7,11 +7,11 @@ from itertools import chain, islice
 
 from ..explain.stages import Opaque
 from ..text.messages import say, sentences
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from . import probes
 from .findings import DiffExample, Observation
 from .pair import Pair, Side
-from .wording import changed, extra_space, literals
+from .wording import describe_change, extra_space, literals
 
 CHUNK = 256
 
@@ -76,7 +76,7 @@ def compare(pair: Pair) -> list[Observation]:
         a, b = (_describe(side, example.text) for side in (pair.a, pair.b))
         findings.append(Observation(sentences(a, b), example))
     if not findings and pair.same_format:
-        changes = changed(*pair.settings("normalizer"))
+        changes = describe_change(*pair.settings("normalizer"))
         return [
             Observation(say("The normalizers are written differently: {changes}.", changes=changes), None)
         ]
@@ -84,7 +84,7 @@ def compare(pair: Pair) -> list[Observation]:
 
 
 def _rewriting_matters(pair: Pair, example: DiffExample) -> bool:
-    """The rewriting matters if one tokenizer changes its ids when given the other's normalized text."""
+    """Tell whether one tokenizer changes its ids when it is given the other's normalized text."""
     text = example.text
     return pair.a.normal(text) != pair.b.normal(text) and any(
         tuple(side.tokenizer.encode(other.normal(text))) != pair.ids(side, example)
@@ -95,12 +95,12 @@ def _rewriting_matters(pair: Pair, example: DiffExample) -> bool:
 def _describe(side: Side, text: str) -> str:
     normal = side.normal(text)
     if normal == text:
-        return say("{one} leaves {text} as it is.", one=side.letter, text=quoted(text))
+        return say("{one} leaves {text} as it is.", one=side.letter, text=quote(text))
     if normal:
         return say(
-            "{one} rewrites {text} as {result}.", one=side.letter, text=quoted(text), result=quoted(normal)
+            "{one} rewrites {text} as {result}.", one=side.letter, text=quote(text), result=quote(normal)
         )
-    return say("{one} removes {text}.", one=side.letter, text=quoted(text))
+    return say("{one} removes {text}.", one=side.letter, text=quote(text))
 
 
 def _rewritten_differently(pair: Pair) -> Iterator[str]:

@@ -141,5 +141,5 @@ class Pair:
 
 
 def _from_the_end(parts: Sequence[bytes]) -> set[int]:
-    """Boundaries counted from the end, which a dummy space doesn't move."""
+    """Count the boundaries from the end, so that a dummy space doesn't move them."""
     return set(accumulate(map(len, reversed(parts))))

@@ -6,12 +6,12 @@ from itertools import chain, islice
 
 from ..explain.json_stages import JsonStages
 from ..explain.stages import Opaque
-from ..text.messages import prefixed, say, sentences
-from ..text.spelling import quoted
+from ..text.messages import prefix, say, sentences
+from ..text.spelling import quote
 from . import probes
 from .findings import DiffExample, Mode, Observation
 from .pair import Pair, Side
-from .wording import changed, contrast, extra_space, in_pieces, literals
+from .wording import contrast, describe_change, extra_space, in_pieces, literals
 
 LONG_NUMBER = "12345678901"
 
@@ -31,7 +31,7 @@ def compare(pair: Pair) -> list[Observation]:
         if example := pair.find(
             (text for text in samples if not (spaces_told and text.split() != [text])), shows
         ):
-            findings.append(Observation(prefixed(topic, _describe_splits(pair, example.text)), example))
+            findings.append(Observation(prefix(topic, _describe_splits(pair, example.text)), example))
     if findings:
         return findings
     mentioned = [
@@ -43,7 +43,7 @@ def compare(pair: Pair) -> list[Observation]:
 
 
 def _pieces(side: Side, text: str) -> list[bytes]:
-    """Its pieces without a dummy space."""
+    """Pre-tokenize a text, without the dummy space."""
     pieces, normal = side.stages.split(text), side.normal(text).encode()
     if pieces and _indent(b"".join(pieces)) > _indent(normal):
         pieces[0] = pieces[0].removeprefix(b" ")
@@ -55,7 +55,7 @@ def _indent(data: bytes) -> int:
 
 
 def _splits_differ(pair: Pair, example: DiffExample) -> bool:
-    """Both are given the same text, and one's tokens hold what the other's pieces drop or cut."""
+    """Tell whether, on the same text, one's tokens hold what the other's pieces drop or cut."""
     text = example.text
     if pair.a.normal(text) != pair.b.normal(text) or pair.uses_added(example) or not pair.recut(example):
         return False
@@ -65,7 +65,7 @@ def _splits_differ(pair: Pair, example: DiffExample) -> bool:
 
 def _describe_splits(pair: Pair, text: str) -> str:
     def describe(side: Side) -> str:
-        pieces, fields = _pieces(side, text), {"one": side.letter, "text": quoted(text)}
+        pieces, fields = _pieces(side, text), {"one": side.letter, "text": quote(text)}
         if pieces != [side.normal(text).encode()]:
             return say("{one} cuts {text} into {pieces}.", pieces=in_pieces(pieces), **fields)
         if side.stages.cuts_text:
@@ -117,13 +117,13 @@ def _dummy_space(pair: Pair) -> Iterator[Observation]:
 
 
 def _space_after_token(pair: Pair, x: Side, y: Side) -> Iterator[Observation]:
-    def spaced(side: Side, example: DiffExample) -> bool:
+    def adds_space(side: Side, example: DiffExample) -> bool:
         ids, token = pair.ids(side, example), side.added[example.text.removesuffix("word")]
         return token.id in ids[:-1] and side.tokens[ids[ids.index(token.id) + 1]].data.startswith(b" ")
 
     names = [name for name in x.tokenizer.special_tokens if name in x.added and name in y.added]
     texts = (f"{name}word" for name in names[:3])
-    if example := pair.find(texts, lambda e: spaced(x, e) and not spaced(y, e), Mode.SPECIAL):
+    if example := pair.find(texts, lambda e: adds_space(x, e) and not adds_space(y, e), Mode.SPECIAL):
         claim = say(
             "{one} adds a space after a special token too; {other} does not.", one=x.letter, other=y.letter
         )
@@ -131,11 +131,11 @@ def _space_after_token(pair: Pair, x: Side, y: Side) -> Iterator[Observation]:
 
 
 def _without_a_cut(pair: Pair) -> Iterator[Observation]:
-    """The settings differ, but no token lies across a cut."""
+    """Describe settings that differ, though no token lies across a cut."""
     a, b = pair.a.stages, pair.b.stages
     written = say(
         "The pre-tokenizers are written differently: {changes}.",
-        changes=changed(*pair.settings("pre_tokenizer")),
+        changes=describe_change(*pair.settings("pre_tokenizer")),
     )
     if isinstance(a, JsonStages) and isinstance(b, JsonStages) and pair.same_pieces:
         alike = (e for e in pair.disagreements if a.normalize(e.text) == b.normalize(e.text))

@@ -5,11 +5,11 @@ from functools import partial
 from ..explain.json_stages import JsonStages
 from ..formats.tokenizer_json import JsonTokenizer
 from ..text.messages import say, sentences
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from . import probes
 from .findings import Observation
 from .pair import Pair, Side
-from .wording import changed, contrast
+from .wording import contrast, describe_change
 
 RARE = ("𓀀𓀁", "ꙮ꧁", "\x04\x06", "\U000f0000\U000f0001")
 
@@ -36,7 +36,7 @@ def _describe_handling(text: str, by_name: bool, side: Side, one: str) -> str | 
     tokens = [side.tokens[token_id] for token_id in side.tokenizer.encode(text)]
     data = b"".join(token.data for token in tokens)
     if unknown := [token for token in tokens if token.id == side.tokenizer.unk_id]:
-        name = quoted(unknown[0].piece) if by_name else say("unknown token")
+        name = quote(unknown[0].piece) if by_name else say("unknown token")
         if len(unknown) > 1:
             return say("{one} gives one {token} for each.", one=one, token=name)
         return say("{one} gives one {token} for a whole run of them.", one=one, token=name)
@@ -45,8 +45,8 @@ def _describe_handling(text: str, by_name: bool, side: Side, one: str) -> str | 
     return say("{one} spells them in bytes.", one=one) if text.encode() in data else None
 
 
-def unexplained(pair: Pair, *, quiet: bool) -> Observation | None:
-    """The last resort, when no stage has given an example. `quiet` is whether none has anything to say."""
+def last_resort(pair: Pair, *, quiet: bool) -> Observation | None:
+    """Search for any difference, as no stage gave an example. `quiet` is whether none had a finding."""
     if example := next(iter(pair.disagreements), None):
         return Observation(say("The ids differ on this text, and no single stage accounts for it."), example)
     a, b = pair.a.tokenizer, pair.b.tokenizer
@@ -56,10 +56,10 @@ def unexplained(pair: Pair, *, quiet: bool) -> Observation | None:
         if (ours := a.decode(ids)) != (theirs := b.decode(ids)):
             claim = say(
                 "Only decoding differs ({changes}): A turns {ids} into {a}, and B into {b}.",
-                changes=changed(a.stages["decoder"], b.stages["decoder"]),
+                changes=describe_change(a.stages["decoder"], b.stages["decoder"]),
                 ids=str(ids),
-                a=quoted(ours),
-                b=quoted(theirs),
+                a=quote(ours),
+                b=quote(theirs),
             )
             return Observation(claim, None)
     options = [
@@ -68,6 +68,8 @@ def unexplained(pair: Pair, *, quiet: bool) -> Observation | None:
         for fuses in [getattr(t.backend.model, "fuse_unk", None)]
     ]
     if options[0] != options[1]:
-        claim = say("The settings for unknown characters differ: {changes}.", changes=changed(*options))
+        claim = say(
+            "The settings for unknown characters differ: {changes}.", changes=describe_change(*options)
+        )
         return Observation(claim, None)
     return None

@@ -9,7 +9,7 @@ import regex
 from ..formats import Kind, Token
 from ..text.messages import listed, say, say_count, sentences
 from ..text.scripts import CLASSES, SCRIPTS, script_name
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from .findings import DiffExample, Observation
 from .pair import Pair, Side
 from .wording import examples, space_runs
@@ -40,7 +40,7 @@ def compare(pair: Pair) -> list[Observation]:
             findings.append(_finding(pair, side, lead, tokens))
     findings += _numbers(pair)
     if moved:
-        findings.append(_renumbered(pair, moved))
+        findings.append(_renumbering(pair, moved))
     return findings
 
 
@@ -69,7 +69,7 @@ def _describe_surplus(pair: Pair, side: Side, other: Side, count: int, mutual: b
 
 
 def _only_in(side: Side, other: Side) -> list[Token]:
-    """Its tokens that the other lacks. One that the other only marks as added is not among them."""
+    """List one side's tokens that the other lacks. One that the other only marks as added is shared."""
     return [
         token
         for key, token in side.vocabulary.items()
@@ -114,7 +114,7 @@ def _finding(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Observat
 
 
 def _numbers(pair: Pair) -> Iterator[Observation]:
-    """SentencePiece splits digits in training, which leaves its mark on the vocabulary alone."""
+    """Compare the tokens of digits. SentencePiece splits digits in training, so only these show it."""
     numbers = {
         side.letter: [t for key, t in side.vocabulary.items() if len(key) > 1 and key.isdigit()]
         for side in (pair.a, pair.b)
@@ -132,7 +132,7 @@ def _numbers(pair: Pair) -> Iterator[Observation]:
                 yield Observation(claim, example)
 
 
-def _renumbered(pair: Pair, moved: list[bytes]) -> Observation:
+def _renumbering(pair: Pair, moved: list[bytes]) -> Observation:
     keys = sorted(moved[:MAX_TRIED], key=lambda key: _legibility(pair.shared[key][0]))
     wanted = {pair.shared[key][0].id: key for key in keys}
     texts = [text for key in keys for text in islice(pair.texts_of(key), 20)]
@@ -150,7 +150,7 @@ def _renumbered(pair: Pair, moved: list[bytes]) -> Observation:
         "in B.",
         len(moved),
         shared=len(pair.shared),
-        token=quoted(key),
+        token=quote(key),
         a=a.id,
         b=b.id,
     )
@@ -158,7 +158,7 @@ def _renumbered(pair: Pair, moved: list[bytes]) -> Observation:
 
 
 def _legibility(token: Token) -> tuple[bool, bool]:
-    """Sorts words first, as they make the clearest examples."""
+    """Give a sort key that puts words first, as they make the clearest examples."""
     text = token.data.decode(errors="replace").strip()
     return not (len(set(text)) > 2 and text.isalpha()), not token.key.startswith(b" ")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..text.messages import listed, say, say_count, sentences
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from . import probes
 from .findings import Observation
 from .pair import Pair, Side
@@ -28,7 +28,7 @@ def extra_space(pair: Pair, adder: Side, other: Side) -> Iterator[Observation]:
 
 def examples(items: Sequence[str | bytes]) -> str:
     """Name all of a few items, or the first of many."""
-    names = listed([quoted(item) for item in items[:_SHOWN]])
+    names = listed([quote(item) for item in items[:_SHOWN]])
     if len(items) > _SHOWN:
         return say("Among them are {items}.", items=names)
     return say_count("It is {items}.", "They are {items}.", len(items), items=names)
@@ -40,10 +40,10 @@ def space_runs(runs: Sequence[str | bytes]) -> str:
 
 
 def in_pieces(pieces: Iterable[bytes]) -> str:
-    return " ".join(map(quoted, pieces)) or say("nothing")
+    return " ".join(map(quote, pieces)) or say("nothing")
 
 
-def changed(a: Sequence[Mapping[str, Any]], b: Sequence[Mapping[str, Any]]) -> str:
+def describe_change(a: Sequence[Mapping[str, Any]], b: Sequence[Mapping[str, Any]]) -> str:
     """Say how two lists of steps differ, in the files' own terms."""
     kinds_a, kinds_b = (" → ".join(step["type"] for step in steps) or say("none") for steps in (a, b))
     if kinds_a != kinds_b:
@@ -70,7 +70,5 @@ def literals(settings: object) -> list[str]:
 def _changed_setting(step: str, name: str, *values: object) -> str:
     if any(isinstance(value, list | dict | bytes) or len(str(value)) > 30 for value in values):
         return say("{step}'s {setting} is not the same", step=step, setting=name)
-    a, b = (
-        quoted(v) if isinstance(v, str) else say("unset") if v is None else str(v).lower() for v in values
-    )
+    a, b = (quote(v) if isinstance(v, str) else say("unset") if v is None else str(v).lower() for v in values)
     return say("{step}'s {setting} is {a} in A and {b} in B", step=step, setting=name, a=a, b=b)

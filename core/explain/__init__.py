@@ -5,7 +5,7 @@ here, since no library reports its merges, and the outcome is then compared with
 """
 
 from ..errors import TokenloupeError
-from ..formats import Tokenizer, repaired
+from ..formats import Tokenizer, repair
 from ..formats.base import refusing
 from ..text.messages import say
 from .pipelines import pipeline
@@ -26,7 +26,7 @@ def steps(tokenizer: Tokenizer, text: str) -> Steps:
                 count=len(text),
             )
         )
-    text = repaired(text)
+    text = repair(text)
     ids = tokenizer.encode(text)
     fault = say("The steps of {name} could not be replayed", name=tokenizer.name)
     with refusing(fault, say("Its ids are not affected.")):

@@ -75,7 +75,7 @@ def in_bytes(piece: str, find: Callable[[str], Token | None]) -> list[Token]:
     return [token for token in found if token] if all(found) else []
 
 
-def resolved(
+def fill_missing(
     parts: Iterable[Token], unknown: Token | None, spell: Callable[[str], list[Token]]
 ) -> tuple[Token, ...]:
     """Turn each run of missing characters into bytes where `spell` can, and else into one unknown token."""

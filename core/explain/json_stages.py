@@ -56,34 +56,36 @@ class JsonStages(Stages):
         self._spells_bytes = any(step["type"] == "ByteLevel" for step in steps)
 
     def normalize(self, text: str) -> str:
-        mark, normal = self.tokenizer.space_mark, self._normalized(text)
+        mark, normal = self.tokenizer.space_mark, self._normalize_text(text)
         return normal.replace(mark, " ") if mark else normal
 
     def split(self, text: str) -> list[bytes]:
         return [self._data(piece) for piece in self.spelled(text)]
 
     def spelled(self, text: str) -> list[str]:
-        """The pieces as the vocabulary spells them."""
-        normal, cutter = self._normalized(text), self.backend.pre_tokenizer
+        """Pre-tokenize a text, and spell the pieces as the vocabulary does."""
+        normal, cutter = self._normalize_text(text), self.backend.pre_tokenizer
         return [piece for piece, _ in cutter.pre_tokenize_str(normal)] if cutter else [normal]
 
     def replay(self, text: str) -> tuple[str, list[WordSteps]]:
         tokens = self.backend.get_added_tokens_decoder().items()
         raw = {token.content: (id_, token) for id_, token in tokens if not token.normalized}
-        later = {self._normalized(token.content): (id_, token) for id_, token in tokens if token.normalized}
+        later = {
+            self._normalize_text(token.content): (id_, token) for id_, token in tokens if token.normalized
+        }
         normalized, words = "", []
         for start, end, token_id in _split_at_added(text, raw):
             if token_id is not None:
                 normalized += text[start:end]
-                words.append(self._added(text[start:end], token_id))
+                words.append(self._added_word(text[start:end], token_id))
                 continue
-            normal = self._normalized(text[start:end])
+            normal = self._normalize_text(text[start:end])
             normalized += self.normalize(text[start:end])
             for first, last, token_id in _split_at_added(normal, later):
                 if token_id is None:
                     words += map(self._word, self._pieces(text, slice(start, end), slice(first, last)))
                 else:
-                    words.append(self._added(normal[first:last], token_id))
+                    words.append(self._added_word(normal[first:last], token_id))
         return normalized, words
 
     def last_merge(self, token: Token) -> Merge | None:
@@ -115,7 +117,7 @@ class JsonStages(Stages):
     def table(self) -> MergeTable:
         return _merge_table(self.tokenizer)
 
-    def _normalized(self, text: str) -> str:
+    def _normalize_text(self, text: str) -> str:
         return self.backend.normalizer.normalize_str(text) if self.backend.normalizer else text
 
     def _pieces(self, text: str, stretch: slice, of_normal: slice) -> list[str]:
@@ -140,7 +142,7 @@ class JsonStages(Stages):
         token_id = self.model.token_to_id(piece)
         return None if token_id is None else self.tokenizer.token(token_id)
 
-    def _added(self, text: str, token_id: int) -> WordSteps:
+    def _added_word(self, text: str, token_id: int) -> WordSteps:
         data = text.replace(self.tokenizer.space_mark or " ", " ").encode()
         return WordSteps(data, Method.ADDED, (self.tokenizer.token(token_id),))
 
@@ -168,7 +170,7 @@ class JsonStages(Stages):
             cuts = algorithms.best_cuts(piece, self._find, _worst_score(self.tokenizer))
             # The unknown token's own text counts as missing, and so fuses with missing neighbours.
             parts = [algorithms.missing(t.piece) if t.id == unknown.id else t for t in cuts[0].tokens]
-            tokens = algorithms.resolved(parts, unknown, self._spell)
+            tokens = algorithms.fill_missing(parts, unknown, self._spell)
             return WordSteps(data, Method.SCORES, tokens, cuts=cuts)
         if algorithm != "WordPiece":
             return WordSteps(data, Method.LOOKUP, (self._find(piece) or unknown,))

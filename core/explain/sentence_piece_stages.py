@@ -19,26 +19,30 @@ class SentencePieceStages(Stages):
     tokenizer: SentencePieceTokenizer
 
     def normalize(self, text: str) -> str:
-        return self._spelled(text).replace("▁", " ")
+        return self._spell(text).replace("▁", " ")
 
     def replay(self, text: str) -> tuple[str, list[WordSteps]]:
-        spelled, normal = self._spelled(text), self.normalize(text)
+        spelled, normal = self._spell(text), self.normalize(text)
         data = normal.encode()
         if not spelled:
             return normal, []
         if self.tokenizer.algorithm == "Unigram":
-            cuts = algorithms.best_cuts(spelled, self._scored, _summary(self.tokenizer)[0], _single_precision)
-            return normal, [WordSteps(data, Method.SCORES, self._resolved(cuts[0].tokens), cuts=cuts)]
+            cuts = algorithms.best_cuts(
+                spelled, self._scored_token, _summary(self.tokenizer)[0], _single_precision
+            )
+            return normal, [WordSteps(data, Method.SCORES, self._fill_missing(cuts[0].tokens), cuts=cuts)]
         if self.tokenizer.algorithm == "BPE":
             start = tuple(self._symbols(spelled))
             merges, end = algorithms.merge(start, self._join)
             return normal, [
-                WordSteps(data, Method.MERGES, self._resolved(self._used(end, merges)), start, merges)
+                WordSteps(
+                    data, Method.MERGES, self._fill_missing(self._split_unused(end, merges)), start, merges
+                )
             ]
         if self.tokenizer.algorithm == "words":
             words = [word for word in spelled.replace("▁", "\0▁").split("\0") if word]
-            return normal, [WordSteps(data, Method.LOOKUP, self._resolved(map(self._part, words)))]
-        return normal, [WordSteps(data, Method.LOOKUP, self._resolved(self._symbols(spelled)))]
+            return normal, [WordSteps(data, Method.LOOKUP, self._fill_missing(map(self._part, words)))]
+        return normal, [WordSteps(data, Method.LOOKUP, self._fill_missing(self._symbols(spelled)))]
 
     def last_merge(self, token: Token) -> Merge | None:
         if self.tokenizer.algorithm != "BPE" or token.kind is not Kind.ORDINARY:
@@ -66,7 +70,7 @@ class SentencePieceStages(Stages):
             return [{"type": self.tokenizer.algorithm, "unused pieces": unused}]
         return []
 
-    def _spelled(self, text: str) -> str:
+    def _spell(self, text: str) -> str:
         return self.tokenizer.backend.normalize(self.tokenizer.rewrite(text))
 
     def _find(self, piece: str) -> Token | None:
@@ -79,7 +83,7 @@ class SentencePieceStages(Stages):
     def _is_unused(self, token: Token) -> bool:
         return token.id >= 0 and self.tokenizer.backend.is_unused(token.id)
 
-    def _scored(self, piece: str) -> Token | None:
+    def _scored_token(self, piece: str) -> Token | None:
         token = self._find(piece)
         if token is None or token.kind in (Kind.SPECIAL, Kind.BYTE) or self._is_unused(token):
             return None
@@ -87,7 +91,7 @@ class SentencePieceStages(Stages):
         return token._replace(score=0.1 * (len(piece.encode()) - 1)) if token.kind is Kind.ADDED else token
 
     def _symbols(self, text: str) -> Iterator[Token]:
-        """Characters, but a user-defined piece whole."""
+        """Cut a text into characters, but keep a user-defined piece whole."""
         while text:
             starts = (text[:end] for end in range(len(text), 1, -1))
             piece = next((start for start in starts if start in _summary(self.tokenizer)[1]), text[0])
@@ -100,15 +104,15 @@ class SentencePieceStages(Stages):
             return None
         return -(token.score or 0), None, token
 
-    def _used(self, parts: Iterable[Token], merges: tuple[Merge, ...]) -> Iterator[Token]:
-        """A piece marked unused may be merged on the way, but is taken apart if it is left at the end."""
+    def _split_unused(self, parts: Iterable[Token], merges: tuple[Merge, ...]) -> Iterator[Token]:
+        """Take apart the pieces that are marked unused. They may be merged on the way, but can't remain."""
         for part in parts:
             made = [merge for merge in merges if merge.result == part] if self._is_unused(part) else []
-            yield from self._used((made[-1].left, made[-1].right), merges) if made else [part]
+            yield from self._split_unused((made[-1].left, made[-1].right), merges) if made else [part]
 
-    def _resolved(self, parts: Iterable[Token]) -> tuple[Token, ...]:
+    def _fill_missing(self, parts: Iterable[Token]) -> tuple[Token, ...]:
         unknown = self.tokenizer.token(self.tokenizer.backend.unk_id())
-        return algorithms.resolved(parts, unknown, lambda piece: algorithms.in_bytes(piece, self._find))
+        return algorithms.fill_missing(parts, unknown, lambda piece: algorithms.in_bytes(piece, self._find))
 
 
 def _single_precision(value: float) -> float:

@@ -37,11 +37,11 @@ class Stages:
         return None
 
     def priorities(self, tokens: Iterable[Token]) -> dict[int, float]:
-        """For BPE, where each token that a merge may make comes in the order of merges: lowest first."""
+        """Give each token that a BPE merge may make its place in the order of merges, lowest first."""
         return {}
 
     def settings(self, stage: str) -> list[Mapping[str, Any]]:
-        """What the file says of "normalizer", "pre_tokenizer" or "model". Comparable within one library."""
+        """Give the file's "normalizer", "pre_tokenizer" or "model". They compare within one library."""
         lowercase = stage == "normalizer" and self.tokenizer.blueprint.settings.lowercase
         return [{"type": "Lowercase"}] if lowercase else []
 

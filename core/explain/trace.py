@@ -47,7 +47,7 @@ class WordSteps:
     note: str = ""
 
     def states(self) -> Iterator[tuple[Merge, tuple[Token, ...]]]:
-        """Each merge, with the parts after it."""
+        """Give each merge, with the parts after it."""
         parts = list(self.start)
         for merge in self.merges:
             parts[merge.at : merge.at + 2] = [merge.result]

@@ -18,7 +18,7 @@ from . import (
     vocab_merges,
     wordpiece,
 )
-from .base import Kind, Span, Token, Tokenizer, refusing, repaired
+from .base import Kind, Span, Token, Tokenizer, refusing, repair
 from .blueprint import Blueprint, FileChoices, Settings
 
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
     "Tokenizer",
     "build",
     "recognise",
-    "repaired",
+    "repair",
 ]
 
 # In the order in which they are tried: the surest signs first.

@@ -156,10 +156,10 @@ class Tokenizer(ABC):
     def round_trip(self, text: str, ids: Sequence[int]) -> fidelity.Fidelity:
         """Judge how a text comes back from its ids, given without BOS or EOS."""
         decoded = self.decode_batch([ids])[0]
-        return fidelity.check(repaired(text), self.kept_bytes(ids), decoded, has_unknown=self.unk_id in ids)
+        return fidelity.check(repair(text), self.kept_bytes(ids), decoded, has_unknown=self.unk_id in ids)
 
     def bytes_of(self, ids: Iterable[int]) -> list[bytes]:
-        """`token_bytes` for many ids that are known to exist, such as those from `encode_batch`."""
+        """Give the bytes of many ids that are known to exist, such as those from `encode_batch`."""
         return [self._token(token_id).data for token_id in ids]
 
     def tokens(self) -> Iterator[Token]:
@@ -167,7 +167,7 @@ class Tokenizer(ABC):
         return map(self._token, self.ids)
 
     def encode(self, text: str, *, special: bool = False, bos_eos: bool = False) -> list[int]:
-        """`special` reads text such as "<|endoftext|>" as that token."""
+        """Turn a text into ids. `special` reads text such as "<|endoftext|>" as that token."""
         if not isinstance(text, str):
             raise TokenloupeError(
                 say(
@@ -188,7 +188,7 @@ class Tokenizer(ABC):
             return self._encode(checked, special)
 
     def decode(self, ids: Iterable[int]) -> str:
-        """Special tokens are never skipped."""
+        """Turn ids into text. Special tokens are never skipped."""
         try:
             ids = list(map(operator.index, ids))
         except TypeError as error:
@@ -204,7 +204,7 @@ class Tokenizer(ABC):
             return self._decode(batch)
 
     def spans(self, text: str, *, special: bool = False) -> list[Span]:
-        """Each token with its bytes of the input. The spans follow one another and cover all of it.
+        """Give each token with its bytes of the input. The spans follow one another and cover all of it.
 
         Text that gave no token belongs to the next span, or to the last. A token that stands for no
         input, such as a dummy space, has an empty one. A text with no tokens has no spans.
@@ -213,8 +213,8 @@ class Tokenizer(ABC):
         return list(map(Span, ids, edges, edges[1:]))
 
     def ids_and_edges(self, text: str, *, special: bool = False) -> tuple[list[int], list[int]]:
-        """`spans` with no object for each token: token `i` runs from `edges[i]` to `edges[i + 1]`."""
-        text = repaired(text)
+        """Give `spans` as two arrays: token `i` runs from `edges[i]` to `edges[i + 1]`."""
+        text = repair(text)
         ids = self.encode(text, special=special)
         return ids, self._edges(text, ids, special)
 
@@ -241,7 +241,7 @@ class Tokenizer(ABC):
             raise TokenloupeError(sentences(fault, extent))
 
     def _split_special(self, text: str) -> list[str]:
-        """Ordinary text and special tokens by turns, for a library that reads none itself."""
+        """Cut a text at its special tokens, for a library that reads none itself."""
         return self._special_pattern.split(text) if self.special_tokens else [text]
 
     @cached_property
@@ -294,11 +294,11 @@ def _checked_texts(texts: Iterable[str]) -> list[str]:
                 type=type(item).__name__,
             )
         )
-    return list(map(repaired, items))
+    return list(map(repair, items))
 
 
-def repaired(text: str) -> str:
-    """The text with U+FFFD for each lone surrogate, which no library accepts."""
+def repair(text: str) -> str:
+    """Replace each lone surrogate, which no library accepts, with U+FFFD."""
     if text.isascii():
         return text
     try:

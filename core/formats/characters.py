@@ -78,14 +78,14 @@ class CharacterTokenizer(Tokenizer):
         entry = self._entries[token_id]
         return Token(token_id, entry, entry.encode(), Kind.ORDINARY if len(entry) == 1 else Kind.SPECIAL)
 
-    def _cased(self, text: str) -> str:
+    def _fold_case(self, text: str) -> str:
         return text.lower() if self.blueprint.settings.lowercase else text
 
     def _encode(self, texts: Sequence[str], special: bool) -> list[list[int]]:
         if special:
             return [self._encode_around_special(text) for text in texts]
         id_of, unknown = self._id_of.get, self.unk_id
-        return [[id_of(character, unknown) for character in self._cased(text)] for text in texts]
+        return [[id_of(character, unknown) for character in self._fold_case(text)] for text in texts]
 
     def _decode(self, batch: Sequence[Sequence[int]]) -> list[str]:
         return ["".join(map(self._entries.__getitem__, ids)) for ids in batch]
@@ -94,4 +94,4 @@ class CharacterTokenizer(Tokenizer):
         if special:
             return self._ends_around_special(text)
         ends = accumulate(len(character.encode()) for character in text)
-        return [end for character, end in zip(text, ends, strict=True) for _ in self._cased(character)]
+        return [end for character, end in zip(text, ends, strict=True) for _ in self._fold_case(character)]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import TokenloupeError
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from .base import Tokenizer, refusing
 from .blueprint import Blueprint
 from .gguf_header import MAGIC, metadata
@@ -130,7 +130,7 @@ def _splitting(fields: Fields, blueprint: Blueprint) -> Splitting:
         "Give its regular expression with --pattern, or give --pre-tokenizer one of: {names}.",
         names=", ".join(PRE_TOKENIZERS),
     )
-    raise TokenloupeError(advised(fact, advice, "--pre-tokenizer"))
+    raise TokenloupeError(advise(fact, advice, "--pre-tokenizer"))
 
 
 def _merging(fields: Fields, splitting: Splitting) -> str:

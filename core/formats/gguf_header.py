@@ -20,7 +20,7 @@ def header_bytes(file: IO[bytes], file_name: str) -> bytes:
 
 
 def metadata(file: IO[bytes], file_name: str) -> dict[str, Any]:
-    """Every key and its value. Text stays bytes, since a token need not be UTF-8."""
+    """Read every key and its value. Text stays bytes, since a token need not be UTF-8."""
     reader = _HeaderReader(file, file_name)
     reader.take(len(MAGIC))
     version = reader.take(4)
@@ -52,7 +52,7 @@ class _HeaderReader:
             raise self.too_large()
         data = self.file.read(size)
         if len(data) < size:
-            raise _damaged(say("The header of {file} is cut short.", file=self.file_name))
+            raise _damage_error(say("The header of {file} is cut short.", file=self.file_name))
         return data
 
     def numbers(self, code: str, count: int = 1) -> tuple[Any, ...]:
@@ -65,7 +65,7 @@ class _HeaderReader:
         if kind == STRING:
             return self.take(self.numbers("Q")[0])
         if kind != ARRAY or depth > 4:
-            raise _damaged(
+            raise _damage_error(
                 say(
                     "The header of {file} holds a value of the unknown type {type}.",
                     file=self.file_name,
@@ -81,8 +81,10 @@ class _HeaderReader:
 
     def too_large(self) -> TokenloupeError:
         limit = MAX_HEADER_BYTES >> 20
-        return _damaged(say("The header of {file} is over {limit} MiB.", file=self.file_name, limit=limit))
+        return _damage_error(
+            say("The header of {file} is over {limit} MiB.", file=self.file_name, limit=limit)
+        )
 
 
-def _damaged(fault: str) -> TokenloupeError:
+def _damage_error(fault: str) -> TokenloupeError:
     return TokenloupeError(sentences(fault, say("Download the model again.")))

@@ -49,7 +49,7 @@ def _plain(digits: str, words: str = r"\p{L}+", signs: str = _SIGNS, spaces: str
     return "|".join([_ENDINGS, _LEAD + words, digits, signs, spaces])
 
 
-def _cased(
+def _case_pattern(
     digits: str,
     endings: str = _ENDINGS + "?",
     upper: str = r"[\p{L}&&[^a-z]]",
@@ -103,20 +103,21 @@ _FAMILIES = {
     "deepseek-v3 hunyuan-dense joyai-llm hy_v4": Splitting((_THREE_DIGITS, _HAN_AND_KANA, _DEEPSEEK3)),
     "spark2_5": Splitting((_THREE_DIGITS, _HAN_AND_KANA, rf"{_DEEPSEEK_WORDS}|[\r\n]|\s+(?!\S)|\s+", _DIGIT)),
     "afmoe": Splitting((_THOUSANDS, _AFMOE_SCRIPTS, _DEEPSEEK3)),
-    "gpt-4o llama4 kanana2 talkie minimax-m2": Splitting((_cased(_THREE_DIGITS),), simplified=True),
-    "tekken": Splitting((_cased(_DIGIT, ""),), whole_words=True, adds_bos=True, simplified=True),
+    "gpt-4o llama4 kanana2 talkie minimax-m2": Splitting((_case_pattern(_THREE_DIGITS),), simplified=True),
+    "tekken": Splitting((_case_pattern(_DIGIT, ""),), whole_words=True, adds_bos=True, simplified=True),
     "granite-embed-multi-97m": Splitting(
-        (_cased(_THREE_DIGITS, upper=r"[\p{L}\p{M}&&[^a-z]]", lower=r"[\p{L}\p{M}&&[^A-Z]]"),),
+        (_case_pattern(_THREE_DIGITS, upper=r"[\p{L}\p{M}&&[^a-z]]", lower=r"[\p{L}\p{M}&&[^A-Z]]"),),
         whole_words=True,
         simplified=True,
     ),
     "tiny_aya cohere2moe": Splitting(
-        (_THOUSANDS, _cased(_THREE_DIGITS, upper=r"[\p{L}\p{M}]", lower=r"[\p{L}\p{M}]")), simplified=True
+        (_THOUSANDS, _case_pattern(_THREE_DIGITS, upper=r"[\p{L}\p{M}]", lower=r"[\p{L}\p{M}]")),
+        simplified=True,
     ),
     "youtu": Splitting(
         (
             rf"[가-힣ㄱ-ㆎ]+|[！…“”‘’—：；，、-〿︰-﹏]+|[ㄅ-ㄯ]+|{_HAN_AND_KANA}",
-            _cased(_DIGIT, upper=r"[\p{L}\p{M}]", lower=r"[\p{L}\p{M}]"),
+            _case_pattern(_DIGIT, upper=r"[\p{L}\p{M}]", lower=r"[\p{L}\p{M}]"),
         ),
         whole_words=True,
         simplified=True,

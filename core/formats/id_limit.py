@@ -8,8 +8,8 @@ from contextlib import suppress
 from ..errors import TokenloupeError
 from ..text.messages import say
 from .blueprint import Blueprint
-from .configured import configured_tokens
-from .lines import decoded
+from .config_tokens import configured_tokens
+from .lines import decode_text
 
 MAX_ID = 9_999_999
 
@@ -35,7 +35,7 @@ def check_ids(blueprint: Blueprint) -> None:
 def _long_ids(blueprint: Blueprint) -> Iterator[int]:
     """Yield the vocabulary's ids, unless a quick search shows that none has eight digits."""
     if blueprint.format == "tiktoken":
-        yield from map(int, re.findall(r"[ \t](\d{8,30})\s", decoded(blueprint.data, "replace") + "\n"))
+        yield from map(int, re.findall(r"[ \t](\d{8,30})\s", decode_text(blueprint.data, "replace") + "\n"))
     for name, data in {**blueprint.companions, blueprint.file_name: blueprint.data}.items():
         if not name.endswith("config.json") and re.search(rb":\s*\d{8,}\s*[,}]", data):
             with suppress(ValueError, AttributeError):  # Building it will say what is wrong.

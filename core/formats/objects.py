@@ -30,14 +30,14 @@ def blueprint_of(given: Any) -> Blueprint:
     name = type(given).__name__
     with refusing(say("This {name} can't be copied", name=name), say("Save it to a file, and load that.")):
         if "tokenizers" in libraries and hasattr(given, "to_str"):
-            return Blueprint("tokenizer.json", "tokenizer.json", _serialized(given))
+            return Blueprint("tokenizer.json", "tokenizer.json", _serialize(given))
         if "transformers" in libraries and hasattr(given, "backend_tokenizer"):
             config = given.special_tokens_map | {"chat_template": given.chat_template}
             if extra := {k: v for k, v in given.special_tokens_map.items() if not k.endswith("_token")}:
                 config["extra_special_tokens"] = extra
             companions = {CONFIG: json.dumps(config, default=str, sort_keys=True).encode()}
             return Blueprint(
-                "tokenizer.json", "tokenizer.json", _serialized(given.backend_tokenizer), companions
+                "tokenizer.json", "tokenizer.json", _serialize(given.backend_tokenizer), companions
             )
         if "transformers" in libraries and hasattr(given, "convert_ids_to_tokens"):
             return _of_python_class(copy.deepcopy(given))
@@ -58,7 +58,7 @@ def blueprint_of(given: Any) -> Blueprint:
     )
 
 
-def _serialized(backend: Any) -> bytes:
+def _serialize(backend: Any) -> bytes:
     """Leave out truncation and padding, which transformers sets anew at each call."""
     check_id(max(backend.get_vocab().values(), default=0), type(backend).__name__)
     if backend.truncation or backend.padding:

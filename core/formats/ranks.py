@@ -10,13 +10,13 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ..errors import TokenloupeError
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from .base import Kind, Token, Tokenizer, refusing
 from .blueprint import Blueprint
+from .disk_cache import read_or_make
 from .lines import vocabulary_lines
 from .offsets import ends_before_rewriting
 from .packed_ranks import PackedRanks
-from .prepared import prepared
 
 if TYPE_CHECKING:
     import tiktoken
@@ -43,7 +43,7 @@ def build(blueprint: Blueprint) -> Tokenizer:
             "Give --pattern a regular expression, or the id of a catalog tokenizer whose pattern it shares, "
             "such as cl100k."
         )
-        raise TokenloupeError(advised(fact, advice, "--pattern"))
+        raise TokenloupeError(advise(fact, advice, "--pattern"))
     return RankTokenizer(blueprint, ranks, blueprint.settings.pattern, blueprint.settings.special_tokens)
 
 
@@ -53,7 +53,7 @@ def build_published(blueprint: Blueprint, pattern: str) -> Tokenizer:
     def pack() -> bytes:
         return bytes(PackedRanks.of(parse(blueprint.data, blueprint.file_name)))
 
-    packed = PackedRanks.from_bytes(prepared(f"ranks-1-{sys.byteorder}-{blueprint.sha256}", pack))
+    packed = PackedRanks.from_bytes(read_or_make(f"ranks-1-{sys.byteorder}-{blueprint.sha256}", pack))
     return RankTokenizer(blueprint, packed, pattern, blueprint.settings.special_tokens)
 
 

@@ -10,7 +10,7 @@ from ..errors import TokenloupeError
 from ..text.messages import say
 from .base import Kind, Token, Tokenizer
 from .blueprint import Blueprint
-from .configured import configured_tokens, declared_tokens
+from .config_tokens import configured_tokens, declared_tokens
 from .offsets import byte_ends, ends_before_rewriting
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # The types of piece, in GGUF too.
@@ -25,7 +25,7 @@ WHITESPACE_TOKEN = re.compile("|".join(map(re.escape, WHITESPACE_OF_TOKEN)))
 
 
 def recognises(data: bytes) -> bool:
-    """A model opens with its first piece: field 1, which holds a text in field 1 and then a score."""
+    """Recognise a model by its first piece: field 1, which holds a text in field 1 and then a score."""
     return (
         len(data) > 4
         and data[0] == data[2] == 0x0A
@@ -110,7 +110,7 @@ class SentencePieceTokenizer(Tokenizer):
         return dict.fromkeys([*own, *sorted(self._beyond)]) if self._beyond else own
 
     def rewrite(self, text: str) -> str:
-        """What the maker's code hands to the library."""
+        """Rewrite a text as the maker's code does before it calls the library."""
         if not self.blueprint.settings.whitespace_tokens:
             return text
         return WHITESPACE.sub(lambda run: TOKEN_OF_WHITESPACE[run[0]], text)
@@ -163,7 +163,7 @@ class SentencePieceTokenizer(Tokenizer):
         return ends_before_rewriting([(part, self.rewrite(part)) for part in WHITESPACE.split(text)], ends)
 
     def _around(self) -> tuple[list[int], list[int]]:
-        """Unless a config says: BOS where the model has one, as Llama does, else EOS, as T5 does."""
+        """Give what the config says, or BOS where the model has one, as Llama does, or else EOS, as T5."""
         bos, eos = (
             self.special_tokens.get(self.named_tokens.get(f"{role}_token", "")) for role in ("bos", "eos")
         )
@@ -176,7 +176,7 @@ class SentencePieceTokenizer(Tokenizer):
         )
 
     def _encode_after_special(self, texts: Sequence[str]) -> list[list[int]]:
-        """Llama's class gives such text no dummy space, unless the config says `legacy`."""
+        """Encode text after a special token. Llama's class gives it no dummy space, unless `legacy`."""
         if names_llama(self.blueprint) and not self.blueprint.config.get("legacy"):
             return self.encode_bare(texts)
         return self._encode(texts, False)
@@ -194,5 +194,5 @@ class SentencePieceTokenizer(Tokenizer):
 
 
 def _threads(batch: Sequence[object]) -> int:
-    """Starting threads costs more than a few texts do."""
+    """Choose the number of threads. Starting them costs more than a few texts do."""
     return -1 if len(batch) > 16 else 1

@@ -11,7 +11,7 @@ from ..errors import TokenloupeError
 from ..text.messages import say
 from .base import Kind, Token, Tokenizer
 from .blueprint import Blueprint
-from .configured import add_declared_tokens
+from .config_tokens import add_declared_tokens
 from .offsets import byte_ends
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class JsonTokenizer(Tokenizer):
     def _token(self, token_id: int) -> Token:
         score = self._scores[token_id] if token_id < len(self._scores) else None
         if added := self._added.get(token_id):
-            text = added.content if added.special else self._spaced(added.content)
+            text = added.content if added.special else self._restore_spaces(added.content)
             return Token(
                 token_id, added.content, text.encode(), Kind.SPECIAL if added.special else Kind.ADDED, score
             )
@@ -127,7 +127,7 @@ class JsonTokenizer(Tokenizer):
         ends_word = bool(self.suffix and text.endswith(self.suffix))
         text = text.removeprefix(self.prefix) if continues else text
         text = text.removesuffix(self.suffix) if ends_word else text
-        data = self._unspelled(text)
+        data = self._piece_bytes(text)
         starts_word = bool(self.prefix) and not continues
         return Token(token_id, piece, data + b" " * ends_word, Kind.ORDINARY, score, starts_word)
 
@@ -136,19 +136,21 @@ class JsonTokenizer(Tokenizer):
             return super().bytes_of(ids)
         piece_of, marked = self.backend.model.id_to_token, {*self._added, self.unk_id}
         return [
-            self._token(i).data if i in marked or "<0x" in (piece := piece_of(i)) else self._unspelled(piece)
+            self._token(i).data
+            if i in marked or "<0x" in (piece := piece_of(i))
+            else self._piece_bytes(piece)
             for i in ids
         ]
 
-    def _unspelled(self, text: str) -> bytes:
+    def _piece_bytes(self, text: str) -> bytes:
         if self.byte_level:
             try:
                 return codecs.charmap_encode(text, "strict", BYTE_OF_CODE)[0]
             except UnicodeEncodeError:  # DeepSeek's vocabulary holds a few tokens as plain text.
                 pass
-        return self._spaced(text).encode()
+        return self._restore_spaces(text).encode()
 
-    def _spaced(self, piece: str) -> str:
+    def _restore_spaces(self, piece: str) -> str:
         return piece.replace(self.space_mark, " ") if self.space_mark else piece
 
     @cached_property
@@ -157,7 +159,7 @@ class JsonTokenizer(Tokenizer):
         return self._pipeline(self.backend.normalizer, self.backend.pre_tokenizer)
 
     def _pipeline(self, normalizer: Any, pre_tokenizer: Any) -> "tokenizers.Tokenizer":
-        """These stages around the same model, which is shared and not copied."""
+        """Put these stages around the same model, which is shared and not copied."""
         import tokenizers
 
         pipeline = tokenizers.Tokenizer(self.backend.model)

@@ -164,7 +164,7 @@ class PythonTokenizer(Tokenizer):
         return [self.backend.decode(list(ids), clean_up_tokenization_spaces=False, **plain) for ids in batch]
 
     def _ends(self, text: str, ids: list[int], special: bool) -> list[int]:
-        """These classes give no offsets, so the tokens' text is aligned with the input."""
+        """Align the tokens' text with the input, since these classes give no offsets."""
         pieces = [self._token(token_id).data for token_id in ids]
         ends = list(accumulate(map(len, pieces)))
         if ends and ends[-1] > ALIGNED_BYTES:

@@ -7,7 +7,7 @@ from ..errors import TokenloupeError
 from ..text.messages import say
 from .base import Tokenizer
 from .blueprint import Blueprint
-from .configured import add_configured_tokens
+from .config_tokens import add_configured_tokens
 from .lines import vocabulary_lines
 from .tokenizer_json import BYTE_OF_CHARACTER, JsonTokenizer
 

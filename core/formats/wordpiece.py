@@ -1,10 +1,10 @@
 """BERT's vocab.txt."""
 
 from ..errors import TokenloupeError
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from .base import Tokenizer
 from .blueprint import Blueprint
-from .configured import add_configured_tokens
+from .config_tokens import add_configured_tokens
 from .lines import sniffed_lines, vocabulary_lines
 from .tokenizer_json import JsonTokenizer
 
@@ -48,7 +48,7 @@ def build(blueprint: Blueprint) -> Tokenizer:
             if lowercase
             else say("No config says whether {file} is cased. It has capitals, so case is kept.", file=file)
         )
-        notes.append(advised(fact, say("--lowercase or --no-lowercase overrides this."), "--lowercase"))
+        notes.append(advise(fact, say("--lowercase or --no-lowercase overrides this."), "--lowercase"))
     backend = Backend(models.WordPiece(vocabulary, unk_token=unknown))
     backend.normalizer = normalizers.BertNormalizer(
         handle_chinese_chars=config.get("tokenize_chinese_chars", True),

@@ -60,7 +60,7 @@ class BuildJob(Job):
 
 
 def default_tokenizers() -> list[catalog.Entry]:
-    """Those that the project measures. The others are added by name."""
+    """List the tokenizers that the project measures. The others are added by name."""
     return [entry for entry in catalog.tokenizers().values() if not entry.on_request]
 
 

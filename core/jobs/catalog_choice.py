@@ -11,7 +11,7 @@ def tokenizers(names: Sequence[str]) -> list[catalog.Entry]:
     for name in names:
         if (entry := catalog.find_tokenizer(name)) is None:
             raise TokenloupeError(
-                catalog.unpublished(name)
+                catalog.why_unpublished(name)
                 or f"The catalog has no tokenizer called {name!r}. {catalog.nearest(name)} "
                 "For one of your own, use `tokenloupe measure --save`."
             )
@@ -20,7 +20,7 @@ def tokenizers(names: Sequence[str]) -> list[catalog.Entry]:
 
 
 def corpora(patterns: Sequence[str]) -> list[catalog.CorpusEntry]:
-    """Ids, or patterns such as "flores/*"."""
+    """Find corpora by their ids, or by patterns such as "flores/*"."""
     chosen: dict[str, catalog.CorpusEntry] = {}
     for pattern in patterns:
         matches = {name: catalog.corpora()[name] for name in catalog.matching_corpora(pattern)}

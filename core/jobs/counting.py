@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from ..measuring.local import EngineChoice, Local, Runner, measure_with
-from ..measuring.results import Measurement, joined
+from ..measuring.results import Measurement, join_turns
 from ..measuring.sources import Corpus, Source
 from ..progress import Progress, silent, step
 from ..resolve.lookup import Resolved
@@ -90,7 +90,7 @@ def measure_sources(
             ]
 
     turns = [measure_turn(first) for first in range(0, len(tokenizers), width)]
-    results = [joined(results) for results in zip(*turns, strict=True)]
+    results = [join_turns(results) for results in zip(*turns, strict=True)]
     if scale.sample is None and not any(result.corpus["documents"] for result in results):
         raise TokenloupeError(say("There is no text to measure: every line or cell is blank."))
     return results

@@ -29,7 +29,7 @@ from ..progress import Progress, silent, step
 from ..readers import ReadChoices, ReadOptions
 from ..resolve.lookup import NO_SETTINGS, Resolver, from_own_files
 from ..saved.conflicts import NameInUse, check_name
-from ..text.messages import advised, listed, say, sentences
+from ..text.messages import advise, listed, say, sentences
 from .add_tokenizer import AddTokenizerJob
 from .counting import ScaleChoices, Sources
 from .job import FileName, Job, JobResult, OneTokenizer, SaveChoices, TokenizerName
@@ -102,7 +102,7 @@ class _DesignJob(SaveChoices, ReadChoices, FileChoices, Job):
             check_name(self.save, "tokenizer")
             if not self.replace and self.save in resolver.saved_names():
                 fact = say("A tokenizer is already saved as {name!r}.", name=self.save)
-                raise NameInUse(advised(fact, say("Choose another name, or add --replace."), "replace"))
+                raise NameInUse(advise(fact, say("Choose another name, or add --replace."), "replace"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,7 +140,7 @@ class _LearningJob(ScaleChoices, _DesignJob):
             raise TokenloupeError(
                 say("{text} is given twice. To give it more weight, write SOURCE:WEIGHT.", text=repeated[0])
             )
-        weighted = [each for spec, weight in specs for each in _weighted(spec, weight, reading)]
+        weighted = [each for spec, weight in specs for each in _open_weighted(spec, weight, reading)]
         tests, checks = (sources.open_sources(each, reading) for each in (self.test, self.check))
         with_rows = tests or [source for source, _ in weighted]
         share = None if self.sample is None else sampling.as_share(self.sample)
@@ -237,7 +237,7 @@ def save_job(name: str, built: BuiltDesign, *, replace: bool = False) -> AddToke
 
 
 def usual_checks(given: Sequence[sources.Source] = ()) -> list[sources.Source]:
-    """English and code, unless given already. Nothing is downloaded for them."""
+    """Open English and code, unless they are given already. Nothing is downloaded for them."""
     return [
         sources.from_catalog(catalog.corpora()[name]) if corpus_files.is_here(name) else stand_in()
         for name, stand_in in USUAL_CHECKS.items()
@@ -245,7 +245,7 @@ def usual_checks(given: Sequence[sources.Source] = ()) -> list[sources.Source]:
     ]
 
 
-def _weighted(given: Any, weight: float | None, reading: ReadOptions) -> list[Weighted]:
+def _open_weighted(given: Any, weight: float | None, reading: ReadOptions) -> list[Weighted]:
     """Open a source. A glob that stands for several corpora divides its weight among them by size."""
     opened = sources.open_sources(given, reading)
     size = sum(source.size for source in opened) or 1

@@ -18,7 +18,7 @@ from ..measuring.sources import Source, from_catalog
 from ..progress import Progress
 from ..resolve.lookup import Resolved, Resolver, each_or_all_errors, several
 from ..store.snapshot import Snapshot
-from ..text.messages import prefixed
+from ..text.messages import prefix
 from . import counting
 from .job import TokenizerName
 
@@ -109,11 +109,11 @@ class Figures:
     def _identify(self, given: Any) -> tuple[str, str]:
         model = self.resolver.model(given)
         if model and not (model.vocabulary_only and self.own_files):
-            self.notes += [prefixed(model.tokenizer, note) for note in catalog.notes_on(model)]
+            self.notes += [prefix(model.tokenizer, note) for note in catalog.notes_on(model)]
             return given, model.tokenizer
         found = self.resolver.resolve(given, self.settings, own_files=self.own_files)
         self._resolved[found.files.name] = found
-        self.notes += [prefixed(found.files.name, note) for note in found.files.notes]
+        self.notes += [prefix(found.files.name, note) for note in found.files.notes]
         return found.model, found.files.name
 
 

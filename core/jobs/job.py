@@ -15,7 +15,7 @@ from ..errors import TokenloupeError
 from ..formats import Tokenizer
 from ..progress import Progress, silent
 from ..resolve.lookup import Resolver
-from ..text.messages import is_omission, listed, prefixed, say_count, templates_of
+from ..text.messages import is_omission, listed, prefix, say_count, templates_of
 from ..text.tables import records
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def gather_notes(subjects: Iterable[Noted]) -> list[str]:
     said: list[str] = []
     for notes in kinds.values():
         first = notes if len(notes) <= NOTES_OF_A_KIND + 1 else notes[:NOTES_OF_A_KIND]
-        said += [prefixed(listed(dict.fromkeys(names[note]), 3), note) for note in first]
+        said += [prefix(listed(dict.fromkeys(names[note]), 3), note) for note in first]
         if more := len(notes) - len(first):
             said.append(
                 say_count("{count:,} more note is like that.", "{count:,} more notes are like that.", more)

@@ -133,7 +133,9 @@ def _flores_id(names: Mapping[str, str], given: Any) -> str:
     if given is None:
         return languages.ENGLISH
     for corpus, language in names.items():
-        if catalog.folded(str(given)) in map(catalog.folded, (corpus, corpus.partition("/")[2], language)):
+        if catalog.fold_name(str(given)) in map(
+            catalog.fold_name, (corpus, corpus.partition("/")[2], language)
+        ):
             return corpus
     hint = catalog.suggestion(str(given), [*names.values(), *names])
     raise TokenloupeError(sentences(f"FLORES has no language called {given!r}.", hint))

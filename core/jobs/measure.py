@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from ..errors import TokenloupeError
-from ..measuring.results import Measurement, reported, with_bos_eos
+from ..measuring.results import Measurement, report_row, with_bos_eos
 from ..measuring.sources import Source
 from ..progress import Progress, silent
 from ..resolve.lookup import Resolved, Resolver, each_or_all_errors
 from ..text.lengths import PERCENTILES
-from ..text.messages import advised, listed, say
+from ..text.messages import advise, listed, say
 from . import counting
 from .job import Job, JobResult, Row, nullable_counts
 from .measure_options import MeasureOptions, as_price, as_window
@@ -89,8 +89,8 @@ class MeasureJob(MeasureOptions, Job):
                 result.product.append(row | stored)
                 if self._adds_bos_eos:
                     row = with_bos_eos(row, model.bos_eos(measured.bos_eos), in_totals=bool(self.bos_eos))
-                result.rows.append(reported(row, **{option: own[index] for option, own in terms.items()}))
-        result.shown = _filled(result.rows)
+                result.rows.append(report_row(row, **{option: own[index] for option, own in terms.items()}))
+        result.shown = _filled_columns(result.rows)
         result.dtypes = nullable_counts(result.rows, COUNTS)
         return result
 
@@ -123,7 +123,7 @@ class MeasureJob(MeasureOptions, Job):
             )
 
     def _refuse_lines_by_default(self, sources: Sequence[Source]) -> None:
-        """A book's lines all fit a window that the book does not, so the user must say which they mean."""
+        """Refuse a window without a unit: a book's lines all fit a window that the book does not."""
         if self.window is not None and (plain := [each.name for each in sources if each.has_default_unit]):
             raise TokenloupeError(
                 f"{listed(plain, 3)}: a window needs to know what one document of plain text is. "
@@ -143,7 +143,7 @@ class MeasureJob(MeasureOptions, Job):
             return resolver.resolve(each.model, own_files=True).load().bos_eos
         except TokenloupeError as error:
             advice = say("Or add --no-bos-eos to leave them out.")
-            raise TokenloupeError(advised(error.message, advice, "bos_eos")) from error
+            raise TokenloupeError(advise(error.message, advice, "bos_eos")) from error
 
     def _count(
         self,
@@ -180,6 +180,6 @@ class MeasureJob(MeasureOptions, Job):
         return []
 
 
-def _filled(rows: Sequence[Row]) -> list[str]:
+def _filled_columns(rows: Sequence[Row]) -> list[str]:
     nothing = {name: (None, 0) if name in SHOWN_UNLESS_ZERO else (None,) for name in SHOWN}
     return [name for name in SHOWN if any(row.get(name) not in nothing[name] for row in rows)]

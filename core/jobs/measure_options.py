@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
-from ..catalog import squeezed
+from ..catalog import squeeze
 from ..errors import TokenloupeError
 from ..formats import FileChoices
 from ..measuring.local import EngineChoice
@@ -103,13 +103,13 @@ class MeasureOptions(SaveChoices, ScaleChoices, ReadChoices, FileChoices):
         given, flag = getattr(self, option), f"--{option.replace('_', '-')}"
         values = dict(given) if isinstance(given, Mapping) else {None: given}
         default, named = values.pop(None, None), {str(name): value for name, value in values.items()}
-        known = {squeezed(name) for pair in names for name in pair if name}
-        if strangers := [name for name in named if squeezed(name) not in known]:
+        known = {squeeze(name) for pair in names for name in pair if name}
+        if strangers := [name for name in named if squeeze(name) not in known]:
             models = listed([model for model, _ in names], either=True)
             raise TokenloupeError(f"{flag} names {strangers[0]!r}, which is not measured. Name {models}.")
-        loose = {squeezed(name): value for name, value in named.items()}
+        loose = {squeeze(name): value for name, value in named.items()}
         found = [
-            named.get(model, loose.get(squeezed(model), loose.get(squeezed(tokenizer or ""), default)))
+            named.get(model, loose.get(squeeze(model), loose.get(squeeze(tokenizer or ""), default)))
             for model, tokenizer in names
         ]
         return [None if value is None else checked(flag, value) for value in found]

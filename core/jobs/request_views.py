@@ -32,10 +32,10 @@ def first_models(spec: str, options: ReadOptions) -> list[str]:
 def draw_prompts(resolver: Resolver, name: str, requests: Sequence[ChatRequest]) -> list[DrawnPrompt]:
     """Write requests that a countable model has counted before."""
     model = chat_models.locate_model(resolver, name)
-    assert model.located and model.format
-    tokenizer, drawn = cache.build(model.located), []
+    assert model.files and model.format
+    tokenizer, drawn = cache.build(model.files), []
     reader = templates.tokenizer_for(tokenizer, model.format)
-    for prompt, places in counting.attributed(tokenizer, model.format, requests):
+    for prompt, places in counting.attribute(tokenizer, model.format, requests):
         tokens = {token_id: reader.token(token_id) for token_id in set(prompt.ids)}
         drawn.append(DrawnPrompt(prompt.ids, tokens, [place[:3] for place in places], prompt.unseen))
     return drawn

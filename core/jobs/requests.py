@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..billing import logs, stored
+from ..billing import logs, store_rows
 from ..billing.caching import CACHE_MINUTES, cache_rule
 from ..billing.logs import CountedLog
 from ..billing.prices import Terms
@@ -20,7 +20,7 @@ from ..resolve import cache, chat_models
 from ..resolve.chat_models import ChatModel
 from ..resolve.lookup import Resolver, each_or_all_errors, several
 from ..saved.workspace import Workspace
-from ..text.messages import advised, listed, prefixed, say, sentences
+from ..text.messages import advise, listed, prefix, say, sentences
 from .counting import TOKENIZERS_AT_ONCE, one_by_one
 from .job import JobResult, Row, gather_notes, nullable_counts
 from .measure_options import MeasureOptions, as_minutes, as_price, as_window
@@ -90,7 +90,7 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
         except TokenloupeError as error:
             result.failure = error
     result.product, result.rows = counted, [row for log in counted for row in report(log, terms, job.by)]
-    result.shown = _shown(result.rows, job, len(counted))
+    result.shown = _shown_columns(result.rows, job, len(counted))
     result.dtypes = nullable_counts(result.rows, COUNT_COLUMNS)
     result.notes = [*gather_notes(models), *_log_notes(counted)]
     if job.by in (None, "change"):
@@ -106,7 +106,7 @@ def save_logs(
     """Save the counts under a name, and return the logs under theirs."""
     renamed = [replace(log, name=saved_name(name, log.name, len(counted))) for log in counted]
     workspace.save_logs(
-        [stored.to_row(log.name, own) for log in renamed for own in log.models], replace=overwrite
+        [store_rows.to_row(log.name, own) for log in renamed for own in log.models], replace=overwrite
     )
     return renamed
 
@@ -122,7 +122,7 @@ def _named_models(sources: Sequence[Source], resolver: Resolver, progress: Progr
             models.append(ChatModel(name, None, None, (sentences(error.message, note),)))
     if not models:
         fact = say("No request in the log names its model.")
-        raise TokenloupeError(advised(fact, "Give one or more, as in -t gpt-5.", "tokenizers"))
+        raise TokenloupeError(advise(fact, "Give one or more, as in -t gpt-5.", "tokenizers"))
     return models
 
 
@@ -135,13 +135,13 @@ def _terms(job: MeasureOptions, models: Sequence[str]) -> dict[str, Terms]:
 
 
 def _load(models: Sequence[ChatModel], progress: Progress) -> list[BilledModel]:
-    """Models that share a tokenizer share one copy of it."""
-    keys = [m.located and (m.located.name, m.located.blueprint.fingerprint) for m in models]
-    files = {key: model.located for key, model in zip(keys, models, strict=True) if model.located}
+    """Load the models' tokenizers, each once."""
+    keys = [m.files and (m.files.name, m.files.blueprint.fingerprint) for m in models]
+    by_key = {key: model.files for key, model in zip(keys, models, strict=True) if model.files}
     tokenizers = {}
-    for key, located in files.items():
-        progress(say("Loading {tokenizer}", tokenizer=located.name), 0, 1)
-        tokenizers[key] = cache.build(located, cache=len(files) <= TOKENIZERS_AT_ONCE)
+    for key, files in by_key.items():
+        progress(say("Loading {tokenizer}", tokenizer=files.name), 0, 1)
+        tokenizers[key] = cache.build(files, cache=len(by_key) <= TOKENIZERS_AT_ONCE)
     return [
         BilledModel(
             m.name, tokenizers.get(key), m.format, cache_rule(m.name, m.format.encoder if m.format else "")
@@ -150,7 +150,7 @@ def _load(models: Sequence[ChatModel], progress: Progress) -> list[BilledModel]:
     ]
 
 
-def _shown(rows: Sequence[Row], job: MeasureOptions, log_count: int) -> list[str]:
+def _shown_columns(rows: Sequence[Row], job: MeasureOptions, log_count: int) -> list[str]:
     filled = [name for name in SHOWN[job.by] if not rows or any(row[name] is not None for row in rows)]
     if job.window is None and not any(row.get("over_window") for row in rows):
         filled = [name for name in filled if name != "over_window"]
@@ -162,10 +162,10 @@ def _shown(rows: Sequence[Row], job: MeasureOptions, log_count: int) -> list[str
 
 
 def _log_notes(counted: Sequence[CountedLog]) -> list[str]:
-    """One log's notes are all said: each names other records or fields."""
+    """Collect the logs' notes. A single log's are all said, as each names other records or fields."""
     if len(counted) > 1:
         return gather_notes(counted)
-    return [prefixed(counted[0].name, note) for note in counted[0].notes]
+    return [prefix(counted[0].name, note) for note in counted[0].notes]
 
 
 def _bill_notes(log: CountedLog, terms: dict[str, Terms], job: MeasureOptions) -> list[str]:
@@ -173,7 +173,7 @@ def _bill_notes(log: CountedLog, terms: dict[str, Terms], job: MeasureOptions) -
     rows, changes = report(log, terms), report(log, terms, "change")
     notes = gather_notes(_Remarks(row["model"], _on_prices(row)) for row in rows)
     if job.by == "change":
-        return notes + list(dict.fromkeys(prefixed(row["action"], row["advice"]) for row in changes))
+        return notes + list(dict.fromkeys(prefix(row["action"], row["advice"]) for row in changes))
     ranked = sorted(rows, key=lambda row: row["rank"] or len(rows) + 1)
     best = next((row for row in ranked if any(change["model"] == row["model"] for change in changes)), None)
     if best is None:
@@ -194,10 +194,10 @@ def _bill_notes(log: CountedLog, terms: dict[str, Terms], job: MeasureOptions) -
 def _on_prices(row: Row) -> list[str]:
     notes: list[str] = [say("Prices: {source}.", source=row["price_source"])] if row["price_source"] else []
     if row["price"] is None:
-        notes.append(advised(say("There is no list price."), "Give your host's with --price.", "price"))
+        notes.append(advise(say("There is no list price."), "Give your host's with --price.", "price"))
     elif row["output_tokens"] and row["output_price"] is None:
         fact = say("The cost is a floor, as the output has no price.")
-        notes.append(advised(fact, "Give one with --output-price.", "output_price"))
+        notes.append(advise(fact, "Give one with --output-price.", "output_price"))
     elif row["cost_is_floor"]:
         notes.append(say("The cost is a floor, as some of the input or output is not counted."))
     elif row["cost"] is not None and row["output_tokens"] is None:

@@ -8,7 +8,7 @@ from ..formats import FileChoices, Tokenizer
 from ..progress import Progress, silent
 from ..resolve.lookup import Resolved, Resolver
 from ..resolve.origins import ignored_settings
-from ..text.spelling import escaped, quoted
+from ..text.spelling import quote, spell_exactly
 from .job import Job, JobResult, Row, Tokenizers, gather_notes
 
 SHOWN = ("model", "tokenizer", "count", "exact", "lost_share", "garbled", "pieces", "ids")
@@ -42,12 +42,14 @@ class TokenizeJob(FileChoices, Job):
         ids = tokenizer.encode(self.text, special=self.special)
         checked = tokenizer.round_trip(self.text, ids)
         if checked.garbled:
-            example = quoted(checked.garbled_example)
+            example = quote(checked.garbled_example)
             notes.append(
                 f"{tokenizer.name} garbles this text: its ids keep {example}, which it decodes as \ufffd."
             )
         ids = [*tokenizer.around[0], *ids, *tokenizer.around[1]] if self.bos_eos else ids
-        pieces = {token.id: escaped(token.data, token.piece) for token in map(tokenizer.token, set(ids))}
+        pieces = {
+            token.id: spell_exactly(token.data, token.piece) for token in map(tokenizer.token, set(ids))
+        }
         return {
             "tokenizer": tokenizer.name,
             "count": len(ids),

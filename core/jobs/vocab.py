@@ -54,10 +54,12 @@ class VocabJob(ReadChoices, FileChoices, Job):
         resolved = resolver.resolve(self.tokenizer, self.settings)
         tokenizer, sources = resolved.load(), open_sources(self.corpus, self.read_options())
         table = ensure_table(tokenizer, progress)
-        findings = {each.check: each for each in [*audit.audit(table), audit.garbled(tokenizer, table)]}
+        findings = {each.check: each for each in [*audit.audit(table), audit.find_garbled(tokenizer, table)]}
         if sources:
             seen, total = audit.usage(tokenizer, _documents(sources, progress))
-            findings["unused"] = audit.unused(table, seen, total, listed([source.name for source in sources]))
+            findings["unused"] = audit.find_unused(
+                table, seen, total, listed([source.name for source in sources])
+            )
         if self.check:
             result = _list_finding(findings[self.check], tokenizer, table)
         elif self.tokens:
@@ -128,7 +130,7 @@ def _list_finding(finding: CheckResult, tokenizer: Tokenizer, table: Path) -> Jo
     else:
         found = rows_by_id(table, finding.ids)
         if finding.check == "partial":
-            found = audit.with_instead(found, audit.reencoded(tokenizer, finding.ids))
+            found = audit.with_instead(found, audit.reencode(tokenizer, finding.ids))
         rows = list(records(found))
         is_reencoded = finding.check in ("partial", "unreachable")
         shown = ["id", "token", "encodes_to"] if is_reencoded else [*TOKEN_COLUMNS, "token"]

@@ -105,7 +105,7 @@ class RunningJob:
         except Cancelled:
             self.cancelled = True
         except Exception as error:
-            self.error = _explained(error)
+            self.error = _explain(error)
         finally:
             turns.release()
 
@@ -220,10 +220,10 @@ def _serve(pipe: Connection, scratch: str) -> None:
             except (EOFError, BrokenPipeError):
                 return
             except Exception as error:
-                pipe.send(("error", _explained(error)))
+                pipe.send(("error", _explain(error)))
 
 
-def _explained(error: Exception) -> TokenloupeError:
+def _explain(error: Exception) -> TokenloupeError:
     if isinstance(error, TokenloupeError):
         return error
     if isinstance(error, MemoryError):

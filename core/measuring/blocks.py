@@ -32,11 +32,11 @@ class Blocks:
         """Add the blocks of the next part."""
         self._later = np.hstack([self._later, following._fine()])
         if self._later.shape[1] > 4 * FINE_BLOCKS:
-            self._later = _grouped(self._later, FINE_BLOCKS)
+            self._later = _group(self._later, FINE_BLOCKS)
 
     def totals(self) -> list[int]:
         """The totals of about 100 blocks, or of each document where there are fewer."""
-        return _grouped(self._fine(), BLOCKS)[1].tolist()
+        return _group(self._fine(), BLOCKS)[1].tolist()
 
     def _fine(self) -> np.ndarray:
         starts = np.arange(0, self._documents, self._width)
@@ -44,7 +44,7 @@ class Blocks:
         return np.hstack([own, self._later])
 
 
-def _grouped(fine: np.ndarray, count: int) -> np.ndarray:
+def _group(fine: np.ndarray, count: int) -> np.ndarray:
     if not fine.shape[1]:
         return fine
     group = (np.cumsum(fine[0]) - fine[0]) * count // fine[0].sum()

@@ -207,7 +207,7 @@ class _Sealed:
 
 @contextmanager
 def _without_dask_logs() -> Iterator[None]:
-    """Dask logs a traceback for each failure that it also raises, and the user needs only our message."""
+    """Silence Dask, which logs a traceback for each failure that it also raises."""
     loggers = [
         logging.getLogger(name) for name in ("distributed", "distributed.client", "tornado", "asyncio")
     ]

@@ -60,7 +60,7 @@ class Counting:
                 counts.append(self._in_parts(text.data[text.offsets[index] : text.offsets[index + 1]]))
             except TokenloupeError as error:
                 raise DocumentRefused(error.message, int(index)) from error
-        return _interleaved(counts, long)
+        return _interleave(counts, long)
 
     def _in_parts(self, document: memoryview) -> Counted:
         tokenizer = self._reference.tokenizer
@@ -68,7 +68,7 @@ class Counting:
             points = replace(points, literals={*points.literals, *tokenizer.special_tokens})
         parts = list(seams.parts(document, points, tokenizer))  # A refusal comes before any counting.
         batches = Text(text_of(parts).documents.view(pa.large_string())).slices(BATCH_BYTES)
-        total = _concatenated(list(map(self._some_parts, batches)))
+        total = _concatenate(list(map(self._some_parts, batches)))
         has_unknown = tokenizer.unk_id in np.flatnonzero(total.histogram).tolist()
         garbled = bool(total.garbled) and not has_unknown
         return Counted(
@@ -93,14 +93,14 @@ class Counting:
         taken = text.where(~refused) if refused.any() else text
         fast, handed_back = self._engine.count(taken, self._reference, spare_cores=self._spare_cores)
         refused[~refused] = handed_back
-        return _interleaved([fast, self._slowly(text.where(refused))], refused) if refused.any() else fast
+        return _interleave([fast, self._slowly(text.where(refused))], refused) if refused.any() else fast
 
     def _slowly(self, text: Text) -> Counted:
         slices = list(text.slices(REFERENCE_BYTES))
         if self._threads == 1 or len(slices) == 1:
-            return _concatenated(list(map(self._slice, slices)))
+            return _concatenate(list(map(self._slice, slices)))
         with ThreadPoolExecutor(self._threads) as pool:
-            return _concatenated(list(pool.map(self._slice, slices)))
+            return _concatenate(list(pool.map(self._slice, slices)))
 
     def _slice(self, text: Text) -> Counted:
         if self._stop.is_set():
@@ -108,14 +108,14 @@ class Counting:
         return self._reference.count(text)
 
 
-def _interleaved(counts: Sequence[Counted], later: np.ndarray) -> Counted:
+def _interleave(counts: Sequence[Counted], later: np.ndarray) -> Counted:
     """Put the documents back in order, where those marked in `later` were counted after the others."""
-    total = _concatenated(counts)
+    total = _concatenate(counts)
     total.lengths[np.argsort(later, kind="stable")] = total.lengths.copy()
     return total
 
 
-def _concatenated(counts: Sequence[Counted]) -> Counted:
+def _concatenate(counts: Sequence[Counted]) -> Counted:
     histogram = np.zeros(max(len(counted.histogram) for counted in counts), np.int64)
     for counted in counts:
         histogram[: len(counted.histogram)] += counted.histogram

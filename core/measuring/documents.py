@@ -31,7 +31,7 @@ CHAT_COLUMNS = pa.schema(
 
 
 def text_columns(*, with_length: bool) -> pa.Schema:
-    """`length` is what a window must hold: the tokens, with BOS and EOS."""
+    """Give the columns for plain text. `length` is what a window must hold: the tokens, BOS and EOS."""
     counts = ["bytes", "chars", "tokens", *["length"] * with_length]
     return pa.schema(_LABELS | dict.fromkeys(counts, pa.int64()))
 
@@ -61,7 +61,7 @@ class DocumentFile:
         self.path = Path(os.path.realpath(os.path.expanduser(path)))
 
     def __enter__(self) -> Self:
-        with self._explained(), ExitStack() as opened:
+        with self._explain_errors(), ExitStack() as opened:
             is_special = self.path.exists() and not self.path.is_file()  # A pipe or a device must stay one.
             file = opened.enter_context(open(self.path, "wb") if is_special else replacing(self.path))
             self._writer = opened.enter_context(closing(self._writer_type(file, self._columns)))
@@ -69,12 +69,12 @@ class DocumentFile:
         return self
 
     def __exit__(self, *error: Any) -> None:
-        with self._explained():
+        with self._explain_errors():
             self._opened.__exit__(*error)
 
     def add(self, rows: pa.Table) -> None:
         named = rows.add_column(0, "corpus", pa.repeat(printable(self.corpus), len(rows)))
-        with self._explained():
+        with self._explain_errors():
             self._writer.write_table(named.cast(self._columns))
 
     def add_counts(self, batch: Batch, lengths: Sequence[np.ndarray]) -> None:
@@ -94,10 +94,10 @@ class DocumentFile:
             }
             columns = {name: counts[name] for name in counts.column_names} | own
             tables.append({name: columns[name] for name in self._columns.names[1:]})
-        self.add(_interleaved(len(counts), tables))
+        self.add(_interleave(len(counts), tables))
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explain_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -113,17 +113,17 @@ def text_rows(batch: Batch, lengths: Sequence[np.ndarray]) -> pa.Table:
     return pa.table(_places(batch) | sizes | {str(place): own for place, own in enumerate(lengths)})
 
 
-def interleaved(batch: Batch, columns: Sequence[Mapping[str, Any]]) -> pa.Table:
+def interleave(batch: Batch, columns: Sequence[Mapping[str, Any]]) -> pa.Table:
     """Join each model's columns in the order of the documents. A string stands for a whole column."""
     places = _places(batch)
-    return _interleaved(len(batch.lines), [places | dict(own) for own in columns])
+    return _interleave(len(batch.lines), [places | dict(own) for own in columns])
 
 
 def _places(batch: Batch) -> dict[str, Any]:
     return {"file": pa.array(batch.files, pa.string()), "line": batch.lines}
 
 
-def _interleaved(count: int, columns: Sequence[Mapping[str, Any]]) -> pa.Table:
+def _interleave(count: int, columns: Sequence[Mapping[str, Any]]) -> pa.Table:
     tables = [
         pa.table(
             {

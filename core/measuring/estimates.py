@@ -128,7 +128,7 @@ def _is_whole(stratum: Stratum) -> bool:
 
 
 def _gather(stratum: Stratum, tallies: Iterable[Tally], sample: Tally, weighted: _Weighted) -> np.ndarray:
-    """The figures of each chunk. Adds the chunks to the `sample`, and what they stand for to `weighted`."""
+    """Count each chunk. Add the chunks to the `sample`, and what they stand for to `weighted`."""
     own, drawn, figures = Tally(len(sample.tokens)), _Weighted(len(sample.tokens)), []
     for index, tally in enumerate(tallies):
         figures.append(_figures(tally))

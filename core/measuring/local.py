@@ -17,7 +17,7 @@ from ..formats import Tokenizer
 from ..progress import Progress, silent, step
 from ..readers import Batch
 from ..readers.streams import lines_before
-from ..text.messages import prefixed, say
+from ..text.messages import prefix, say
 from . import engines
 from .counting import CORES, Counting, DocumentRefused
 from .reference import Counted
@@ -144,7 +144,7 @@ class Local:
         try:
             counts = [count.result() for count in step.counts]
         except DocumentRefused as error:
-            raise TokenloupeError(prefixed(step.place(error.index), error.message)) from error
+            raise TokenloupeError(prefix(step.place(error.index), error.message)) from error
         for tokens, counted in zip(step.tally.tokens, counts, strict=False):
             tokens.add(counted)
         if step.end > step.start:

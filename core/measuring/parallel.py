@@ -13,12 +13,12 @@ import pyarrow as pa
 from .. import readers
 from ..errors import TokenloupeError
 from ..readers import Batch, ReadOptions, UnreadText, tmx
-from ..readers.batches import is_filled, repeated, where
-from ..readers.cells import folded
+from ..readers.batches import is_filled, repeat_name, where
+from ..readers.cells import fold_name
 from ..readers.model import ColumnNeeded
 from ..readers.planning import without_extension
 from ..readers.sources import is_about_file
-from ..text.messages import advised, fact_of, is_omission, listed, omission, option_of, say, say_count
+from ..text.messages import advise, fact_of, is_omission, listed, omission, option_of, say, say_count
 from .sources import Corpus, Part, Source, as_list, batches, in_memory, is_source, open_source, open_sources
 
 _ENGLISH = ("en", "eng", "eng_latn", "english", "en_us", "en-us", "en_gb", "en-gb")
@@ -56,12 +56,12 @@ def open_parallel(
             advice = say(
                 "Give a --column for each language: {columns}.", columns=listed(map(repr, error.columns), 40)
             )
-            raise ColumnNeeded(advised(fact_of(error.message), advice, "column"), error.columns) from None
+            raise ColumnNeeded(advise(fact_of(error.message), advice, "column"), error.columns) from None
     if len(languages) < 2:
         fact = say("A parallel corpus needs two languages or more.")
         advice = say("Give a file for each, or a table and a --column for each.")
-        raise TokenloupeError(advised(fact, advice, "column"))
-    return _aligned(languages), _reference(list(languages), wanted)
+        raise TokenloupeError(advise(fact, advice, "column"))
+    return _align(languages), _reference(list(languages), wanted)
 
 
 def _is_one_table(given: Any, options: ReadOptions) -> bool:
@@ -78,12 +78,12 @@ def _tmx_languages(given: Any, options: ReadOptions) -> list[str]:
         return []
     if any(file.format != "tmx" for file in files):
         return []
-    return list({folded(code): code for file in files for code in tmx.languages(file)}.values())
+    return list({fold_name(code): code for file in files for code in tmx.languages(file)}.values())
 
 
 def _columns(table: Any, options: ReadOptions, reference: str | None) -> dict[str, Source]:
     names = list(options.columns)
-    if reference is not None and folded(reference) not in map(folded, names):
+    if reference is not None and fold_name(reference) not in map(fold_name, names):
         names.insert(0, reference)
     if isinstance(table, Corpus) and isinstance(table.texts, Iterator):  # Each column is read by itself.
         table = Corpus(list(table.texts), table.name)
@@ -145,21 +145,30 @@ def _languages(names: list[str]) -> list[str]:
 
 def _reference(languages: list[str], wanted: str | None) -> str:
     if wanted is None:
-        return next((name for name in languages if folded(name).rpartition(".")[2] in _ENGLISH), languages[0])
+        return next(
+            (name for name in languages if fold_name(name).rpartition(".")[2] in _ENGLISH), languages[0]
+        )
     for name in sorted(languages, key=lambda name: name != wanted):
-        if folded(wanted) in (folded(name), folded(name).rpartition(".")[2]) or wanted.endswith(f"/{name}"):
+        if fold_name(wanted) in (fold_name(name), fold_name(name).rpartition(".")[2]) or wanted.endswith(
+            f"/{name}"
+        ):
             return name
-    if len(regional := [name for name in languages if folded(name).partition("-")[0] == folded(wanted)]) == 1:
+    if (
+        len(
+            regional := [name for name in languages if fold_name(name).partition("-")[0] == fold_name(wanted)]
+        )
+        == 1
+    ):
         return regional[0]
     fact = say(
         "The reference {name!r} is none of the languages: {languages}.",
         name=wanted,
         languages=listed(languages, 20),
     )
-    raise TokenloupeError(advised(fact, say("Give --reference one of them."), "reference"))
+    raise TokenloupeError(advise(fact, say("Give --reference one of them."), "reference"))
 
 
-def _aligned(languages: dict[str, Source]) -> dict[str, Source]:
+def _align(languages: dict[str, Source]) -> dict[str, Source]:
     """Keep the same lines of each: a line that one language leaves blank would make it look cheaper."""
     filled = {language: _filled_lines(source) for language, source in languages.items()}
     if len({len(lines) for lines in filled.values()}) > 1:  # Blank lines at the end mean nothing.
@@ -228,5 +237,5 @@ def _only(source: Source, kept: np.ndarray) -> Part:
     found = [batch for part in source.parts for batch in batches(part)]
     documents = where(pa.concat_arrays([batch.documents for batch in found])[: len(kept)], kept)
     repaired, left_out = sum(b.repaired for b in found), sum((b.left_out for b in found), UnreadText())
-    places = repeated(source.name, len(documents)), np.flatnonzero(kept) + 1
+    places = repeat_name(source.name, len(documents)), np.flatnonzero(kept) + 1
     return in_memory(Batch(documents, 0, 0, repaired, left_out, *places))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..formats import Tokenizer
 from ..text.fidelity import count_garbled, count_shortfall, gains_replacements
-from .text import Text, joined
+from .text import Text, join_pieces
 
 
 @dataclass(frozen=True)
@@ -64,5 +64,5 @@ class Reference:
         seen = np.flatnonzero(histogram).tolist()
         new = [token_id for token_id in seen if token_id not in self._kept]
         self._kept.update(zip(new, self.tokenizer.bytes_of(new), strict=True))
-        kept = joined([self._kept[i] for i in seen], (np.cumsum(histogram > 0) - 1)[ids]).data
+        kept = join_pieces([self._kept[i] for i in seen], (np.cumsum(histogram > 0) - 1)[ids]).data
         return count_shortfall(text.data, kept)

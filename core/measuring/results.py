@@ -11,11 +11,11 @@ import regex
 
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
-from ..formats.prepared import prepared
+from ..formats.disk_cache import read_or_make
 from ..readers.notes import skipped_blanks
 from ..text import fidelity
 from ..text.lengths import DISTRIBUTION, PERCENTILES, Lengths
-from ..text.messages import listed, prefixed, say
+from ..text.messages import listed, prefix, say
 from .sources import Source
 from .tally import Tally, TextTally, TokenTally
 
@@ -43,7 +43,7 @@ class Measurement:
         return self.corpus["corpus"]
 
     def report(self) -> list[Row]:
-        return [reported(row) for row in self.figures()]
+        return [report_row(row) for row in self.figures()]
 
     def figures(self) -> list[Row]:
         """The rows with the columns of the `compression` view."""
@@ -73,7 +73,7 @@ class Measurement:
         ]
 
     def _fidelity(self, row: Row) -> str | None:
-        """A sample can show a rewrite or a loss, but never that there is none."""
+        """Label the fidelity. A sample can show a rewrite or a loss, but never that there is none."""
         label = fidelity.label(row["lost_share"], row["exact_documents"] == self.corpus["documents"])
         return None if self.estimates and label == "exact" else label
 
@@ -93,8 +93,8 @@ class Measurement:
         ]
 
 
-def reported(row: Mapping[str, Any], **terms: Any) -> Row:
-    """A row of figures as users get it.
+def report_row(row: Mapping[str, Any], **terms: Any) -> Row:
+    """Turn a row of stored figures into the row that users get.
 
     A `window` in tokens adds what it would cut off, and a `price` for a million tokens adds the cost.
     With None for either, the columns are there and empty.
@@ -125,8 +125,8 @@ def with_bos_eos(row: Row, around: int, *, in_totals: bool) -> Row:
     return changed
 
 
-def joined(turns: Sequence[Measurement]) -> Measurement:
-    """One measurement from those of the same source with different tokenizers."""
+def join_turns(turns: Sequence[Measurement]) -> Measurement:
+    """Join the measurements of one source with different tokenizers."""
     first = turns[0]
     if any(turn.corpus != first.corpus for turn in turns):
         raise TokenloupeError(
@@ -166,7 +166,7 @@ def summarise(source: Source, tokenizers: Sequence[Tokenizer], tally: Tally) -> 
         )
     rows = [_row(source.name, t, text, tokens) for t, tokens in zip(tokenizers, tally.tokens, strict=True)]
     remarks: list[str] = [
-        prefixed(tokenizer.name, note) for tokenizer in tokenizers for note in tokenizer.notes
+        prefix(tokenizer.name, note) for tokenizer in tokenizers for note in tokenizer.notes
     ]
     return Measurement(
         corpus, rows, notes, tokenizer_notes=remarks, bos_eos=[each.bos_eos for each in tokenizers]
@@ -174,7 +174,7 @@ def summarise(source: Source, tokenizers: Sequence[Tokenizer], tally: Tally) -> 
 
 
 def has_spaces(characters: Mapping[str, int]) -> bool:
-    """False where a third of the letters are of scripts that put no spaces between words."""
+    """Tell whether words have spaces between them: not where a third of the letters' scripts put none."""
     letters = {character: count for character, count in characters.items() if character.isalpha()}
     return 3 * sum(n for letter, n in letters.items() if UNSPACED.match(letter)) <= sum(letters.values())
 
@@ -213,7 +213,7 @@ def _count_fragments(tokenizer: Tokenizer, histogram: np.ndarray) -> int:
 
     seen = np.flatnonzero(histogram)
     if tokenizer.is_published and len(seen) > MANY_IDS:
-        fragments = prepared(
+        fragments = read_or_make(
             f"fragments-{tokenizer.blueprint.fingerprint}", lambda: among(list(tokenizer.ids))
         )
     else:

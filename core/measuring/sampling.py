@@ -25,7 +25,7 @@ from ..errors import TokenloupeError
 from ..progress import Progress
 from ..readers import Batch, UnreadText
 from ..readers.planning import has_ranges
-from ..readers.streams import located, opened
+from ..readers.streams import locate_errors, open_part
 from .sources import InMemory, Part, batches, in_memory
 from .text import Text, taken
 
@@ -98,19 +98,19 @@ def strata(parts: Sequence[Part], share: float, seed: int, progress: Progress) -
     found = [_ranges(ranged, share, random)] if ranged else []
     if len(units) >= FEWEST_WHOLE_UNITS:
         stretches = max(math.ceil(len(units) * share), min(FEWEST_STRETCHES, len(units) // 5))
-        found.append(_drawn(units, stretches, random, lambda unit, _: unit))
+        found.append(_draw_chunks(units, stretches, random, lambda unit, _: unit))
         streamed += outsized
     else:
         streamed += coarse
     if streamed:
         stratum = Stratum(sum(part.size for part in streamed), streamed=True)
-        stratum.chosen = _streamed(stratum, streamed, share, random, progress)
+        stratum.chosen = _stream_chunks(stratum, streamed, share, random, progress)
         found.append(stratum)
     return found
 
 
 def _row_groups(file: readers.Part) -> list[readers.Part]:
-    """Each sized by its uncompressed bytes, which say better how much text it holds."""
+    """List the row groups, each sized by its uncompressed bytes, which say better how much text it holds."""
     if len(file.row_groups) < 2 or file.is_packed:
         return [file]
     total = sum(group.expanded for group in file.row_groups)
@@ -131,8 +131,8 @@ def _ranges(files: list[readers.Part], share: float, random: Random) -> Stratum:
     def lines_around(file: readers.Part, at: int) -> readers.Part:
         """The line that holds the byte, with all that begin in the same `step` bytes."""
         with (
-            located(file),
-            opened(file) as handle,
+            locate_errors(file),
+            open_part(file) as handle,
             mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as data,
         ):
             cell = (data.rfind(b"\n", 0, at) + 1) // step * step
@@ -140,10 +140,10 @@ def _ranges(files: list[readers.Part], share: float, random: Random) -> Stratum:
             end = data.find(b"\n", cell + step - 1, file.size) + 1 or file.size
         return replace(file, start=start, size=end - start)
 
-    return _drawn(files, stretches, random, lines_around)
+    return _draw_chunks(files, stretches, random, lines_around)
 
 
-def _drawn(
+def _draw_chunks(
     files: list[readers.Part],
     stretches: int,
     random: Random,
@@ -170,7 +170,7 @@ def _drawn(
     return stratum
 
 
-def _streamed(
+def _stream_chunks(
     stratum: Stratum, parts: list[Part], share: float, random: Random, progress: Progress
 ) -> Iterator[Part]:
     """Read everything once. The first batches tell how much text to expect, and so how long a stretch is."""
@@ -194,7 +194,7 @@ def _streamed(
             while point < bounds[index + 1]:
                 point, hits = next(points), hits + 1
             stratum.add(int(bounds[index + 1] - bounds[index]), hits)
-            yield _copied(batch, np.arange(firsts[index], firsts[index + 1]))
+            yield _copy(batch, np.arange(firsts[index], firsts[index + 1]))
         stratum.size = int(bounds[-1])
         stratum.read += batch.consumed
         stratum.left_out += batch.left_out
@@ -202,11 +202,11 @@ def _streamed(
 
 
 def _ends(text: Text) -> np.ndarray:
-    """Where each document begins, and the last ends. Each takes one more byte, so that empty ones count."""
+    """Give where each document begins and the last ends. Each takes a byte more, so empty ones count."""
     return text.offsets + np.arange(len(text) + 1)
 
 
-def _copied(batch: Batch, indexes: np.ndarray) -> InMemory:
-    """A slice would keep its whole batch in memory, and send it all to a worker."""
+def _copy(batch: Batch, indexes: np.ndarray) -> InMemory:
+    """Copy these documents. A slice would keep its whole batch in memory, and send it all to a worker."""
     documents = taken(batch.documents, indexes)
     return in_memory(Batch(documents, 0, files=batch.files[indexes], lines=batch.lines[indexes]))

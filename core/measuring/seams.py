@@ -127,7 +127,7 @@ def _json_seams(tokenizer: JsonTokenizer) -> Seams | None:
 def _between_tokens(
     tokens: Collection[str], prefixed: bool, literals: Collection[str], normalize: Callable[[str], str] = str
 ) -> Seams:
-    """BPE never merges across two characters that no token has side by side."""
+    """Find where BPE can be cut: between two characters that no token has side by side."""
     spelled = "\0".join(tokens).replace(SPACE_MARK, " ")
     candidates = BETWEEN_WORDS if prefixed else AFTER_A_WORD
     return Seams(candidates, lambda before, after: before + after not in spelled, literals, normalize)

@@ -13,7 +13,7 @@ from .. import catalog, readers
 from ..catalog import corpus_files
 from ..errors import TokenloupeError
 from ..readers import Batch, ReadOptions
-from ..readers.batches import repeated
+from ..readers.batches import repeat_name
 from ..readers.memory import is_table, read_memory
 from ..readers.notes import Notes, printable
 from ..text.messages import say, sentences
@@ -101,14 +101,14 @@ def is_source(given: Any) -> bool:
 
 
 def as_list(given: Any) -> list[Any]:
-    """One source or several, as a list."""
+    """Give one source or several as a list."""
     if given is None:
         return []
     return [given] if is_source(given) or not isinstance(given, Iterable) else list(given)
 
 
 def open_sources(given: Any, options: ReadOptions, *, each: bool = False) -> list[Source]:
-    """One source or several, of any kind, each once. With `each`, a folder or glob gives one for each file.
+    """Open one source or several, each once. With `each`, a folder or glob gives one for each file.
 
     A glob that matches no file, such as "flores/*", stands for the corpora whose ids it matches.
     """
@@ -129,7 +129,7 @@ def open_sources(given: Any, options: ReadOptions, *, each: bool = False) -> lis
 
 
 def open_source(given: Any, options: ReadOptions) -> Source:
-    """A corpus id, a file, a folder, a glob, "-" for standard input, a `Corpus` or a table."""
+    """Open a corpus id, a file, a folder, a glob, "-" for standard input, a `Corpus` or a table."""
     if isinstance(given, Source):
         return given
     if isinstance(given, Corpus):
@@ -149,8 +149,8 @@ def from_catalog(corpus: catalog.CorpusEntry) -> Source:
 
 
 def from_documents(name: str, documents: list[str]) -> Source:
-    """The documents as they are, blank ones included."""
-    files, lines = repeated(printable(name), len(documents)), np.arange(1, len(documents) + 1)
+    """Make a source of the documents as they are, blank ones included."""
+    files, lines = repeat_name(printable(name), len(documents)), np.arange(1, len(documents) + 1)
     return Source(name, [in_memory(Batch(readers.to_array(documents), 0, files=files, lines=lines))])
 
 

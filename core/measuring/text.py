@@ -110,7 +110,7 @@ def text_of(pieces: Sequence[bytes | memoryview]) -> Text:
     return Text(binary_array(offsets, b"".join(pieces)))
 
 
-def joined(pieces: Sequence[bytes], order: np.ndarray) -> Text:
+def join_pieces(pieces: Sequence[bytes], order: np.ndarray) -> Text:
     """The pieces at those indexes, one after another."""
     return Text(taken(text_of(pieces).documents, order))
 

@@ -8,7 +8,7 @@ from typing import IO
 from ..errors import TokenloupeError
 from ..text.messages import say
 from .limits import check_expansion
-from .model import Part, damaged
+from .model import Part, damage_error
 from .notes import Notes, hidden, printable
 
 _DOCUMENT_MARKS = ("[Content_Types].xml", "mimetype", "content.xml")  # Workbooks are zip files too.
@@ -21,7 +21,7 @@ def entries(file: Part, notes: Notes) -> list[Part] | None:
         with zipfile.ZipFile(file.path) as archive:
             found = sorted(archive.infolist(), key=lambda entry: entry.filename.split("/"))
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise damaged(file.name, "zip", error) from error
+        raise damage_error(file.name, "zip", error) from error
     if any(entry.filename in _DOCUMENT_MARKS for entry in found) and not file.name.lower().endswith(".zip"):
         return None
     check_expansion(file.name, os.path.getsize(file.path), sum(entry.file_size for entry in found))
@@ -40,7 +40,7 @@ def entries(file: Part, notes: Notes) -> list[Part] | None:
 
 
 def open_entry(file: IO[bytes], entry: zipfile.ZipInfo) -> IO[bytes]:
-    """`ZipFile.open` would read the archive's whole index again for each of its files."""
+    """Open a file of a zip. `ZipFile.open` would read the archive's whole index again for each."""
     file.seek(entry.header_offset + 26)
     file.seek(sum(struct.unpack("<HH", file.read(4))), os.SEEK_CUR)  # Past its name and extra field.
     return zipfile.ZipExtFile(file, "r", entry)  # type: ignore[return-value]

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from . import records
-from .batches import Packed, from_offsets, gathered, pack, repeated, to_array
-from .cells import folded
+from .batches import Packed, from_offsets, gather, pack, repeat_name, to_array
+from .cells import fold_name
 from .column_sample import LATE_VALUES, ColumnSample, first_key
 from .columns import choose
 from .limits import BATCH_BYTES, CELL_TOO_LONG, MAX_DOCUMENT_BYTES, SAMPLE_ROWS
@@ -33,19 +33,19 @@ def plan(
     samples: dict[str, list[Any]] = {column: [] for column in names}
     empty, rows, size = set[tuple[str, int]](), 0, 0
     for batch in read(names) if names else ():
-        head = decoded(batch.slice(0, SAMPLE_ROWS - rows))
+        head = decode_dictionaries(batch.slice(0, SAMPLE_ROWS - rows))
         for column, values in samples.items():
             values += _python(head.column(column))
             empty |= set() if rows else {(column, at) for at, _ in enumerate(_texts(head.column(column)))}
-            empty -= _filled(head, column)
+            empty -= _filled_strings(head, column)
         rows, size = rows + head.num_rows, size + head.nbytes
         if rows >= SAMPLE_ROWS or size > BATCH_BYTES:
             break
     else:
         empty.clear()
     if options.columns or options.records:
-        asked = {*map(first_key, options.columns), *map(folded, options.columns)}
-        empty = {(c, at) for c, at in empty if asked & {folded(c), str(schema.names.index(c) + 1)}}
+        asked = {*map(first_key, options.columns), *map(fold_name, options.columns)}
+        empty = {(c, at) for c, at in empty if asked & {fold_name(c), str(schema.names.index(c) + 1)}}
     late = list(_late_values(read, empty)) if empty else []
     for column, values in late:
         samples[column] += values
@@ -57,7 +57,7 @@ def plan(
 def arrays(
     name: str, selection: Selection, batches: Iterable[pa.RecordBatch], first_row: int = 1
 ) -> Iterator[Packed]:
-    return gathered(_arrays(name, selection, batches, first_row))
+    return gather(_arrays(name, selection, batches, first_row))
 
 
 def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
@@ -65,7 +65,7 @@ def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
     return (batch.slice(start, step) for start in range(0, batch.num_rows, step))
 
 
-def decoded(batch: pa.RecordBatch) -> pa.RecordBatch:
+def decode_dictionaries(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Write out the values of the batch's dictionaries."""
     if not any(map(pa.types.is_dictionary, batch.schema.types)):
         return batch
@@ -76,17 +76,17 @@ def decoded(batch: pa.RecordBatch) -> pa.RecordBatch:
 def _late_values(read: ReadColumns, empty: set[tuple[str, int]]) -> Iterator[tuple[str, list[Any]]]:
     """Yield the first rows of each column that fill one of its `empty` strings. Nulls are quick to pass."""
     names = sorted({column for column, _ in empty})
-    for batch in map(decoded, read(names)):
-        for column in (column for column in names if empty & _filled(batch, column)):
+    for batch in map(decode_dictionaries, read(names)):
+        for column in (column for column in names if empty & _filled_strings(batch, column)):
             for start in range(0, batch.num_rows, LATE_VALUES):
-                if found := empty & _filled(batch.slice(start, LATE_VALUES), column):
+                if found := empty & _filled_strings(batch.slice(start, LATE_VALUES), column):
                     empty -= found
                     yield column, _python(batch.column(column).slice(start, 2 * LATE_VALUES))
         if not empty:
             return
 
 
-def _filled(batch: pa.RecordBatch, column: str) -> set[tuple[str, int]]:
+def _filled_strings(batch: pa.RecordBatch, column: str) -> set[tuple[str, int]]:
     """Number the strings of a column, nested ones included, and return those that hold any text."""
     return {
         (column, at)
@@ -112,7 +112,7 @@ def _arrays(name: str, selection: Selection, batches: Iterable[pa.RecordBatch], 
     for batch in batches:
         rows, row = np.arange(row, row + batch.num_rows), row + batch.num_rows
         if is_plain and (documents := _strings(batch.column(names[0]), rows)) is not None:
-            yield Packed(documents, rows, repeated(name, len(rows)))
+            yield Packed(documents, rows, repeat_name(name, len(rows)))
             continue
         cells = zip(*(_python(column) for column in batch.columns), strict=True)
         found = (dict(zip(batch.schema.names, values, strict=True)) for values in cells)
@@ -121,7 +121,7 @@ def _arrays(name: str, selection: Selection, batches: Iterable[pa.RecordBatch], 
 
 
 def _strings(cells: pa.Array, rows: np.ndarray) -> pa.LargeStringArray | None:
-    """The fast path, for a column of valid strings. Nulls become empty."""
+    """Take a column of valid strings as it is, which is the fast path. Nulls become empty."""
     if cells.type not in _STRINGS or not len(cells):
         return None
     cells = cells.cast(pa.large_string())
@@ -145,28 +145,28 @@ def _python(cells: pa.Array) -> list[Any]:
         return cells.to_pylist(maps_as_pydicts="lossy")
     except (OverflowError, ValueError, KeyError):
         # Python has no such date, or the text is damaged, which is then reported with its row.
-        return cells.view(_uninterpreted(cells.type)).to_pylist(maps_as_pydicts="lossy")
+        return cells.view(_raw_type(cells.type)).to_pylist(maps_as_pydicts="lossy")
 
 
-def _uninterpreted(kind: pa.DataType) -> pa.DataType:
+def _raw_type(kind: pa.DataType) -> pa.DataType:
     """Return the same layout, with numbers for times and bytes for strings."""
     if pa.types.is_temporal(kind):
         return pa.int32() if kind.bit_width == 32 else pa.int64()
     if kind in _STRINGS:
         return (pa.binary(), pa.large_binary(), pa.binary_view())[_STRINGS.index(kind)]
     if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_uninterpreted(field.type)) for field in kind])
+        return pa.struct([field.with_type(_raw_type(field.type)) for field in kind])
     if pa.types.is_map(kind):
-        return pa.map_(kind.key_type, _uninterpreted(kind.item_type))
+        return pa.map_(kind.key_type, _raw_type(kind.item_type))
     if pa.types.is_large_list(kind):
-        return pa.large_list(_uninterpreted(kind.value_type))
+        return pa.large_list(_raw_type(kind.value_type))
     if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
-        return pa.list_(_uninterpreted(kind.value_type), getattr(kind, "list_size", -1))
+        return pa.list_(_raw_type(kind.value_type), getattr(kind, "list_size", -1))
     return kind
 
 
 def without_nulls(value: Any) -> Any:
-    """Arrow gives every object the keys of all others, as nulls. A message's null content is its own."""
+    """Drop the nulls by which Arrow gives every object all keys. A message's null content stays."""
     if isinstance(value, dict):
         return {key: without_nulls(v) for key, v in value.items() if v is not None or key == "content"}
     return [without_nulls(item) for item in value] if isinstance(value, list) else value

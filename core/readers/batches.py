@@ -29,7 +29,7 @@ def to_array(documents: list[str]) -> pa.LargeStringArray:
     return _from_encoded([_encode(document)[0] for document in documents])
 
 
-def repeated(name: str, count: int) -> np.ndarray:
+def repeat_name(name: str, count: int) -> np.ndarray:
     """Return `Batch.files` for documents from one file. It takes no memory for each."""
     return np.broadcast_to(np.array(name, object), count)
 
@@ -64,17 +64,17 @@ def pack_files(files: Iterable[tuple[str, Iterable[tuple[int, str]]]]) -> Iterat
         yield Packed(_from_encoded(held), np.array(lines, np.int64), np.array(names, object), repaired)
 
 
-def gathered(pieces: Iterable[Packed]) -> Iterator[Packed]:
+def gather(pieces: Iterable[Packed]) -> Iterator[Packed]:
     """Join small arrays into batches of a useful size."""
     held, size = list[Packed](), 0
     for piece in pieces:
         held.append(piece)
         size += piece.documents.nbytes + len(piece.documents)
         if size >= BATCH_BYTES:
-            yield _joined(held)
+            yield _join(held)
             held, size = [], 0
     if held:
-        yield _joined(held)
+        yield _join(held)
 
 
 def only(packed: Packed, kept: np.ndarray) -> Packed:
@@ -105,7 +105,7 @@ def where(documents: pa.LargeStringArray, chosen: np.ndarray) -> pa.LargeStringA
     return documents.filter(mask)
 
 
-def _joined(pieces: list[Packed]) -> Packed:
+def _join(pieces: list[Packed]) -> Packed:
     documents, lines, files, repaired = zip(*pieces, strict=True)
     return Packed(pa.concat_arrays(documents), np.concatenate(lines), np.concatenate(files), sum(repaired))
 

@@ -16,7 +16,7 @@ _LITERAL_CHARS = 1 << 20  # Python's parser takes a hundred times the memory of 
 _INTEGERS = re.compile(r"\s*\[[-\d\s,\[\]]*\d[\s\]]*\]\s*")
 
 
-def folded(name: str) -> str:
+def fold_name(name: str) -> str:
     return name.strip().casefold()
 
 
@@ -73,7 +73,7 @@ def is_integers(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(type(v) is int or _is_row(v) for v in value)
 
 
-def parsed(cell: Any) -> Any:
+def parse_cell(cell: Any) -> Any:
     """Return the list or object that a cell holds as JSON or as pandas prints one, or else the cell."""
     if not isinstance(cell, str) or not (text := cell.strip()).startswith(("[", "{")):
         return cell

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .cells import CHAT_NAMES, folded
+from .cells import CHAT_NAMES, fold_name
 from .fields import Column, leaves, survey
 from .limits import BATCH_BYTES, SAMPLE_ROWS
 from .model import Path, ReadOptions
@@ -75,16 +75,16 @@ def has_value(cell: Any) -> bool:
 
 def first_key(name: str) -> str:
     """Return the column that a path such as turns[].text starts in."""
-    return re.split(r"\.|\[\]", folded(name).removeprefix("[]."))[0]
+    return re.split(r"\.|\[\]", fold_name(name).removeprefix("[]."))[0]
 
 
 def _reach(columns: list[Column], options: ReadOptions, has_gaps: bool) -> tuple[int, int]:
     """Return how many more records and bytes to search. Reading watches the rest: see `records`."""
     fields = survey(columns)
-    filled = {folded(field.name) for field in fields if any(field.values)}
+    filled = {fold_name(field.name) for field in fields if any(field.values)}
     filled |= {str(field.position) for field in fields if any(field.values)}
     if options.columns:
-        is_found = all(folded(name).removeprefix("[].") in filled for name in options.columns)
+        is_found = all(fold_name(name).removeprefix("[].") in filled for name in options.columns)
         return (0, 0) if is_found else _FAR
     if options.records or not filled.isdisjoint(("text", *CHAT_NAMES)):
         return 0, 0

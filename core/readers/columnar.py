@@ -12,7 +12,7 @@ import pyarrow as pa
 from . import arrow_tables
 from .batches import Packed
 from .limits import BATCH_BYTES, EXPANDS_TOO_FAR, check_expansion, expands_too_far, resembles_bomb
-from .model import BadRecord, Part, ReadOptions, RowGroup, damaged
+from .model import BadRecord, Part, ReadOptions, RowGroup, damage_error
 from .notes import Notes
 from .streams import Meter, seekable
 
@@ -21,12 +21,12 @@ _MAX_STEP_ROWS = 256
 
 
 def plan(part: Part, options: ReadOptions, notes: Notes) -> tuple[Part, list[str]]:
-    with _opened(part) as file:
+    with _open(part) as file:
         if part.format == "parquet":
             part = replace(part, row_groups=_row_groups(part, file))
         schema = file.schema_arrow
         selection, offered = arrow_tables.plan(
-            part.name, schema, lambda names: _checked(part, names, Meter()), options, notes
+            part.name, schema, lambda names: _check_batches(part, names, Meter()), options, notes
         )
     return replace(part, selection=selection), offered
 
@@ -43,7 +43,7 @@ def split(part: Part, part_bytes: int) -> list[Part]:
 
 
 def arrays(part: Part, meter: Meter) -> Iterator[Packed]:
-    batches = _checked(part, arrow_tables.needed_columns(part.selection), meter)
+    batches = _check_batches(part, arrow_tables.needed_columns(part.selection), meter)
     return arrow_tables.arrays(part.name, part.selection, batches, _first_row(part))
 
 
@@ -51,7 +51,7 @@ def _first_row(part: Part) -> int:
     return part.row_groups[0].first_row if part.row_groups else 1
 
 
-def _checked(part: Part, names: list[str], meter: Meter) -> Iterator[pa.RecordBatch]:
+def _check_batches(part: Part, names: list[str], meter: Meter) -> Iterator[pa.RecordBatch]:
     """Yield the batches. Once they expand suspiciously, first check the whole part against the limit."""
     is_checked = False
     for batch in _batches(part, names, meter):
@@ -65,12 +65,12 @@ def _checked(part: Part, names: list[str], meter: Meter) -> Iterator[pa.RecordBa
 
 
 def _batches(part: Part, names: list[str], meter: Meter) -> Iterator[pa.RecordBatch]:
-    with _opened(part) as file:
+    with _open(part) as file:
         if part.format == "arrow":
             batches = _arrow_batches(file, names, meter)
         else:
-            batches = _metered(_parquet_batches(file, part.row_groups, names), part, meter)
-        for batch in map(arrow_tables.decoded, batches):
+            batches = _meter(_parquet_batches(file, part.row_groups, names), part, meter)
+        for batch in map(arrow_tables.decode_dictionaries, batches):
             meter.expanded += batch.nbytes
             yield batch
 
@@ -88,7 +88,7 @@ class _ArrowFile:
 
 
 @contextmanager
-def _opened(part: Part) -> Iterator[Any]:
+def _open(part: Part) -> Iterator[Any]:
     with seekable(part) as file:
         try:
             if part.format == "arrow":
@@ -100,7 +100,7 @@ def _opened(part: Part) -> Iterator[Any]:
                     file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
                 )
         except (pa.ArrowException, OSError, UnicodeDecodeError, MemoryError) as error:
-            raise damaged(part.name, part.format.title(), error) from error
+            raise damage_error(part.name, part.format.title(), error) from error
 
 
 def _row_groups(part: Part, file: Any) -> tuple[RowGroup, ...]:
@@ -138,7 +138,7 @@ def _arrow_batches(file: _ArrowFile, names: list[str], meter: Meter) -> Iterator
         yield from arrow_tables.slices(chosen)
 
 
-def _metered(batches: Iterable[pa.RecordBatch], part: Part, meter: Meter) -> Iterator[pa.RecordBatch]:
+def _meter(batches: Iterable[pa.RecordBatch], part: Part, meter: Meter) -> Iterator[pa.RecordBatch]:
     done, total = 0, sum(group.rows for group in part.row_groups)
     for batch in batches:
         done += batch.num_rows

@@ -3,8 +3,8 @@
 import re
 from functools import partial
 
-from ..text.messages import Message, advised, listed, say, sentences
-from .cells import CHAT_NAMES, folded
+from ..text.messages import Message, advise, listed, say, sentences
+from .cells import CHAT_NAMES, fold_name
 from .column_sample import ColumnSample
 from .fields import Field, survey
 from .model import ColumnNeeded, PathStep, ReadOptions, Selection
@@ -21,7 +21,7 @@ def choose(
     offered = [field.name for field in fields if options.records or field.texts or not field.is_chat]
     chosen = []
     for name in options.columns:
-        if not (found := _named(fields, name)):
+        if not (found := _find_named(fields, name)):
             raise column_needed(say("{file} has no column called {name!r}.", file=file, name=name), offered)
         if len(found) > 1:
             fact = say("{file} has several columns called {name!r}.", file=file, name=name)
@@ -55,7 +55,7 @@ def choose(
 def column_needed(fact: str, offered: list[str], hint: str | None = None) -> ColumnNeeded:
     choices = listed([repr(name[:80]) for name in offered], 40, either=True)
     advice = say("Choose one with --column: {columns}. Repeat it to join several.", columns=choices)
-    return ColumnNeeded(advised(fact, sentences(advice, hint), "column"), offered)
+    return ColumnNeeded(advise(fact, sentences(advice, hint), "column"), offered)
 
 
 def _check_text(file: str, fields: list[Field], chosen: list[Field], offered: list[str]) -> None:
@@ -66,18 +66,18 @@ def _check_text(file: str, fields: list[Field], chosen: list[Field], offered: li
         raise ColumnNeeded(sentences(fact, say("Decode them first, or give the original text.")), offered)
 
 
-def _named(fields: list[Field], name: str) -> list[Field]:
+def _find_named(fields: list[Field], name: str) -> list[Field]:
     return (
         [field for field in fields if field.name == name]
-        or [field for field in fields if folded(field.name) == folded(name).removeprefix("[].")]
+        or [field for field in fields if fold_name(field.name) == fold_name(name).removeprefix("[].")]
         or [field for field in fields if str(field.position) == name.strip()]
     )
 
 
 def _by_usual_name(fields: list[Field]) -> list[Field]:
     outer = [field for field in fields if not field.repeats and PathStep.EACH not in field.path]
-    chats = [f for f in outer if f.is_chat and folded(f.name).rpartition(".")[2] in CHAT_NAMES]
-    return _named(outer, "text") or [field for field in chats if field.position] or chats
+    chats = [f for f in outer if f.is_chat and fold_name(f.name).rpartition(".")[2] in CHAT_NAMES]
+    return _find_named(outer, "text") or [field for field in chats if field.position] or chats
 
 
 def _by_content(fields: list[Field]) -> list[Field]:
@@ -95,7 +95,7 @@ def _by_content(fields: list[Field]) -> list[Field]:
 
 
 def _note_rest_of_request(file: str, fields: list[Field], chosen: list[Field], notes: Notes) -> None:
-    """A request's tools and system prompt stand beside its messages."""
+    """Note a request's tools and system prompt, which stand beside the messages that are read."""
     if not chosen:
         return
     parents = "|".join(re.escape(field.name[: field.name.rfind(".") + 1]) for field in chosen)
@@ -108,7 +108,7 @@ def _note_rest_of_request(file: str, fields: list[Field], chosen: list[Field], n
         fact = say(
             "Left out {columns} of {files}, which the model receives too.", columns=columns, files=files
         )
-        return advised(fact, say("Give --column the whole request, or leave it out."), "column")
+        return advise(fact, say("Give --column the whole request, or leave it out."), "column")
 
     if unread:
         notes.omit(file, describe)
@@ -124,7 +124,7 @@ def _note_choice(file: str, fields: list[Field], text: Field, has_late_values: b
 
 def _describe_choice(column: str, files: str) -> Message:
     fact = say("Read the column {column!r} of {files}.", column=column, files=files)
-    return advised(fact, say("--column chooses another."), "column")
+    return advise(fact, say("--column chooses another."), "column")
 
 
 def _describe_chat(column: str, files: str) -> Message:
@@ -134,4 +134,4 @@ def _describe_chat(column: str, files: str) -> Message:
         column=column,
         files=files,
     )
-    return advised(fact, say("measure --chat counts it as a model receives it."), "chat")
+    return advise(fact, say("measure --chat counts it as a model receives it."), "chat")

@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from ..text.messages import Message, advised, say
+from ..text.messages import Message, advise, say
 from . import records
 from .fields import is_phrase
-from .headers import filled, find_header, holds_names, named_header, plan_table, table_width
+from .headers import filled_cells, find_header, holds_names, named_header, plan_table, table_width
 from .limits import MAX_DOCUMENT_BYTES, MAX_DOCUMENT_MIB, SAMPLE_ROWS
 from .lines import line_blocks
 from .model import BadRecord, Part, ReadOptions, UnreadText
@@ -22,7 +22,7 @@ from .streams import Meter
 _DELIMITERS = ",;\t|"
 _SAMPLE_CHARS = 1 << 20
 NO_DELIMITER = "\ud800"  # Valid text never holds it.
-_OPEN_QUOTE = advised(
+_OPEN_QUOTE = advise(
     say(
         "a quoted cell doesn't end where it should, or is over the limit of {limit} MiB. "
         "Close its quotation mark, and double any inside it.",
@@ -32,7 +32,7 @@ _OPEN_QUOTE = advised(
     "quoting",
 )
 _DIALECT_ADVICE = say("If the cells are written another way, give --delimiter or --quoting.")
-_BROKEN_ROW = advised(
+_BROKEN_ROW = advise(
     say("this text is in no full row. Quote any cell that holds a line break."), _DIALECT_ADVICE, "quoting"
 )
 
@@ -88,9 +88,9 @@ def _rows(part: Part, meter: Meter) -> Iterator[Numbered]:
         rows = _reader(lines, part.delimiter, part.quoted, strict=True, spaced=part.spaced)
         for row in rows:
             start, line = line + 1, above + rows.line_num
-            if (len(row) != width or stray) and filled(row):
+            if (len(row) != width or stray) and filled_cells(row):
                 # Empty cells at the end are harmless if every row has them, or if no column follows the text.
-                if filled(row[width:]) or (len(row) > table.row_width and columns != {width - 1}):
+                if filled_cells(row[width:]) or (len(row) > table.row_width and columns != {width - 1}):
                     raise BadRecord(start, _too_wide(len(row), width))
                 if len(row) >= width and stray:
                     raise BadRecord(stray, _BROKEN_ROW)
@@ -110,7 +110,7 @@ def _too_wide(cells: int, columns: int) -> Message:
         cells=cells,
         columns=columns,
     )
-    return advised(fact, _DIALECT_ADVICE, "delimiter")
+    return advise(fact, _DIALECT_ADVICE, "delimiter")
 
 
 def _later_rows(part: Part, first: int, meter: Meter) -> Iterator[list[str]]:
@@ -165,8 +165,8 @@ def _fit(rows: list[list[str]], options: ReadOptions) -> tuple[bool, bool, float
     if header is None:
         return False, False, 0
     width = table_width(rows, header, options)
-    widths = [len(row) for row in rows[header if options.header else 0 :] if filled(row)]
-    even = widths.count(width) / sum(1 for row in rows if filled(row))
+    widths = [len(row) for row in rows[header if options.header else 0 :] if filled_cells(row)]
+    even = widths.count(width) / sum(1 for row in rows if filled_cells(row))
     named = named_header(rows, options) is not None
     is_spanned = options.header and holds_names(rows[header]) and min(widths) >= width
     return named, width > 1 and (named or is_spanned or even >= 0.5), even
@@ -185,9 +185,9 @@ def _is_quoted_tsv(part: Part, lines: list[str], options: ReadOptions, notes: No
 
 def _describe_quoted(files: str) -> Message:
     fact = say("Read the quotation marks in {files} as enclosing cells.", files=files)
-    return advised(fact, say("--quoting none reads them as text."), "quoting")
+    return advise(fact, say("--quoting none reads them as text."), "quoting")
 
 
 def _describe_unquoted(files: str) -> Message:
     fact = say("Read the quotation marks in {files} as text, since they don't enclose cells.", files=files)
-    return advised(fact, say("--quoting minimal says that they do."), "quoting")
+    return advise(fact, say("--quoting minimal says that they do."), "quoting")

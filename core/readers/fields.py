@@ -12,11 +12,11 @@ from .cells import (
     CONTENT_KEYS,
     WRAPPER_KEYS,
     cell_text,
-    folded,
+    fold_name,
     is_conversation,
     is_integers,
     is_message,
-    parsed,
+    parse_cell,
 )
 from .model import Path, PathStep
 
@@ -112,7 +112,7 @@ def _fields(name: str, path: Path, sample: Sequence[Any], repeats: bool) -> Iter
         # A stored conversation is read as one. Any other JSON in a cell is text, unless a path enters it.
         path = (*path, PathStep.PARSE)
         field, values = Field(name, path, inside, repeats), inside
-        if not (any(map(is_conversation, inside)) or (folded(name) in CHAT_NAMES and field.is_chat)):
+        if not (any(map(is_conversation, inside)) or (fold_name(name) in CHAT_NAMES and field.is_chat)):
             field, is_raw = Field(name, path[:-1], list(filter(None, sample)), repeats), True
     yield field
     if len(path) >= _MAX_STEPS:
@@ -135,7 +135,7 @@ def _written_out(values: list[Any]) -> list[Any] | None:
     written = [value for value in values if isinstance(value, str) and value.lstrip().startswith(("[", "{"))]
     if 2 * len(written) <= len(values):
         return None
-    inside = [value for value in map(parsed, written) if not isinstance(value, str)]
+    inside = [value for value in map(parse_cell, written) if not isinstance(value, str)]
     return inside if 2 * len(inside) >= len(values) else None
 
 

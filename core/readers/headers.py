@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from ..text.messages import Message, advised, fact_of, say
-from .cells import folded
+from ..text.messages import Message, advise, fact_of, say
+from .cells import fold_name
 from .column_sample import sample_records
 from .columns import choose, column_needed
 from .fields import is_phrase
@@ -20,17 +20,17 @@ _MAX_TITLE_ROWS = 20
 _MAX_TITLE_ROWS_OVER_ONE_COLUMN = 3
 
 
-def filled(row: Sequence[str]) -> list[int]:
+def filled_cells(row: Sequence[str]) -> list[int]:
     return [index for index, cell in enumerate(row) if cell.strip()]
 
 
 def named_header(rows: Rows, options: ReadOptions) -> int | None:
     """Find the row that names the text column, unless the rows above it show that it is data."""
-    targets = {folded(name) for name in options.columns or ["text"] if not name.isdigit()}
+    targets = {fold_name(name) for name in options.columns or ["text"] if not name.isdigit()}
     above: list[int] = []
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS] if options.header else []):
-        width = len(filled(row))
-        if not targets.isdisjoint(map(folded, row)):
+        width = len(filled_cells(row))
+        if not targets.isdisjoint(map(fold_name, row)):
             under_titles = all(count < width for count in above) or above[-1] == 0
             one_column = max(above, default=0) == 1 and sum(above) <= _MAX_TITLE_ROWS_OVER_ONE_COLUMN
             return index if under_titles or one_column else None
@@ -42,7 +42,7 @@ def find_header(rows: Rows, options: ReadOptions) -> int | None:
     """Find the header: the row that names the column, else the first as wide as the table."""
     if (named := named_header(rows, options)) is not None:
         return named
-    used = [(index, cells) for index, row in enumerate(rows) if (cells := filled(row))]
+    used = [(index, cells) for index, row in enumerate(rows) if (cells := filled_cells(row))]
     if not used:
         return None
     reaches = Counter((cells[-1], len(cells) > 1) for _, cells in used)
@@ -57,7 +57,7 @@ def find_header(rows: Rows, options: ReadOptions) -> int | None:
 
 
 def holds_names(row: Sequence[str]) -> bool:
-    return bool(filled(row)) and not any(map(_is_value, row))
+    return bool(filled_cells(row)) and not any(map(_is_value, row))
 
 
 def _header_above(rows: Rows, first: int) -> int | None:
@@ -66,9 +66,13 @@ def _header_above(rows: Rows, first: int) -> int | None:
         return None
     is_prose = any(cell.startswith(" ") for cell in rows[first][1:])
     for index in reversed(range(first)):
-        if not filled(row := rows[index]):
+        if not filled_cells(row := rows[index]):
             break
-        if holds_names(row) and len(filled(row)) == len(row) and (len(row) > 1 or (is_prose and not index)):
+        if (
+            holds_names(row)
+            and len(filled_cells(row)) == len(row)
+            and (len(row) > 1 or (is_prose and not index))
+        ):
             return index
     return None
 
@@ -76,7 +80,7 @@ def _header_above(rows: Rows, first: int) -> int | None:
 def _names_groups(top: Sequence[str], below: Sequence[str] = (), data: Sequence[str] = ()) -> bool:
     """Whether a row only names groups of columns, each once or over all of them, above the real header."""
     spans = len({cell.strip() for cell in top[1:]} - {""}) < len(top) - 1 or top[:1] == top[1:2]
-    is_header = len(set(below)) == len(filled(below)) == len(top) and not any(map(_is_value, below))
+    is_header = len(set(below)) == len(filled_cells(below)) == len(top) and not any(map(_is_value, below))
     return spans and is_header and sum(map(_is_value, data)) > 1
 
 
@@ -88,7 +92,7 @@ def table_width(rows: Rows, header: int, options: ReadOptions) -> int:
     """Return the width of the header, or of most rows where there is none."""
     if options.header:
         return len(rows[header])
-    return Counter(len(row) for row in rows if filled(row)).most_common(1)[0][0]
+    return Counter(len(row) for row in rows if filled_cells(row)).most_common(1)[0][0]
 
 
 def plan_table(
@@ -108,7 +112,9 @@ def plan_table(
     records = (dict(enumerate(row[:width])) for row in chain([[""] * width], body, later))
     sample = sample_records(records, options, meter, names)
     used = [
-        column for column, title in zip(sample.columns, titles, strict=True) if title or filled(column[2])
+        column
+        for column, title in zip(sample.columns, titles, strict=True)
+        if title or filled_cells(column[2])
     ]
     is_doubtful = options.header and named_header(rows, options) is None and _may_be_data(titles, options)
     try:
@@ -118,7 +124,7 @@ def plan_table(
             raise
         hint = say("If the first row is data, add --no-header.")
         raise column_needed(fact_of(error.message), error.columns, hint) from None
-    if options.header and any(map(filled, rows[:header])):
+    if options.header and any(map(filled_cells, rows[:header])):
         notes.omit(name, partial(_describe_title, header + 1))
     elif is_doubtful:
         notes.add(name, _describe_header)
@@ -135,9 +141,9 @@ def _describe_title(row: int, files: str) -> Message:
 
 def _describe_header(files: str) -> Message:
     fact = say("Took the first row of {files} as the header, not as a document.", files=files)
-    return advised(fact, say("--no-header counts it too."), "header")
+    return advise(fact, say("--no-header counts it too."), "header")
 
 
 def _may_be_data(titles: list[str], options: ReadOptions) -> bool:
     by_position = any(name.isdigit() and name not in titles for name in options.columns)
-    return by_position or len(filled(titles)) == 1 or any(map(_is_value, titles))
+    return by_position or len(filled_cells(titles)) == 1 or any(map(_is_value, titles))

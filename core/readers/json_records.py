@@ -11,7 +11,7 @@ from typing import Any
 
 from ..text.messages import say
 from . import records
-from .cells import folded, is_conversation, resembles_message
+from .cells import fold_name, is_conversation, resembles_message
 from .column_sample import first_key, sample_records
 from .columns import choose
 from .fields import is_phrase
@@ -76,7 +76,7 @@ def notebook_cells(part: Part, meter: Meter) -> Iterator[Numbered]:
             raise BadRecord(
                 line, say("this is not a Jupyter notebook. Save it again, or rename it.")
             ) from None
-        yield from _numbered([_INLINE_IMAGE.sub("", source) for source in sources], line, lines)
+        yield from _number([_INLINE_IMAGE.sub("", source) for source in sources], line, lines)
 
 
 def _opens_with_message(part: Part) -> bool:
@@ -88,7 +88,7 @@ def _records(part: Part, meter: Meter) -> Iterator[Numbered]:
     if part.format == "jsonl":
         decoder = _decoder(part)
         return ((line, as_record(decode_line(line, text, decoder))) for line, text in _lines(part, meter))
-    return ((line, as_record(value)) for line, value in _streamed(part, meter))
+    return ((line, as_record(value)) for line, value in _stream(part, meter))
 
 
 def _lines(part: Part, meter: Meter) -> Iterator[Numbered]:
@@ -97,24 +97,24 @@ def _lines(part: Part, meter: Meter) -> Iterator[Numbered]:
     )
 
 
-def _streamed(part: Part, meter: Meter) -> Iterator[Numbered]:
+def _stream(part: Part, meter: Meter) -> Iterator[Numbered]:
     if part.is_small_file and (record := _only_record(part, meter)):
         yield 1, record
         return
     for line, value, lines in values(utf8_chunks(part, meter), part.selection.keeps_arrays):
-        items = [value] if lines is None else _unwrapped(value, part)
+        items = [value] if lines is None else _unwrap(value, part)
         if part.selection.surveyed is not None and isinstance(value, dict) and items[0] is not value:
             beside = [key for key, field in value.items() if isinstance(field, str) and is_phrase(field)]
             meter.left_out += UnreadText(fields=tuple(beside))
-        yield from [(line, value)] if lines is None else _numbered(items, line, lines)
+        yield from [(line, value)] if lines is None else _number(items, line, lines)
 
 
 def _only_record(part: Part, meter: Meter) -> Any:
-    """The fast path for a file that is one record, and so needs no lines."""
+    """Read a file that is one record in one step, as it needs no lines."""
     text = b"".join(utf8_chunks(part, meter))
     with suppress(ValueError, RecursionError):
         value = _decoder(part).decode(text.decode())
-        if text.startswith(b"{") and _unwrapped(value, part)[0] is value:
+        if text.startswith(b"{") and _unwrap(value, part)[0] is value:
             return value
     return None
 
@@ -123,12 +123,12 @@ def _decoder(part: Part) -> json.JSONDecoder:
     return _FOR_RECORDS if part.selection.records else _FOR_TEXT
 
 
-def _numbered(items: list[Any], line: int, lines: list[int] | None) -> Iterator[Numbered]:
+def _number(items: list[Any], line: int, lines: list[int] | None) -> Iterator[Numbered]:
     """Give each item its own line where that is known, and else that of the object around it."""
     return zip(lines if lines and len(lines) == len(items) else [line] * len(items), items, strict=True)
 
 
-def _unwrapped(value: Any, part: Part) -> list[Any]:
+def _unwrap(value: Any, part: Part) -> list[Any]:
     """Return the records of a top-level object: its columns as pandas saves them, its one list, or itself."""
     if not isinstance(value, dict) or not value:
         return [value]
@@ -145,7 +145,7 @@ def _unwrapped(value: Any, part: Part) -> list[Any]:
     own_columns = {"text", "messages", "conversations", *map(first_key, part.selection.asked)}
     if part.selection.records:
         own_columns.add("input")  # The one list in such a request may be its tools.
-    if len(lists) != 1 or own_columns & set(map(folded, value)):
+    if len(lists) != 1 or own_columns & set(map(fold_name, value)):
         return [value]
     return [value] if part.selection.records and is_conversation(lists[0]) else lists[0]
 

@@ -28,7 +28,7 @@ def values(chunks: Iterable[bytes], keep_arrays: bool = False) -> Iterator[Value
     next(events := builder.events(keep_arrays))
     parser = ijson.basic_parse_coro(events, multiple_values=True)
     try:
-        for chunk in _standardised(chunks):
+        for chunk in _standardise(chunks):
             for piece in chunk.splitlines(keepends=True):
                 parser.send(piece)
                 builder.line += piece.endswith(b"\n")
@@ -89,7 +89,7 @@ class _ValueBuilder:
                 self.done.append((self.first_line, value, None if in_array else inner_lines))
 
 
-def _standardised(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _standardise(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Rewrite what Python writes or accepts and ijson doesn't: NaN, raw tabs, lone surrogates."""
     quoted = 0
     for chunk in _cut_at_commas(chunks):

@@ -1,7 +1,7 @@
 """The stated limits on input, and the words that refuse it."""
 
 from ..errors import TokenloupeError
-from ..text.messages import advised, prefixed, say, sentences
+from ..text.messages import advise, prefix, say, sentences
 
 MAX_DOCUMENT_BYTES = 64 << 20
 MAX_DOCUMENT_MIB = MAX_DOCUMENT_BYTES >> 20
@@ -29,7 +29,7 @@ CELL_TOO_LONG = say(
 _TOO_LONG = say("the text is over the limit of {limit} MiB for one document.", limit=MAX_DOCUMENT_MIB)
 RECORD_TOO_LONG = sentences(_TOO_LONG, say("Cut it into smaller documents."))
 JSON_TOO_LONG = sentences(_TOO_LONG, say("Save its records as JSONL or as one array."))
-UNIT_TOO_LONG = advised(_TOO_LONG, say("Use --unit line to measure its lines."), "unit")
+UNIT_TOO_LONG = advise(_TOO_LONG, say("Use --unit line to measure its lines."), "unit")
 EXPANDS_TOO_FAR = say(
     "the file expands past the limit for compressed input ({times} times its size, plus {allowance} MiB). "
     "If you trust it, save it uncompressed.",
@@ -50,4 +50,4 @@ def resembles_bomb(packed: int, expanded: int) -> bool:
 def check_expansion(name: str, packed: int, expanded: int) -> None:
     """Refuse a file by the sizes that its index states."""
     if expands_too_far(packed, expanded):
-        raise TokenloupeError(prefixed(name, EXPANDS_TOO_FAR))
+        raise TokenloupeError(prefix(name, EXPANDS_TOO_FAR))

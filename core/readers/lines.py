@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import TokenloupeError
-from ..text.messages import advised, say
+from ..text.messages import advise, say
 from .batches import from_offsets
 from .limits import LINE_TOO_LONG, MAX_DOCUMENT_BYTES, SMALL_FILE_BYTES
 from .model import BadRecord, Part
@@ -22,7 +22,7 @@ def canonical_encoding(name: str) -> str:
     except (LookupError, ValueError):
         advice = say("Give --encoding a name such as utf-8, utf-16, cp1252 or gb18030.")
         raise TokenloupeError(
-            advised(say("Unknown encoding {name!r}.", name=name), advice, "encoding")
+            advise(say("Unknown encoding {name!r}.", name=name), advice, "encoding")
         ) from None
     return codecs.lookup(name).name.removesuffix("-sig")
 
@@ -60,7 +60,7 @@ def line_blocks(part: Part, meter: Meter) -> Iterator[tuple[int, bytes]]:
     """
     if part.is_small_file and part.encoding == "utf-8":  # The fast path: it is one block.
         if block := _to_lf(part, b"".join(chunks(part, meter)).removeprefix(codecs.BOM_UTF8)):
-            yield 1, _validated(part, 1, block)
+            yield 1, _validate(part, 1, block)
         return
     line, held, held_bytes = 1, list[bytes | memoryview](), 0
     for chunk in _lf_chunks(part, meter) if part.encoding == "utf-8" else utf8_chunks(part, meter):
@@ -68,14 +68,14 @@ def line_blocks(part: Part, meter: Meter) -> Iterator[tuple[int, bytes]]:
         if held_bytes + (chunk.find(b"\n") if end else len(chunk)) > MAX_DOCUMENT_BYTES:
             raise BadRecord(line, LINE_TOO_LONG)
         if end:
-            block = _validated(part, line, b"".join([*held, memoryview(chunk)[:end]]))
+            block = _validate(part, line, b"".join([*held, memoryview(chunk)[:end]]))
             held, held_bytes = [], 0
             yield line, block
             line += block.count(b"\n")
         held.append(chunk[end:])
         held_bytes += len(chunk) - end
     if held_bytes:
-        yield line, _validated(part, line, b"".join(held))
+        yield line, _validate(part, line, b"".join(held))
 
 
 def split_lines(block: bytes) -> list[str]:
@@ -83,7 +83,7 @@ def split_lines(block: bytes) -> list[str]:
 
 
 def _lf_chunks(part: Part, meter: Meter) -> Iterator[bytes]:
-    """As `utf8_chunks`, for UTF-8 and without decoding it."""
+    """Read UTF-8 as `utf8_chunks` does, without decoding it."""
     held, bom = b"", b"" if part.start else codecs.BOM_UTF8
     for chunk in chunks(part, meter):
         chunk, held = held + chunk, b""
@@ -104,7 +104,7 @@ def _to_lf(part: Part, chunk: bytes) -> bytes:
     return chunk.replace(b"\r", b"\n") if part.cr_lines else chunk
 
 
-def _validated(part: Part, line: int, block: bytes) -> bytes:
+def _validate(part: Part, line: int, block: bytes) -> bytes:
     if len(block) > SMALL_FILE_BYTES:
         # Arrow checks UTF-8 twice as fast as Python decodes it, but doesn't say where it fails.
         with suppress(pa.ArrowInvalid):
@@ -120,5 +120,5 @@ def _validated(part: Part, line: int, block: bytes) -> bytes:
 def _undecodable(part: Part, line: int) -> BadRecord:
     advice = say("Name the file's encoding with --encoding (such as cp1252 or gb18030), or save it as UTF-8.")
     return BadRecord(
-        line, advised(say("this is not valid {encoding} text.", encoding=part.encoding), advice, "encoding")
+        line, advise(say("this is not valid {encoding} text.", encoding=part.encoding), advice, "encoding")
     )

@@ -12,13 +12,13 @@ from functools import cache
 from typing import IO
 
 from ..errors import TokenloupeError
-from ..text.messages import Message, prefixed, say, sentences
+from ..text.messages import Message, prefix, say, sentences
 from .archives import entries
 from .excel import WORKBOOK_EXTENSIONS
 from .limits import BATCH_BYTES, LINE_TOO_LONG, MAX_DOCUMENT_BYTES
 from .model import Part
 from .notes import Notes, hidden, printable
-from .streams import located, unreadable
+from .streams import locate_errors, unreadable
 
 _DATASET_FILES = ("state.json", "dataset_info.json", "dataset_dict.json")
 
@@ -28,7 +28,7 @@ def list_files(spec: str, notes: Notes) -> tuple[list[Part], bool]:
     path = spec if os.path.exists(spec) else os.path.expanduser(spec)
     if spec == "-" or (os.path.exists(path) and not os.path.isdir(path)):
         name = printable("stdin" if spec == "-" else spec)
-        files = _unzipped(Part(_regular_file(path, name), 0, name), notes)
+        files = _unzip(Part(_regular_file(path, name), 0, name), notes)
         return files, len(files) != 1
     is_folder = os.path.isdir(path)
     names = list(_folder_files(path, notes) if is_folder else _glob_files(path, notes))
@@ -37,12 +37,12 @@ def list_files(spec: str, notes: Notes) -> tuple[list[Part], bool]:
     files = []
     for name in _without_dataset_extras(names, notes):
         file = Part(os.path.abspath(name), 0, printable(name))
-        files += _unzipped(file, notes) if name.lower().endswith(".zip") else [file]
+        files += _unzip(file, notes) if name.lower().endswith(".zip") else [file]
     return files, True
 
 
-def _unzipped(file: Part, notes: Notes) -> list[Part]:
-    with located(file):
+def _unzip(file: Part, notes: Notes) -> list[Part]:
+    with locate_errors(file):
         with open(file.path, "rb") as opened:
             is_zip = opened.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
         if not is_zip or file.name.lower().endswith(WORKBOOK_EXTENSIONS):
@@ -52,12 +52,12 @@ def _unzipped(file: Part, notes: Notes) -> list[Part]:
 
 def _regular_file(path: str, name: str) -> str:
     if path == "-":
-        return _spooled(sys.stdin.buffer, name)
+        return _spool(sys.stdin.buffer, name)
     if os.path.isfile(path):
         return os.path.realpath(path)
     try:
         with open(path, "rb") as pipe:
-            return _spooled(pipe, name)
+            return _spool(pipe, name)
     except OSError as error:
         raise unreadable(name, error) from error
 
@@ -102,7 +102,7 @@ def _glob_files(pattern: str, notes: Notes) -> Iterator[str]:
 
 
 def _matches(pattern: str, notes: Notes) -> Iterator[str]:
-    """As `glob.glob`, except that "**" follows no link, since one can lead in a circle."""
+    """Match as `glob.glob` does, except that "**" follows no link, since one can lead in a circle."""
     steps = pattern.replace(os.sep, "/").split("/")
     if "**" not in steps:
         yield from glob.glob(pattern)
@@ -135,7 +135,7 @@ def _about_dataset(files: str) -> Message:
 
 
 def _once_each(names: list[str], notes: Notes) -> list[str]:
-    """Links can give one file several names, of which its own is kept."""
+    """Keep each file once. Where links give it several names, its own stays."""
     real_folder = cache(os.path.realpath)
 
     def real_path(name: str) -> str:
@@ -151,7 +151,7 @@ def _once_each(names: list[str], notes: Notes) -> list[str]:
 
 
 def _without_dataset_extras(names: list[str], notes: Notes) -> Iterator[str]:
-    """`save_to_disk` writes files about the data beside it, and `map` leaves copies of the data there."""
+    """Leave out what `save_to_disk` writes about the data, and the copies of it that `map` leaves."""
     folders = {os.path.dirname(name) for name in names if name.endswith(".arrow")}
     listed = {folder: _dataset_files(folder) for folder in folders}
     for name in names:
@@ -171,7 +171,7 @@ def _dataset_files(folder: str) -> list[str]:
         return []
 
 
-def _spooled(stream: IO[bytes], name: str) -> str:
+def _spool(stream: IO[bytes], name: str) -> str:
     """Copy a pipe to a file that lasts as long as the process, so that it splits and rereads like any."""
     try:
         handle, path = tempfile.mkstemp(prefix="tokenloupe-")
@@ -198,7 +198,7 @@ def _bounded_lines(stream: IO[bytes], name: str) -> Iterator[bytes]:
         last = max(map(chunk.rfind, breaks))
         unbroken = len(chunk) - last - 1 if last >= 0 else unbroken + len(chunk)
         if unbroken > 2 * MAX_DOCUMENT_BYTES:  # UTF-16 takes up to twice the bytes.
-            raise TokenloupeError(prefixed(name, LINE_TOO_LONG))
+            raise TokenloupeError(prefix(name, LINE_TOO_LONG))
         yield chunk
 
 

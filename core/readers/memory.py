@@ -44,12 +44,12 @@ def read_memory(name: str, given: Any, options: ReadOptions, notes: Notes) -> li
             as_batch(packed, 0, meter, options.blanks)
             for packed in _arrays(name, given, options, notes, meter)
         )
-        return [*islice(found, _HELD_BATCHES), *_spooled(found)]
+        return [*islice(found, _HELD_BATCHES), *_spool(found)]
     except BadRecord as bad:
         raise at_row(name, bad.line, bad.message) from None
 
 
-def _spooled(batches: Iterator[Batch]) -> list[Batch]:
+def _spool(batches: Iterator[Batch]) -> list[Batch]:
     """Move the text of the batches to a temporary file, since a generator can give more than memory holds."""
     if (first := next(batches, None)) is None:
         return []
@@ -65,7 +65,7 @@ def _spooled(batches: Iterator[Batch]) -> list[Batch]:
 
 
 def _is_from(given: Any, module: str, *classes: str) -> bool:
-    """An `isinstance` that imports nothing."""
+    """Do `isinstance` without importing the library."""
     return any(isinstance(given, getattr(sys.modules.get(module), name, ())) for name in classes)
 
 
@@ -106,7 +106,9 @@ def _table_arrays(
 
     selection, _ = arrow_tables.plan(name, schema, read, options, notes)
     names = arrow_tables.needed_columns(selection)
-    return arrow_tables.arrays(name, selection, (arrow_tables.decoded(b.select(names)) for b in pieces))
+    return arrow_tables.arrays(
+        name, selection, (arrow_tables.decode_dictionaries(b.select(names)) for b in pieces)
+    )
 
 
 def _frame_arrays(
@@ -152,7 +154,7 @@ def _text(row: int, item: Any) -> str:
 
 
 def _values(items: Any, options: ReadOptions) -> Iterator[Any]:
-    """Requests that have passed through Arrow lose the nulls that it added, as they do in a file."""
+    """Give each item's value. Requests that passed through Arrow lose the nulls that it added."""
     is_arrow = is_table(items) or hasattr(getattr(items, "dtype", None), "pyarrow_dtype")
     for item in items:
         has_nulls = options.records and (is_arrow or _holds_array(item))
@@ -160,7 +162,7 @@ def _values(items: Any, options: ReadOptions) -> Iterator[Any]:
 
 
 def _holds_array(value: Any) -> bool:
-    """pandas gives Arrow's lists as arrays."""
+    """Tell whether a value holds an array, as pandas gives Arrow's lists."""
     return isinstance(value, np.ndarray) or (
         isinstance(value, dict) and any(map(_holds_array, value.values()))
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import TokenloupeError
-from ..text.messages import advised, listed, omission, say
+from ..text.messages import advise, listed, omission, say
 from .limits import SMALL_FILE_BYTES
 
 Unit = Literal["line", "paragraph", "document"]
@@ -69,7 +69,7 @@ class ReadOptions(ReadChoices):
             if len(delimiter) != 1 or delimiter in '"\r\n\0':
                 fact = say("{delimiter!r} can't separate cells.", delimiter=delimiter)
                 advice = say("Give --delimiter one character, such as ';', or the word tab.")
-                raise TokenloupeError(advised(fact, advice, "delimiter"))
+                raise TokenloupeError(advise(fact, advice, "delimiter"))
             object.__setattr__(self, "delimiter", delimiter)
 
     @property
@@ -207,7 +207,7 @@ class UnreadText:
                 "Left out the free text in {columns}, outside the sampled records.",
                 columns=listed(map(repr, self.fields)),
             )
-            found.append(omission(advised(fact, say("Repeat --column to count several fields."), "column")))
+            found.append(omission(advise(fact, say("Repeat --column to count several fields."), "column")))
         if self.footers:
             files = listed(self.footers, 3)
             found.append(omission(say("Left out the text below the table in {files}.", files=files)))
@@ -267,14 +267,14 @@ class NoRecords(NotText):
 
 
 class BadRecord(TokenloupeError):
-    """A fault at a line that counts from its part's start. `located` adds the file and the true line."""
+    """A fault at a line that counts from its part's start. `locate_errors` adds the file and true line."""
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(problem)
         self.line = line
 
 
-def damaged(file: str, kind: str, error: BaseException) -> TokenloupeError:
+def damage_error(file: str, kind: str, error: BaseException) -> TokenloupeError:
     """Return the error for a file that its library can't read. `kind` is the name of the format."""
     problem = say(
         "{file} is a damaged or incomplete {format} file ({reason}). Get a new copy.",

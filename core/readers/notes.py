@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from ..text.messages import Message, advised, listed, omission, say, say_count
+from ..text.messages import Message, advise, listed, omission, say, say_count
 
 _NAMES_SHOWN = 3
 
@@ -68,12 +68,12 @@ def skipped_blanks(count: int) -> Message:
 
 def as_plain_text(files: str) -> Message:
     fact = say("Read {files} as plain text.", files=files)
-    return advised(fact, say("--column doesn't apply to it."), "column")
+    return advise(fact, say("--column doesn't apply to it."), "column")
 
 
 def as_records(files: str) -> Message:
     fact = say("Read each record of {files} as one document.", files=files)
-    return advised(fact, say("--unit applies to files of plain text only."), "unit")
+    return advise(fact, say("--unit applies to files of plain text only."), "unit")
 
 
 def printable(name: str) -> str:
@@ -92,7 +92,7 @@ def _unread(files: str, totals: Counter[str | None]) -> Message:
     else:
         columns = listed([repr(name) for name, _ in sizes], 20)
         fact = say("Left out the free text of {files} in {columns}.", files=files, columns=columns)
-    return omission(advised(fact, say("Repeat --column to count several fields."), "column"))
+    return omission(advise(fact, say("Repeat --column to count several fields."), "column"))
 
 
 def _with_share(column: str, share: float) -> Message:

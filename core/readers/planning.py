@@ -7,13 +7,13 @@ from functools import partial
 
 from ..errors import TokenloupeError
 from ..text.decoding import detect_encoding, is_guess
-from ..text.messages import Message, advised, prefixed, say
+from ..text.messages import Message, advise, prefix, say
 from . import columnar, delimited, excel, json_records, tmx
 from .limits import MAX_DOCUMENT_BYTES, UNIT_TOO_LONG
 from .lines import canonical_encoding, splits_at_newline
 from .model import Format, NoRecords, NotText, Part, ReadOptions
 from .notes import Notes, as_plain_text, as_records
-from .streams import HEAD_BYTES, compression_of, expanded_head, lines_before, located, stamp_of
+from .streams import HEAD_BYTES, compression_of, expanded_head, lines_before, locate_errors, stamp_of
 
 _COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2")
 _FORMATS: dict[str, Format] = {
@@ -84,7 +84,7 @@ def plan_file(
     as_source: bool = False,
 ) -> tuple[list[Part], list[str]]:
     """Return a file's parts and columns. A source file is text whatever it holds, by default one document."""
-    with located(part):
+    with locate_errors(part):
         part, head = _with_head(part, options)
         stated = "text" if as_source else stated_format(part.name)
         if not as_source and (binary := _binary_format(part.name, head, stated)):
@@ -97,7 +97,7 @@ def plan_file(
         raise NoRecords(
             say("{file} is plain text, with no records. Give JSONL, JSON or a table.", file=part.name)
         )
-    with located(part):
+    with locate_errors(part):
         if part.format == "text":
             return _split(_with_unit(part, options, notes, as_source), part_bytes), []
         if options.unit in ("line", "paragraph"):
@@ -149,7 +149,7 @@ def _text_part(
                 "{file} is a binary file. Give text, JSONL, JSON, CSV, TSV, TMX, Excel, Parquet or Arrow.",
                 file=part.name,
             )
-            raise NotText(advised(fact, say("If it is text, name its encoding with --encoding."), "encoding"))
+            raise NotText(advise(fact, say("If it is text, name its encoding with --encoding."), "encoding"))
         if encoding is None and is_guess(detected):
             if stated == "tmx" and (declared := _DECLARED_ENCODING.match(head)):
                 detected = declared[1].decode()
@@ -188,7 +188,7 @@ def _text_format(head: str, stated: Format | None, options: ReadOptions, in_fold
 
 
 def _json_format(head: str, stated: Format) -> Format:
-    """People name both kinds both ways, so the first line decides where it can."""
+    """Tell JSON from JSONL by the first line where it can, since people name both kinds both ways."""
     first, _, rest = head.lstrip().partition("\n")
     if rest.strip() and json_records.is_json(first):
         return "jsonl"
@@ -203,7 +203,7 @@ def _with_unit(part: Part, options: ReadOptions, notes: Notes, as_source: bool) 
         notes.add(part.name, as_plain_text)
     # CRLF can halve on the way in, and other encodings can shrink, so only a certain excess is refused here.
     if unit == "document" and part.encoding == "utf-8" and part.size > 2 * MAX_DOCUMENT_BYTES + 3:
-        raise TokenloupeError(prefixed(part.name, UNIT_TOO_LONG))
+        raise TokenloupeError(prefix(part.name, UNIT_TOO_LONG))
     return replace(part, unit=unit, has_default_unit=options.unit is None and not as_source)
 
 
@@ -213,17 +213,17 @@ def _describe_notebook(files: str) -> Message:
 
 def _describe_guess(encoding: str, files: str) -> Message:
     fact = say("Read {files} as {encoding}, which is a guess.", files=files, encoding=encoding)
-    return advised(fact, say("--encoding overrides it."), "encoding")
+    return advise(fact, say("--encoding overrides it."), "encoding")
 
 
 def _describe_format(found: Format, files: str) -> Message:
     fact = say("Read {files} as {format}.", files=files, format=found.upper())
-    return advised(fact, say("--unit line reads it as plain text."), "unit")
+    return advise(fact, say("--unit line reads it as plain text."), "unit")
 
 
 def _describe_source(files: str) -> Message:
     fact = say("Read {files} as one document each.", files=files)
-    return advised(fact, say("--unit line cuts them into lines."), "unit")
+    return advise(fact, say("--unit line cuts them into lines."), "unit")
 
 
 def _split(part: Part, part_bytes: int) -> list[Part]:

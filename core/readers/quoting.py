@@ -29,7 +29,7 @@ def encloses_cells(lines: Iterator[str], width: int, has_header: bool) -> bool |
             continue
         raw: list[str] = []
         try:
-            row = next(csv.reader(_recorded(chain([line], lines), raw), delimiter="\t", strict=True))
+            row = next(csv.reader(_record(chain([line], lines), raw), delimiter="\t", strict=True))
         except csv.Error:
             return False
         text = "".join(raw)
@@ -52,7 +52,7 @@ def _with_text(row: list[str]) -> set[int]:
     return {at for at, cell in enumerate(row) if cell.strip() not in _MISSING and any(map(str.isalpha, cell))}
 
 
-def _recorded(lines: Iterator[str], record: list[str]) -> Iterator[str]:
+def _record(lines: Iterator[str], record: list[str]) -> Iterator[str]:
     for line in lines:
         record.append(line)
         yield line

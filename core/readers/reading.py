@@ -7,10 +7,10 @@ from itertools import groupby
 import numpy as np
 
 from . import columnar, delimited, excel, json_records, text, tmx
-from .batches import Packed, gathered, is_filled, only, pack, pack_files, to_array
+from .batches import Packed, gather, is_filled, only, pack, pack_files, to_array
 from .model import Batch, Part, UnreadText
 from .records import Numbered
-from .streams import Meter, located
+from .streams import Meter, locate_errors
 
 _DOCUMENTS = {
     "text": text.documents,
@@ -27,9 +27,9 @@ _ARRAYS = {"parquet": columnar.arrays, "arrow": columnar.arrays, "excel": excel.
 def read(part: Part) -> Iterator[Batch]:
     """Yield a part's documents in order. A batch can be empty, and the `consumed` add up to `part.size`."""
     meter, consumed = Meter(), 0
-    with located(part):
+    with locate_errors(part):
         arrays = _arrays(part, meter)
-        for packed in arrays if part.kept is None else _kept(arrays, part.kept):
+        for packed in arrays if part.kept is None else _keep(arrays, part.kept):
             reached = max(consumed, min(meter.on_disk, part.size))
             batch = as_batch(packed, reached - consumed, meter, part.blanks)
             yield replace(batch, lines=batch.lines + part.lines_before)
@@ -48,7 +48,7 @@ def as_batch(packed: Packed, consumed: int, meter: Meter, keep_blanks: bool) -> 
 
 def _arrays(part: Part, meter: Meter) -> Iterator[Packed]:
     if part.format == "files":
-        return gathered(_member_arrays(part, meter))
+        return gather(_member_arrays(part, meter))
     if part.format in _ARRAYS:
         return _ARRAYS[part.format](part, meter)
     if part.unit == "line":
@@ -63,7 +63,7 @@ def _member_arrays(part: Part, meter: Meter) -> Iterator[Packed]:
             continue
         for member in members:
             own, done = Meter(), meter.on_disk
-            with located(member):
+            with locate_errors(member):
                 for packed in _arrays(member, own):
                     meter.on_disk = done + min(own.on_disk, member.size)
                     yield packed._replace(lines=packed.lines + member.lines_before)
@@ -78,13 +78,13 @@ def _has_few_documents(part: Part) -> bool:
 
 def _member_documents(member: Part, meter: Meter) -> list[Numbered]:
     own = Meter(left_out=meter.left_out)
-    with located(member):
+    with locate_errors(member):
         documents = list(_DOCUMENTS[member.format](member, own))
     meter.on_disk, meter.left_out = meter.on_disk + member.size, own.left_out
     return documents
 
 
-def _kept(arrays: Iterator[Packed], bits: bytes) -> Iterator[Packed]:
+def _keep(arrays: Iterator[Packed], bits: bytes) -> Iterator[Packed]:
     """Keep the documents whose bit is set, and none past the last bit."""
     start = 0
     for packed in arrays:

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from ..errors import TokenloupeError
-from ..text.messages import advised, listed, say
-from .cells import cell_text, folded, is_conversation, parsed
+from ..text.messages import advise, listed, say
+from .cells import cell_text, fold_name, is_conversation, parse_cell
 from .fields import Field, is_phrase, leaves, survey
 from .limits import TOO_DEEP
 from .model import BadRecord, Path, PathStep, Selection, UnreadText
@@ -46,7 +46,7 @@ def documents(selection: Selection, records: Iterable[Numbered], meter: Meter) -
                 yield line, text
         except TokenloupeError as error:
             advice = say("Fix it, or choose another with --column.")
-            raise BadRecord(line, advised(error.message, advice, "column")) from None
+            raise BadRecord(line, advise(error.message, advice, "column")) from None
         except RecursionError:
             raise BadRecord(line, TOO_DEEP) from None
 
@@ -85,7 +85,7 @@ def _at(value: Any, path: Path) -> list[Any]:
         items = value if isinstance(value, list) else [value]
         return [found for item in items for found in _at(item, rest)] or [None]
     if step is PathStep.PARSE:
-        inside = parsed(value)
+        inside = parse_cell(value)
         if isinstance(inside, str) and inside.lstrip().startswith(("[{", '{"')):
             raise TokenloupeError(say("the JSON in the cell is damaged or cut short."))
         return _at(inside, rest) or [None]
@@ -93,7 +93,7 @@ def _at(value: Any, path: Path) -> list[Any]:
         return _at(value[step] if step < len(value) else None, rest)
     if not isinstance(value, dict):
         return []
-    keys = [step] if step in value else [key for key in value if folded(str(key)) == folded(str(step))]
+    keys = [step] if step in value else [key for key in value if fold_name(str(key)) == fold_name(str(step))]
     return _at(value[keys[0]], rest) if keys else []
 
 
@@ -102,7 +102,7 @@ def _as_json(selection: Selection, record: Any) -> list[str]:
         found = [_at(record, path) for path in selection.paths]
         if not any(found):
             raise _absent(selection)
-        values = list(map(parsed, found[0])) if len(found) == 1 else [_as_object(selection, found)]
+        values = list(map(parse_cell, found[0])) if len(found) == 1 else [_as_object(selection, found)]
     elif selection.header and record:
         cells = record.items() if isinstance(record, dict) else zip(selection.header, record, strict=False)
         values = [_row_as_object(cells)]
@@ -124,10 +124,10 @@ def _as_object(selection: Selection, found: list[list[Any]]) -> dict[str, Any]:
 
 
 def _row_as_object(cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A table can hold lists and objects only as text. A prompt or an answer that is JSON stays text."""
-    row = {folded(name): cell for name, cell in cells if cell not in (None, "")}
+    """Parse the lists and objects in a table's row. A prompt or an answer that is JSON stays text."""
+    row = {fold_name(name): cell for name, cell in cells if cell not in (None, "")}
     texts = {"prompt", "completion", *(("instruction", "input", "output") if "instruction" in row else ())}
-    values = {name: parsed(cell) for name, cell in row.items()}
+    values = {name: parse_cell(cell) for name, cell in row.items()}
     return values | {name: row[name] for name in texts & set(row) if not is_conversation(values[name])}
 
 
@@ -159,7 +159,9 @@ class _LateText:
     def _report(self, line: int, fields: list[Field], meter: Meter) -> None:
         column = self._selection.names[0]
         names = [
-            f.name for f in fields if not f.repeats and f.has_phrases and folded(f.name) != folded(column)
+            f.name
+            for f in fields
+            if not f.repeats and f.has_phrases and fold_name(f.name) != fold_name(column)
         ]
         if names and self._selection.is_guess:  # In the sample, it would have been a candidate too.
             fact = say(
@@ -167,7 +169,7 @@ class _LateText:
                 late=names[0],
                 column=column,
             )
-            raise BadRecord(line, advised(fact, say("Choose with --column."), "column"))
+            raise BadRecord(line, advise(fact, say("Choose with --column."), "column"))
         meter.left_out += UnreadText(tuple(names))
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ..errors import TokenloupeError
 from ..text.messages import Message, fact_of, say, sentences
-from .cells import folded
+from .cells import fold_name
 from .columns import column_needed
 from .delimited import NO_DELIMITER
 from .lines import canonical_encoding
@@ -35,7 +35,7 @@ def plan_source(spec: str, options: ReadOptions = _DEFAULTS, *, part_bytes: int 
     parts = [part for own, _, _ in files for part in own]
     columns = next((columns for _, columns, _ in files if columns), [])
     name = printable("stdin" if spec == "-" else spec)
-    parts = list(_bundled(parts, part_bytes)) if len(files) > 1 else parts
+    parts = list(_bundle_runs(parts, part_bytes)) if len(files) > 1 else parts
     return ReadPlan(name, parts, notes.sentences(), columns)
 
 
@@ -76,7 +76,7 @@ def is_about_file(name: str) -> bool:
 def _plan_files(
     spec: str, options: ReadOptions, part_bytes: int, listing: Notes, each: bool
 ) -> list[_Planned]:
-    """With `each`, a file has notes of its own. Otherwise they join those of the listing."""
+    """Plan the files. With `each`, a file has notes of its own, and else they join the listing's."""
     if options.encoding is not None:
         options = replace(options, encoding=canonical_encoding(options.encoding))
     files, is_folder = list_files(spec, listing)
@@ -119,17 +119,17 @@ def _without_records(files: str) -> Message:
 
 
 def _is_config(file: Part, options: ReadOptions) -> bool:
-    """Among source code, a package.json is code too, unless it has a column that says otherwise."""
+    """Tell whether a file among source code, such as package.json, is code too and not a table."""
     if extension(file.name) not in _CONFIG_EXTENSIONS:
         return False
     try:
         parts, _ = plan_file(file, options, Notes(), sys.maxsize, in_folder=True)
     except TokenloupeError:
         return True
-    return not {"text", "messages"} & set(map(folded, parts[0].selection.names))
+    return not {"text", "messages"} & set(map(fold_name, parts[0].selection.names))
 
 
-def _bundled(parts: list[Part], bundle_bytes: int) -> Iterator[Part]:
+def _bundle_runs(parts: list[Part], bundle_bytes: int) -> Iterator[Part]:
     """Join runs of small files, which would otherwise cost a task and a batch each."""
     for small, run in groupby(parts, lambda part: part.size < _BUNDLED_BYTES):
         if not small:

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from typing import IO, Any, cast
 
 from ..errors import TokenloupeError
-from ..text.messages import prefixed, say
+from ..text.messages import prefix, say
 from .archives import open_entry
 from .limits import BATCH_BYTES, EXPANDS_TOO_FAR, SMALL_FILE_BYTES, expands_too_far, resembles_bomb
-from .model import BadRecord, Part, Stamp, UnreadText, damaged
+from .model import BadRecord, Part, Stamp, UnreadText, damage_error
 
 HEAD_BYTES = 256 << 10
 _SMALL_STEP = 16 << 10
@@ -64,7 +64,7 @@ def read_small(path: str) -> tuple[Stamp, bytes] | None:
 
 
 @contextmanager
-def opened(part: Part) -> Iterator[IO[bytes]]:
+def open_part(part: Part) -> Iterator[IO[bytes]]:
     """Open a part's file, which must be as it was planned both before and after it is read."""
     with open(part.path, "rb") as file:
         _check_unchanged(file, part)
@@ -77,7 +77,7 @@ def chunks(part: Part, meter: Meter) -> Iterator[bytes]:
         meter.on_disk = meter.expanded = part.size
         yield small[1]
         return
-    with opened(part) as file:
+    with open_part(part) as file:
         if not part.is_packed:
             yield from _range(file, part, meter)
             return
@@ -91,7 +91,7 @@ def chunks(part: Part, meter: Meter) -> Iterator[bytes]:
 
 
 def expanded_head(part: Part) -> bytes:
-    with opened(part) as file:
+    with open_part(part) as file:
         return next(_expand(file, part, Meter(), HEAD_BYTES), b"")
 
 
@@ -99,7 +99,7 @@ def expanded_head(part: Part) -> bytes:
 def seekable(part: Part) -> Iterator[IO[bytes]]:
     """Open the whole file, for the formats that keep their index at the end."""
     if not part.is_packed:
-        with opened(part) as file:
+        with open_part(part) as file:
             yield file
         return
     with tempfile.TemporaryFile() as copy:
@@ -109,7 +109,7 @@ def seekable(part: Part) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def located(part: Part) -> Iterator[None]:
+def locate_errors(part: Part) -> Iterator[None]:
     """Turn what goes wrong with a part into a message that names its file and the true line."""
     try:
         yield
@@ -118,13 +118,13 @@ def located(part: Part) -> Iterator[None]:
         if part.format in _BINARY_FORMATS:
             raise at_row(part.name, line, bad.message) from None
         place = say("{file}, line {line}", file=part.name, line=line)
-        raise TokenloupeError(prefixed(place, bad.message)) from None
+        raise TokenloupeError(prefix(place, bad.message)) from None
     except OSError as error:
         raise unreadable(part.name, error) from error
 
 
 def at_row(name: str, row: int, problem: str) -> TokenloupeError:
-    return TokenloupeError(prefixed(say("{file}, row {row}", file=name, row=row), problem))
+    return TokenloupeError(prefix(say("{file}, row {row}", file=name, row=row), problem))
 
 
 def unreadable(name: str, error: OSError) -> TokenloupeError:
@@ -132,29 +132,29 @@ def unreadable(name: str, error: OSError) -> TokenloupeError:
 
 
 def _check_unchanged(file: IO[bytes], part: Part) -> None:
-    """A log may grow, since only the planned bytes are read. Another machine may hold a copy."""
+    """Refuse a file that has changed. A log may grow, and another machine may hold a copy."""
     if (then := part.stamp) is None:
         return
     now = stamp_of(file, then.size)
     is_untouched = now.modified == then.modified or now.size > then.size
     if now.size < then.size or now.ends != then.ends or (now.host == then.host and not is_untouched):
-        raise _changed(part)
+        raise _change_error(part)
 
 
-def _changed(part: Part) -> TokenloupeError:
+def _change_error(part: Part) -> TokenloupeError:
     return TokenloupeError(say("{file} was changed while it was read. Measure it again.", file=part.name))
 
 
 def _check_expansion(part: Part) -> None:
     """Expand the whole file and keep nothing, which is far quicker than counting up to the limit."""
     meter, line = Meter(), 1
-    with opened(part) as file:
+    with open_part(part) as file:
         for chunk in _expand(file, part, meter):
             line += chunk.count(b"\r" if part.cr_lines else b"\n")
             if not expands_too_far(meter.on_disk, meter.expanded):
                 continue
             if part.format in _BINARY_FORMATS:
-                raise TokenloupeError(prefixed(part.name, EXPANDS_TOO_FAR))
+                raise TokenloupeError(prefix(part.name, EXPANDS_TOO_FAR))
             raise BadRecord(line, EXPANDS_TOO_FAR)
 
 
@@ -186,7 +186,7 @@ def _expand(file: IO[bytes], part: Part, meter: Meter, step: int = BATCH_BYTES) 
             meter.expanded += len(chunk)
             yield chunk
     except Exception as error:  # Each decompressor has errors of its own.
-        raise damaged(part.name, kind, error) from error
+        raise damage_error(part.name, kind, error) from error
 
 
 def _range(file: IO[bytes], part: Part, meter: Meter) -> Iterator[bytes]:
@@ -199,7 +199,7 @@ def _range(file: IO[bytes], part: Part, meter: Meter) -> Iterator[bytes]:
     while position < stop:
         chunk = file.read(min(BATCH_BYTES, stop - position))
         if not chunk:
-            raise _changed(part)
+            raise _change_error(part)
         position += len(chunk)
         meter.on_disk = meter.expanded = position - part.start
         yield chunk

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from .batches import Packed, from_offsets, repeated
+from .batches import Packed, from_offsets, repeat_name
 from .limits import MAX_DOCUMENT_BYTES, UNIT_TOO_LONG
 from .lines import line_blocks, split_lines
 from .model import BadRecord, Part
@@ -18,14 +18,16 @@ def paragraphs(text: str) -> list[str]:
 
 
 def line_arrays(part: Part, meter: Meter) -> Iterator[Packed]:
-    """The fast path: a block's lines become an array with no Python work for each."""
+    """Turn each block's lines into an array, with no Python work for each line."""
     for line, block in line_blocks(part, meter):
         ends = np.flatnonzero(np.frombuffer(block, np.uint8) == 10)
         offsets = np.zeros(len(ends) + 1 + (not block.endswith(b"\n")), np.int64)
         offsets[-1] = len(block) - len(ends)
         np.subtract(ends, np.arange(len(ends)), out=offsets[1 : len(ends) + 1])
         lines = np.arange(line, line + len(offsets) - 1)
-        yield Packed(from_offsets(offsets, block.replace(b"\n", b"")), lines, repeated(part.name, len(lines)))
+        yield Packed(
+            from_offsets(offsets, block.replace(b"\n", b"")), lines, repeat_name(part.name, len(lines))
+        )
 
 
 def documents(part: Part, meter: Meter) -> Iterator[tuple[int, str]]:

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NoReturn
 from xml.parsers import expat
 
-from ..text.messages import Message, advised, say
-from .cells import folded
+from ..text.messages import Message, advise, say
+from .cells import fold_name
 from .columns import column_needed
 from .limits import MAX_DOCUMENT_BYTES, RECORD_TOO_LONG, SAMPLE_ROWS
 from .lines import utf8_chunks
@@ -25,11 +25,11 @@ _Unit = tuple[int, dict[str, str]]  # A translation unit's line, and its text in
 
 def plan(part: Part, options: ReadOptions, notes: Notes) -> tuple[Part, list[str]]:
     offered = _languages(islice(_units(part, Meter()), SAMPLE_ROWS))
-    if not all(_named(offered, name) for name in options.columns):
+    if not all(_find_language(offered, name) for name in options.columns):
         offered = languages(part)
     chosen = []
     for name in options.columns:
-        if len(found := _named(offered, name)) != 1:
+        if len(found := _find_language(offered, name)) != 1:
             fact = say("{file} has no single language called {name!r}.", file=part.name, name=name)
             raise column_needed(fact, offered)
         chosen += found
@@ -44,9 +44,9 @@ def languages(part: Part) -> list[str]:
 
 def documents(part: Part, meter: Meter) -> Iterator[Numbered]:
     """Yield each segment. A chosen language that a unit lacks gives a blank, to stay aligned."""
-    chosen = list(map(folded, part.selection.names))
+    chosen = list(map(fold_name, part.selection.names))
     for line, unit in _units(part, meter):
-        texts = {folded(language): text for language, text in unit.items()}
+        texts = {fold_name(language): text for language, text in unit.items()}
         for language in chosen or texts:
             yield line, texts.get(language, "")
 
@@ -57,17 +57,17 @@ def _describe_chosen(files: str) -> Message:
 
 def _describe_all(files: str) -> Message:
     fact = say("Read the segments of all languages in {files}, without their TMX markup.", files=files)
-    return advised(fact, say("--column chooses a language."), "column")
+    return advise(fact, say("--column chooses a language."), "column")
 
 
 def _languages(units: Iterable[_Unit]) -> list[str]:
-    return list({folded(language): language for _, unit in units for language in unit}.values())
+    return list({fold_name(language): language for _, unit in units for language in unit}.values())
 
 
-def _named(offered: list[str], name: str) -> list[str]:
+def _find_language(offered: list[str], name: str) -> list[str]:
     """Find a language by its code, or else by the code without its region."""
-    return [each for each in offered if folded(each) == folded(name)] or [
-        each for each in offered if re.split("[-_]", folded(each))[0] == folded(name)
+    return [each for each in offered if fold_name(each) == fold_name(name)] or [
+        each for each in offered if re.split("[-_]", fold_name(each))[0] == fold_name(name)
     ]
 
 

@@ -21,12 +21,12 @@ _changing = threading.Condition()  # Visitors who want the same tokenizer wait f
 def build(files: TokenizerFiles, *, cache: bool = True) -> Tokenizer:
     """Build a tokenizer. `cache=False` is for a pass over many, which would push out everyone else's."""
     key = ("catalog" if files.entry else files.blueprint.fingerprint, files.name, *files.notes)
-    return (_cached if cache else _uncached)(key, lambda: files)
+    return (_build_and_keep if cache else _build_once)(key, lambda: files)
 
 
 def build_entry(entry: catalog.Entry, *, cache: bool = True) -> Tokenizer:
     """Build a catalog tokenizer. One that is in memory is returned without reading its file."""
-    return (_cached if cache else _uncached)(("catalog", entry.id), lambda: from_catalog(entry))
+    return (_build_and_keep if cache else _build_once)(("catalog", entry.id), lambda: from_catalog(entry))
 
 
 def discard(workspace: "Workspace") -> None:
@@ -43,11 +43,11 @@ def forget(fingerprint: str) -> None:
 
 
 @cached(_recent, lambda key, locate: key, condition=_changing)
-def _cached(key: Key, locate: Callable[[], TokenizerFiles]) -> Tokenizer:
+def _build_and_keep(key: Key, locate: Callable[[], TokenizerFiles]) -> Tokenizer:
     return locate().build()
 
 
-def _uncached(key: Key, locate: Callable[[], TokenizerFiles]) -> Tokenizer:
+def _build_once(key: Key, locate: Callable[[], TokenizerFiles]) -> Tokenizer:
     with _changing:
         found = _recent.get(key)
     return found or locate().build()

@@ -14,18 +14,18 @@ from .lookup import NO_SETTINGS, Resolver, from_own_files
 
 @dataclass(frozen=True)
 class ChatModel:
-    """A model that we can't count, as its tokenizer is unpublished, has neither `located` nor `format`."""
+    """A model that we can't count, as its tokenizer is unpublished, has neither `files` nor `format`."""
 
     name: str  # As it was given.
-    located: TokenizerFiles | None
+    files: TokenizerFiles | None
     format: chat.ChatFormat | None
     name_notes: tuple[str, ...] = ()  # On what the name was taken for, or why it can't be counted.
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Models of one family share a format, so say whose it is."""
-        if self.format and self.located:
-            return (*self.name_notes, self.format.note, *self.located.notes)
+        if self.format and self.files:
+            return (*self.name_notes, self.format.note, *self.files.notes)
         return self.name_notes
 
 
@@ -35,29 +35,29 @@ def locate_model(resolver: Resolver, given: Any, settings: Settings = NO_SETTING
         return ChatModel(given.name, resolver.locate(given), chat.format_of(given))
     if (model := resolver.model(given)) is None:
         try:
-            located = resolver.locate(given, settings)
+            files = resolver.locate(given, settings)
         except TokenloupeError:
-            if isinstance(given, str) and catalog.unpublished(given):
+            if isinstance(given, str) and catalog.why_unpublished(given):
                 note = say("Its tokenizer is unpublished, so only the usage in the log is shown.")
                 return ChatModel(given, None, None, (note,))
             raise
-        return _with_own_format(located)
+        return _with_own_format(files)
     notes = tuple(note for note in catalog.notes_on(model) if not isinstance(note, SharedVocabulary))
     if model.chat:
-        located = from_catalog(catalog.tokenizers()[model.tokenizer])
-        return ChatModel(given, located, chat.catalog_format(model.chat), notes)
+        files = from_catalog(catalog.tokenizers()[model.tokenizer])
+        return ChatModel(given, files, chat.catalog_format(model.chat), notes)
     if not model.hub or resolver.known_only:
         raise _no_template(given, model)
     try:
-        located = from_own_files(model)
+        files = from_own_files(model)
     except TokenloupeError as error:
         cause = say("Its own files can't be had: {cause}", cause=error)
         raise _no_template(given, model, cause) from error
-    return replace(_with_own_format(located), name=given, name_notes=notes)
+    return replace(_with_own_format(files), name=given, name_notes=notes)
 
 
-def _with_own_format(located: TokenizerFiles) -> ChatModel:
-    return ChatModel(located.name, located, chat.own_format(located.name, located.blueprint))
+def _with_own_format(files: TokenizerFiles) -> ChatModel:
+    return ChatModel(files.name, files, chat.own_format(files.name, files.blueprint))
 
 
 def _no_template(name: str, model: catalog.Model, cause: str = "") -> chat.NoTemplate:

@@ -110,7 +110,9 @@ class Resolver:
         """
         files = self._locate(given, settings, own_files)
         if files.entry and settings != NO_SETTINGS:
-            return _noted(files, say("It keeps the catalog's settings. Those that you gave are for files."))
+            return _add_notes(
+                files, say("It keeps the catalog's settings. Those that you gave are for files.")
+            )
         return files
 
     def _locate(self, given: Any, settings: Settings, own_files: bool) -> TokenizerFiles:
@@ -131,7 +133,7 @@ class Resolver:
             return _from_model(model, own_files)
         if self._exists(name):
             return _from_path(name, settings)
-        if fact := catalog.unpublished(name):
+        if fact := catalog.why_unpublished(name):
             raise TokenloupeError(fact)
         if self.known_only:
             unknown = say("No model or saved tokenizer is called {name!r}.", name=name)
@@ -158,7 +160,7 @@ class Resolver:
         return not self.known_only and bool(name.strip()) and os.path.exists(os.path.expanduser(name))
 
     def _is_tokenizer_path(self, name: str) -> bool:
-        """A folder of results or of text may be named after a model, and must not hide it."""
+        """Tell whether a path holds a tokenizer. A folder of results must not hide the model of its name."""
         return self._exists(name) and blueprints.holds_tokenizer(Path(os.path.expanduser(name)))
 
 
@@ -204,7 +206,7 @@ def _from_path(name: str, settings: Settings) -> TokenizerFiles:
 
 def _from_model(model: catalog.Model, own_files: bool) -> TokenizerFiles:
     if not (own_files and model.vocabulary_only):
-        return _noted(from_catalog(catalog.tokenizers()[model.tokenizer]), *catalog.notes_on(model))
+        return _add_notes(from_catalog(catalog.tokenizers()[model.tokenizer]), *catalog.notes_on(model))
     try:
         return from_own_files(model)
     except TokenloupeError as error:
@@ -218,9 +220,11 @@ def _from_model(model: catalog.Model, own_files: bool) -> TokenizerFiles:
 def _over_catalog(files: TokenizerFiles, given: Any) -> TokenizerFiles:
     is_name = isinstance(given, str) and not given.endswith(FILE_SUFFIXES)
     if is_name and (entry := catalog.find_tokenizer(given)):
-        return _noted(files, say("This is your own, and not the catalog's {tokenizer}.", tokenizer=entry.id))
+        return _add_notes(
+            files, say("This is your own, and not the catalog's {tokenizer}.", tokenizer=entry.id)
+        )
     return files
 
 
-def _noted(files: TokenizerFiles, *notes: str) -> TokenizerFiles:
+def _add_notes(files: TokenizerFiles, *notes: str) -> TokenizerFiles:
     return replace(files, notes=(*files.notes, *notes))

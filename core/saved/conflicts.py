@@ -9,7 +9,7 @@ from .. import catalog
 from ..database import Connection
 from ..errors import TokenloupeError
 from ..store import rows
-from ..text.messages import advised, listed, say, sentences
+from ..text.messages import advise, listed, say, sentences
 
 if TYPE_CHECKING:
     from ..measuring.results import Measurement
@@ -66,10 +66,10 @@ def check_tokenizer(db: Connection, row: rows.Row, *, is_own: bool, replace: boo
 
 
 def as_stored(db: Connection, results: Sequence["Measurement"], replace: bool) -> list["Measurement"]:
-    """Where a name holds the same text, packed in another way, make the new figures pair up with its own."""
+    """Pair new figures with the saved ones, where their name holds the same text packed in another way."""
     stored = rows.column(db, "corpora", "corpus", "corpora")
     return [
-        _paired(each, stored[each.name])
+        _pair_blocks(each, stored[each.name])
         if each.name in stored and _is_same(db, each, stored[each.name], replace)
         else each
         for each in results
@@ -129,11 +129,11 @@ def _different(kind: str, name: str, lost: Sequence[str] = ()) -> NameInUse:
         fact = sentences(
             fact, say("Replacing it deletes the figures of {tokenizers}.", tokenizers=listed(lost, 8))
         )
-    return NameInUse(advised(fact, say("Choose another name, or add --replace."), "replace"))
+    return NameInUse(advise(fact, say("Choose another name, or add --replace."), "replace"))
 
 
 def _is_same(db: Connection, result: "Measurement", stored: rows.Row, replace: bool) -> bool:
-    """Format 2's hash depends on how a large text was packed. Its totals and tokens then tell the text."""
+    """Tell whether two texts are the same. Format 2's hash depends on the packing, so totals decide too."""
     corpus = result.corpus
     if corpus["rule"] is not None:
         return False
@@ -158,7 +158,7 @@ def _is_same(db: Connection, result: "Measurement", stored: rows.Row, replace: b
     return all(agree)
 
 
-def _paired(result: "Measurement", stored: rows.Row) -> "Measurement":
+def _pair_blocks(result: "Measurement", stored: rows.Row) -> "Measurement":
     corpus = result.corpus
     if stored["block_bytes"] == corpus["block_bytes"]:
         return changed(result, corpus=corpus | {"sha256": stored["sha256"]})
@@ -167,7 +167,7 @@ def _paired(result: "Measurement", stored: rows.Row) -> "Measurement":
     ours, theirs = (np.cumsum([0, *each["block_bytes"]]) for each in (corpus, stored))
 
     def in_their_blocks(tokens: Sequence[int]) -> list[int]:
-        """Blocks serve only the intervals, so within one the tokens may be taken as evenly spread."""
+        """Move tokens into the saved blocks. These serve only the intervals, so an even spread will do."""
         return np.diff(np.interp(theirs, ours, np.cumsum([0, *tokens])).round().astype(int)).tolist()
 
     return changed(

@@ -15,7 +15,7 @@ from ..database import Connection
 from ..errors import TokenloupeError
 from ..formats import Blueprint, Tokenizer, build, gguf
 from ..formats.blueprint import CONFIG, TOKENS_MAP
-from ..formats.configured import declared_tokens
+from ..formats.config_tokens import declared_tokens
 from ..formats.sentence_piece import names_llama
 from ..formats.tokenizer_json import JsonTokenizer
 from ..store import rows

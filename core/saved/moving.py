@@ -61,7 +61,7 @@ def _make_names_unique(theirs: Connection, ours: Connection) -> list[str]:
                 kind == "tokenizer" and name in own and _identity(own[name]) == _identity(tokenizers[name])
             )
             if name in taken and not is_same:
-                rows.rename(theirs, kind, name, name := _numbered(name, taken | {*rows.names(theirs, kind)}))
+                rows.rename(theirs, kind, name, name := _free_name(name, taken | {*rows.names(theirs, kind)}))
             if kind != "tokenizer" or rows.tokenizer_rows(theirs)[name]["blueprint"]:
                 names.append(name)
     return names
@@ -71,7 +71,7 @@ def _identity(tokenizer: rows.Row) -> tuple[str, bool]:
     return tokenizer["fingerprint"], bool(tokenizer["blueprint"])
 
 
-def _numbered(name: str, taken: Collection[str]) -> str:
+def _free_name(name: str, taken: Collection[str]) -> str:
     return next(
         new for number in count(2) if (new := f"{name[: MAX_NAME_CHARS - 8]} ({number})") not in taken
     )

@@ -35,7 +35,7 @@ def write_private(path: Path, text: str) -> None:
 
 
 def _is_private(status: os.stat_result) -> bool:
-    """Windows has no such modes, and keeps a user's data folder to them by itself."""
+    """Tell whether only the user can read a file. Windows keeps a user's data folder private itself."""
     return os.name == "nt" or (
         status.st_uid == os.getuid() and not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     )

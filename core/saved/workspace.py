@@ -123,7 +123,7 @@ class Workspace:
     def snapshot_with(
         self, tokenizers: Sequence[Prepared], measurements: Sequence["Measurement"]
     ) -> "Snapshot":
-        """What the pages would see if these were saved. Nothing is written."""
+        """Give the snapshot that the pages would see if these were saved. Nothing is written."""
         from ..store import snapshot
 
         with files.scratch(self.store) as db:

@@ -20,13 +20,13 @@ def tokenizers(stores: Iterable[Path]) -> tuple[list[Row], list[str]]:
     for path in stores:
         try:
             with reading(path) as db:
-                rows += stored(db)
+                rows += stored_rows(db)
         except TokenloupeError as error:
             problems.append(error.message)
     return with_catalog(rows), problems
 
 
-def stored(db: Connection) -> list[Row]:
+def stored_rows(db: Connection) -> list[Row]:
     """The rows of one store's `tokenizers` view. `mine` marks those whose files the user saved."""
     found = db.execute(
         "SELECT *, tokenizer IN (SELECT tokenizer FROM tokenizer_files WHERE blueprint IS NOT NULL) AS mine "

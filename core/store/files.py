@@ -17,7 +17,7 @@ from .schema import FORMAT_VERSION, migration
 
 @contextmanager
 def reading(path: Path | None) -> Iterator[Connection]:
-    """The store as it is at this moment. A path with no file gives an empty store.
+    """Open the store as it is at this moment. A path with no file gives an empty store.
 
     An older format is migrated in memory. Its file changes only when something is saved.
     """
@@ -34,7 +34,7 @@ def reading(path: Path | None) -> Iterator[Connection]:
 
 @contextmanager
 def scratch(path: Path) -> Iterator[Connection]:
-    """A copy of the store in memory, whose changes are thrown away."""
+    """Open a copy of the store in memory, whose changes are thrown away."""
     with connect() as db:
         try:
             if os.path.exists(path):
@@ -48,7 +48,7 @@ def scratch(path: Path) -> Iterator[Connection]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[Connection]:
-    """A copy of the store to change. It replaces the file in one step when the block ends well."""
+    """Open a copy of the store to change. It replaces the file in one step when the block ends well."""
     draft = path.with_name(path.name + ".tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -104,7 +104,7 @@ def _attach(db: Connection, path: Path) -> int:
 
 
 def _unreadable(path: Path, error: Exception) -> TokenloupeError:
-    """DuckDB raises one kind of error for a locked file and a damaged one. Its own words say which."""
+    """Explain a store that can't be opened. DuckDB has one error for a locked file and a damaged one."""
     fault = say(
         "Can't open {path} ({cause}). If another program has it open for writing, close that and try again.",
         path=path,

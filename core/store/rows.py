@@ -20,7 +20,7 @@ NAMED_IN = {
 
 
 def catalog_row(entry: catalog.Entry) -> dict[str, Any]:
-    """What the catalog alone says of a tokenizer."""
+    """Give the columns of a tokenizer that the catalog alone states."""
     return {
         "tokenizer": entry.id,
         "name": entry.name,
@@ -79,12 +79,12 @@ def put_chat_logs(db: Connection, rows: Sequence[Row]) -> None:
     """Add or update models' rows. Those of other requests under one of the logs' names go."""
     for name, sha256 in {(row["corpus"], row["sha256"]) for row in rows}:
         db.execute("DELETE FROM chat_logs WHERE corpus = ? AND sha256 != ?", [name, sha256])
-    put(db, "chat_logs", ["corpus", "model"], [_fitted(db, "chat_logs", row) for row in rows])
+    put(db, "chat_logs", ["corpus", "model"], [_fit_columns(db, "chat_logs", row) for row in rows])
 
 
 def put_vocabulary(db: Connection, stats: Row, shared: Mapping[str, int]) -> None:
     name = stats["tokenizer"]
-    put(db, "vocab_stats", ["tokenizer"], [_fitted(db, "vocab_stats", stats)])
+    put(db, "vocab_stats", ["tokenizer"], [_fit_columns(db, "vocab_stats", stats)])
     pairs = {pair: count for other, count in shared.items() for pair in ((name, other), (other, name))}
     put(db, "overlap", ["a", "b"], [{"a": a, "b": b, "shared": count} for (a, b), count in pairs.items()])
 
@@ -103,7 +103,7 @@ def put(db: Connection, table: str, key: Sequence[str], rows: Sequence[Row]) -> 
     db.unregister("incoming")
 
 
-def _fitted(db: Connection, table: str, row: Row) -> Row:
+def _fit_columns(db: Connection, table: str, row: Row) -> Row:
     """The row with the table's columns and no others."""
     return {name: row.get(name) for name, *_ in db.execute(f"DESCRIBE {table}").fetchall()}
 

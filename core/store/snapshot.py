@@ -53,7 +53,7 @@ def read(shipped: Path, own: Path) -> Snapshot:
 
 def read_open(shipped: Path, own: Connection) -> Snapshot:
     """The shipped measurements with those of a store that is open, and may hold unsaved rows."""
-    return _combined(_read_store(_stamp(shipped)), _contents(own), [])
+    return _combine(_read_store(_stamp(shipped)), _contents(own), [])
 
 
 def _stamp(path: Path) -> Stamp | None:
@@ -76,7 +76,7 @@ def _read_both(shipped: Stamp | None, own: Stamp | None) -> Snapshot:
             problems.append(error.message)
             return _read_store(None)
 
-    return _combined(read_or_report(shipped), read_or_report(own), problems)
+    return _combine(read_or_report(shipped), read_or_report(own), problems)
 
 
 @lru_cache(maxsize=4)
@@ -89,10 +89,10 @@ def _contents(db: Connection) -> _Contents:
     frames = {name: db.execute(f"FROM {name}").df() for name in KEYS}
     frames["compression"] = frames["compression"].astype(dict.fromkeys(OPTIONAL_COUNTS, "Int64"))
     frames["corpora"]["is_reference"] = frames["corpora"].is_reference.fillna(False).astype(bool)
-    return _Contents(frames, directory.stored(db))
+    return _Contents(frames, directory.stored_rows(db))
 
 
-def _combined(shipped: _Contents, own: _Contents, problems: list[str]) -> Snapshot:
+def _combine(shipped: _Contents, own: _Contents, problems: list[str]) -> Snapshot:
     listed = directory.with_catalog(shipped.tokenizers + own.tokenizers)
     mine = [row["tokenizer"] for row in listed if row["mine"]]
     taken = [row["tokenizer"] for row in own.tokenizers if row["mine"]]

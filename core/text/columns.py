@@ -214,7 +214,7 @@ def is_numeric(rows: Sequence[Row], key: str) -> bool:
 
 def cell(row: Row, key: str, column: Column, language: Language = ENGLISH) -> str:
     """Write a row's value for a reader, with its interval. A missing value is None, never NaN."""
-    text = _written(row.get(key), column, language)
+    text = _write(row.get(key), column, language)
     if ends := interval(row, key):
         low, high = (number(end, column.format, language).rstrip("%×") for end in ends)
         return f"{text} [{low}, {high}]"
@@ -234,7 +234,7 @@ def number(value: float, form: str = "", language: Language = ENGLISH) -> str:
 
 
 def _decimals(size: float, places: int, *, is_percent: bool) -> int:
-    """A number that is too small for `places` gets two digits, and a percentage one."""
+    """Choose the decimals. A number that is too small for `places` gets two digits, a percentage one."""
     size, digits = (size * 100, 1) if is_percent else (size, 2)
     if is_percent and round(size, places) == 100 and (rest := round(100 - size, 9)) > 0:
         return -math.floor(math.log10(rest))
@@ -244,7 +244,7 @@ def _decimals(size: float, places: int, *, is_percent: bool) -> int:
     return places
 
 
-def _written(value: Any, column: Column, language: Language) -> str:
+def _write(value: Any, column: Column, language: Language) -> str:
     value = value.tolist() if hasattr(value, "tolist") else value
     match value:
         case None | []:
@@ -262,8 +262,8 @@ def _written(value: Any, column: Column, language: Language) -> str:
             return translate(more, language)
         case [*items]:
             separator = " " if column.kind == "token" else ", "
-            return separator.join(_written(item, column, language) for item in items)
+            return separator.join(_write(item, column, language) for item in items)
         case {**fields}:
-            return ", ".join(f"{key}: {_written(item, column, language)}" for key, item in fields.items())
+            return ", ".join(f"{key}: {_write(item, column, language)}" for key, item in fields.items())
     text = str(translate(value, language))
     return text.replace(" ", "␣") if column.kind == "token" else text

@@ -34,12 +34,12 @@ class Fidelity(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def fold(character: str) -> str:
-    """What counts of a character: NFKD, case-folded, without spaces or format and control characters."""
+    """Fold a character for counting losses: NFKD, case-folded, without spaces, formats or controls."""
     parts = unicodedata.normalize("NFKD", character).casefold()
     return "".join(part for part in parts if part in "\n\t" or unicodedata.category(part) not in _UNCOUNTED)
 
 
-def folded(counts: Mapping[str, int]) -> Counter[str]:
+def fold_counts(counts: Mapping[str, int]) -> Counter[str]:
     """Fold counts of characters. They may be negative."""
     result: Counter[str] = Counter()
     for character, count in counts.items():
@@ -49,9 +49,9 @@ def folded(counts: Mapping[str, int]) -> Counter[str]:
 
 
 def lost_share(shortfall: Mapping[str, int], text_counts: Mapping[str, int]) -> float | None:
-    """`shortfall` is each character's count in the input less its count in the tokens, unfolded."""
+    """Give the share lost. `shortfall` is each character's count in the input less that in the tokens."""
     total = sum(len(fold(character)) * count for character, count in text_counts.items())
-    return (+folded(shortfall)).total() / total if total else None
+    return (+fold_counts(shortfall)).total() / total if total else None
 
 
 def label(share: float | None, all_exact: bool) -> str:
@@ -111,7 +111,7 @@ def check(text: str, kept: bytes, decoded: str, *, has_unknown: bool = False) ->
     return Fidelity(
         decoded == text,
         lost_share(shortfall, count_characters(data)),
-        +folded(shortfall),
+        +fold_counts(shortfall),
         decoded,
         garbled,
         garbled_example(count_garbled(kept, decoded)) if garbled else "",

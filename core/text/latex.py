@@ -45,7 +45,7 @@ _LIGATURE = re.compile(r"--|[`!?]`|''|,,")
 def to_latex(rows: Sequence[Row], columns: Columns, caption: str = "", language: Language = ENGLISH) -> str:
     """Write a table, or several where the rows or the columns are too many for one page."""
     table = [
-        column._replace(cells=list(map(_shortened, column.cells)))
+        column._replace(cells=list(map(_shorten, column.cells)))
         for column in text_columns(rows, columns, language)
     ]
     parts = [
@@ -79,18 +79,18 @@ def _tabular(block: list[tuple[TextColumn, float]], span: range) -> list[str]:
     specs, headings, cells = [], [], []
     for column, width in block:
         texts, side = [column.cells[at] for at in span], "r" if column.is_numeric else "l"
-        stack = [_escaped(line) for line in wrap(column.heading, width, _points)]
+        stack = [_escape(line) for line in wrap(column.heading, width, _points)]
         stacked = r"\begin{tabular}[b]{@{}" + side + "@{}}" + r"\\".join(stack) + r"\end{tabular}"
         headings.append(stack[0] if len(stack) == 1 else stacked)
         if column.is_numeric:
             specs.append(side)
-            cells.append([re.sub(r"(?<![\w-])-(?=\d)", "$-$", _escaped(text)) for text in texts])
+            cells.append([re.sub(r"(?<![\w-])-(?=\d)", "$-$", _escape(text)) for text in texts])
         elif any(_points(text) > width for text in texts):
             specs.append(f"p{{{width:.1f}pt}}")
             cells.append([r"\raggedright " + _paragraph(text, width) for text in texts])
         else:
             specs.append(side)
-            cells.append(list(map(_escaped, texts)))
+            cells.append(list(map(_escape, texts)))
     end = r" \tabularnewline" if specs[-1].startswith("p") else r" \\"  # \raggedright redefines \\.
     head, *body = (" & ".join(line) + end for line in (headings, *zip(*cells, strict=True)))
     begin = r"\begin{tabular}{@{}" + "".join(specs) + "@{}}"
@@ -99,11 +99,11 @@ def _tabular(block: list[tuple[TextColumn, float]], span: range) -> list[str]:
 
 def _paragraph(text: str, width: float) -> str:
     """Escape a text, and let each word that is wider than `width` break."""
-    words = (r"\allowbreak{}".join(map(_escaped, wrap(word, width, _points))) for word in text.split(" "))
+    words = (r"\allowbreak{}".join(map(_escape, wrap(word, width, _points))) for word in text.split(" "))
     return " ".join(words)
 
 
-def _escaped(text: str) -> str:
+def _escape(text: str) -> str:
     return "".join(
         _character(char) + ("{}" if _LIGATURE.match(text, at) else "") for at, char in enumerate(text)
     )
@@ -127,6 +127,6 @@ def _points(text: str) -> float:
     return sum(map(_character_points, text)) + 3.2 * len(re.findall(r"-\d", text))  # A minus is wide.
 
 
-def _shortened(text: str) -> str:
+def _shorten(text: str) -> str:
     kept = sum(points <= _CELL_POINTS for points in accumulate(map(_character_points, text[:1000])))
     return text if kept == len(text) else text[:kept] + "…"

@@ -21,12 +21,12 @@ def visible(text: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """At most `limit` characters, with … where the text was cut."""
+    """Cut a text to at most `limit` characters, with … at the cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def markdown(text: str) -> str:
-    """For st.markdown, captions, messages, headings, help, and widget and button labels.
+    """Escape text for st.markdown, captions, messages, headings, help, and widget and button labels.
 
     The options of a selectbox or multiselect, and dataframe cells, are already literal.
     """
@@ -36,10 +36,10 @@ def markdown(text: str) -> str:
 
 
 def html(text: str) -> str:
-    """For an element's content or a quoted attribute in st.html."""
+    """Escape text for an element's content or a quoted attribute in st.html."""
     return _html.escape(visible(text))
 
 
 def plotly(text: str) -> str:
-    """For Plotly's titles, tick labels, legends and hover text."""
+    """Escape text for Plotly's titles, tick labels, legends and hover text."""
     return _html.escape(visible(text), quote=False).replace("%{", "%&#123;")

@@ -68,7 +68,7 @@ def sentences(*parts: str | None) -> Message:
     return Message(_write_sentences, [part for part in parts if part])
 
 
-def advised(fact: str, advice: str, option: str) -> Message:
+def advise(fact: str, advice: str, option: str) -> Message:
     """Follow a fact with advice that names a command-line option.
 
     A page has a box where the command has a flag, so it shows `fact_of` and its own advice for `option_of`.
@@ -96,21 +96,21 @@ def is_omission(text: str) -> bool:
     return isinstance(text, Message) and text._is_omission
 
 
-def prefixed(subject: str, text: str) -> Message:
+def prefix(subject: str, text: str) -> Message:
     """Put a name or a place before a text, which keeps its advice and its mark."""
     message = say("{subject}: {text}", subject=subject, text=fact_of(text))
     if isinstance(text, Message) and text._advice:
-        message = advised(message, *text._advice[1:])
+        message = advise(message, *text._advice[1:])
     return omission(message) if is_omission(text) else message
 
 
-def reworded(text: str, change: Callable[[str], str]) -> str:
+def reword(text: str, change: Callable[[str], str]) -> str:
     """Change the names and other plain text that a message holds, and keep it translatable."""
 
     def within(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(within, value))
-        return reworded(value, change) if isinstance(value, str) else value
+        return reword(value, change) if isinstance(value, str) else value
 
     if not isinstance(text, Message):
         return change(text)
@@ -122,7 +122,7 @@ def reworded(text: str, change: Callable[[str], str]) -> str:
     message = Message(write, *arguments)
     message._is_omission = text._is_omission
     if text._advice:
-        message._advice = reworded(text._advice[0], change), *text._advice[1:]
+        message._advice = reword(text._advice[0], change), *text._advice[1:]
     return message
 
 
@@ -195,7 +195,7 @@ class _LocalFormatter(Formatter):
         self._language = language
 
     def fill(self, template: str, fields: Mapping[str, Any]) -> str:
-        """A full-width bracket has its own space, so the template's goes after a field that ends in one."""
+        """Fill a template. A full-width bracket has its own space, so the template's after one goes."""
         text = ""
         for literal, name, spec, conversion in self.parse(template):
             text += literal.removeprefix(" ") if text.endswith("）") else literal

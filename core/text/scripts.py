@@ -40,7 +40,7 @@ _SCRIPT = regex.compile("|".join(f"(?P<{name}>{members})" for name, members in C
 
 @lru_cache(maxsize=1 << 16)
 def script_of(character: str) -> str | None:
-    """None for what all scripts share, such as digits, spaces and punctuation."""
+    """Give a character's script, or None for what all share, such as digits, spaces and punctuation."""
     found = _SCRIPT.match(character)
     return found.lastgroup if found else None
 

@@ -23,41 +23,41 @@ def readable(text: str) -> str:
 
 
 def token_text(data: bytes) -> str:
-    r"""The bytes 20 e8 are ` \xe8`."""
+    r"""Spell a token's text, with stray bytes escaped: the bytes 20 e8 are ` \xe8`."""
     text = readable(data.decode(errors="surrogateescape"))
     return _STRAY_BYTE.sub(lambda found: f"\\x{ord(found[0]) - 0xDC00:02x}", text)
 
 
-def marked(text: str) -> str:
+def mark_blanks(text: str) -> str:
     """Make whitespace visible: ␣ for a space, ↵ and ⇥, and any other by its code, as in ‹3000›."""
     return _BLANK.sub(lambda found: _MARKS.get(found[0]) or _face(found[0]), text)
 
 
-def shown(data: bytes, piece: str = "") -> str:
+def spell(data: bytes, piece: str = "") -> str:
     r"""Spell a token for a page: b" a\n\xe8" is `␣a↵\xe8`."""
-    return in_reading_order(_prefix(data, piece) + marked(token_text(data)))
+    return in_reading_order(_prefix(data, piece) + mark_blanks(token_text(data)))
 
 
 def in_reading_order(spelled: str) -> str:
-    r"""Beside Arabic or Hebrew, `\xd9` would be drawn as `xd9\`. Left-to-right marks prevent that."""
+    r"""Put left-to-right marks around escapes. Beside Arabic or Hebrew, `\xd9` would show as `xd9\`."""
     if spelled.isascii() or not (_RIGHT_TO_LEFT.search(spelled) and _ESCAPES.search(spelled)):
         return spelled
     return _ESCAPES.sub("\u200e\\g<0>\u200e", spelled)
 
 
-def escaped(data: bytes, piece: str = "") -> str:
+def spell_exactly(data: bytes, piece: str = "") -> str:
     r"""Spell a token for a program: its exact text, with `\xe8` for a byte that is part of a character."""
     return _prefix(data, piece) + data.decode(errors="backslashreplace")
 
 
-def quoted(text: str | bytes, limit: int = 40) -> str:
+def quote(text: str | bytes, limit: int = 40) -> str:
     """Spell a text for a sentence: in quotes, with Python's escapes for what can't be seen."""
-    text = shorten(escaped(text) if isinstance(text, bytes) else text, limit)
+    text = shorten(spell_exactly(text) if isinstance(text, bytes) else text, limit)
     return "“" + _UNQUOTABLE.sub(lambda found: ascii(found[0])[1:-1], text) + "”"
 
 
 def code_points(data: bytes) -> str:
-    """Those of the whole characters: the bytes 20 e8 are `U+0020`."""
+    """List the code points of the whole characters: the bytes 20 e8 give `U+0020`."""
     return " ".join(f"U+{ord(character):04X}" for character in data.decode(errors="ignore"))
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..formats import Tokenizer
 from ..text.fidelity import gains_replacements
 from ..text.messages import Message, say, sentences
-from ..text.spelling import quoted
+from ..text.spelling import quote
 from . import query
 
 LONG_RUN = 16
@@ -97,7 +97,7 @@ def audit(table: Path) -> list[CheckResult]:
     return [*findings, CheckResult("bytes", say("Missing bytes"), len(missing), why, ranges=_ranges(missing))]
 
 
-def garbled(tokenizer: Tokenizer, table: Path) -> CheckResult:
+def find_garbled(tokenizer: Tokenizer, table: Path) -> CheckResult:
     """Find the tokens that are whole text, yet decode to U+FFFD."""
     with query.tokens(table) as db:
         texts = dict(
@@ -112,8 +112,8 @@ def garbled(tokenizer: Tokenizer, table: Path) -> CheckResult:
     if ids:
         example = say(
             "For example, {text} decodes to {decoded}.",
-            text=quoted(texts[ids[0]]),
-            decoded=quoted(decoded[ids[0]]),
+            text=quote(texts[ids[0]]),
+            decoded=quote(decoded[ids[0]]),
         )
         why = sentences(why, example)
     return CheckResult("garbled", say("Garbling tokens"), len(ids), why, np.array(ids, np.int64))
@@ -138,20 +138,20 @@ def _ranges(numbers: list[int]) -> list[tuple[int, int]]:
     return list(zip(starts, ends, strict=True))
 
 
-def reencoded(tokenizer: Tokenizer, ids: Iterable[int]) -> dict[int, list[int]]:
-    """What each partial token encodes to once it has been decoded alone."""
+def reencode(tokenizer: Tokenizer, ids: Iterable[int]) -> dict[int, list[int]]:
+    """Decode each partial token alone, and encode the result again."""
     texts = {int(id_): tokenizer.token_bytes(int(id_)).decode(errors="replace") for id_ in ids}
     return dict(zip(texts, tokenizer.encode_bare(list(texts.values())), strict=True))
 
 
 def with_instead(rows: pa.Table, instead: Mapping[int, list[int]]) -> pa.Table:
-    """Rows of the per-token table, which has `instead` only for unreachable tokens, with that of others."""
+    """Fill in `instead` for rows of the per-token table, which has it only for unreachable tokens."""
     column = pa.array([instead[id_] for id_ in rows["id"].to_pylist()], rows["instead"].type)
     return rows.set_column(rows.column_names.index("instead"), "instead", column)
 
 
-def batched(documents: Iterable[str]) -> Iterator[list[str]]:
-    """Whole documents, few enough at a time to bound the library's memory."""
+def in_batches(documents: Iterable[str]) -> Iterator[list[str]]:
+    """Batch whole documents, few enough at a time to bound the library's memory."""
     batch, size = [], 0
     for document in documents:
         batch.append(document)
@@ -166,14 +166,14 @@ def usage(tokenizer: Tokenizer, documents: Iterable[str]) -> tuple[list[int], in
     """The ids that the documents use, and how many tokens they are in all."""
     seen: set[int] = set()
     total = 0
-    for batch in batched(documents):
+    for batch in in_batches(documents):
         for ids in tokenizer.encode_batch(batch):
             seen.update(ids)
             total += len(ids)
     return sorted(seen), total
 
 
-def unused(table: Path, seen: list[int], total: int, corpus: str) -> CheckResult:
+def find_unused(table: Path, seen: list[int], total: int, corpus: str) -> CheckResult:
     """The tokens that a corpus never produced. Special tokens are left out, as text isn't meant to."""
     found = np.setdiff1d(query.ids(table, "WHERE kind != 'special'"), seen)
     why = say(

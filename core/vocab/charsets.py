@@ -10,7 +10,7 @@ import pandas as pd
 import regex
 
 from ..errors import TokenloupeError
-from ..formats import repaired
+from ..formats import repair
 from ..text.fidelity import LOSES_ABOVE
 from ..text.messages import say
 from ..text.scripts import CLASSES, SCRIPTS, script_label
@@ -56,9 +56,9 @@ def characters(set_id: str) -> str:
     return "".join(dict.fromkeys(text for text in decoded if not text.isascii()))
 
 
-def pasted(text: str) -> str:
+def distinct(text: str) -> str:
     """The distinct characters of a text, in order, without whitespace."""
-    distinct = "".join(character for character in dict.fromkeys(repaired(text)) if not character.isspace())
+    distinct = "".join(character for character in dict.fromkeys(repair(text)) if not character.isspace())
     if not distinct:
         raise TokenloupeError(say("There are no characters to price. Paste some, or choose a set."))
     if len(distinct) > MAX_PASTED:
@@ -69,7 +69,7 @@ def pasted(text: str) -> str:
 
 
 def bands(cost: np.ndarray) -> dict[str, np.ndarray]:
-    """Which characters fall in each band."""
+    """Flag the characters that fall in each band."""
     tests = (cost == 1, cost == 2, cost == 3, cost >= 4, cost == UNKNOWN, cost == LOST)
     return dict(zip(BANDS, tests, strict=True))
 
@@ -89,7 +89,7 @@ def summary(costs: Mapping[str, np.ndarray]) -> pd.DataFrame:
     return frame.astype({"rank": "Int64"}).sort_values(["rank", "failed_share"], ignore_index=True)
 
 
-def itemised(text: Iterable[str], costs: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def itemise(text: Iterable[str], costs: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """A row for each character, with a column for each tokenizer: its tokens, "unknown" or "lost"."""
     rows = [(c, f"U+{ord(c):04X}", unicodedata.name(c, "")) for c in text]
     return pd.concat(

@@ -26,17 +26,17 @@ _held: LRUCache[Any, Any] = LRUCache(MAX_BYTES, getsizeof=lambda column: column.
 _reading = threading.Condition()
 
 
-def _kept(function: Callable[..., Any]) -> Any:
+def _keep(function: Callable[..., Any]) -> Any:
     return cached(_held, partial(hashkey, function), condition=_reading)(function)
 
 
-@_kept
+@_keep
 def values(tables: Tables, expression: str) -> np.ndarray:
     """Read numbers or flags that are never null."""
     return _read(tables, expression).to_numpy()
 
 
-@_kept
+@_keep
 def ranks(tables: Tables, expression: str) -> np.ndarray:
     """Give each token the place of its value among the distinct ones, from 1. A null has 0."""
     column = _encode(_read(tables, expression))
@@ -66,7 +66,7 @@ def passing(tables: Tables, column: str, test: str, fields: Mapping[str, Any]) -
 
 
 def equal(tables: Tables, column: str, value: str | bytes) -> np.ndarray:
-    """As `passing`, for the one test that needs no SQL."""
+    """Flag the tokens as `passing` does, for the one test that needs no SQL."""
     strings = _strings(tables, column)
     places = strings.indices.to_numpy()
     same = places == strings.dictionary.index(value).as_py()
@@ -75,7 +75,7 @@ def equal(tables: Tables, column: str, value: str | bytes) -> np.ndarray:
     return same
 
 
-@_kept
+@_keep
 def _strings(tables: Tables, column: str) -> pa.DictionaryArray:
     return _encode(_read(tables, column), null_encoding="encode")
 

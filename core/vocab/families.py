@@ -25,7 +25,7 @@ def shared_matrix(overlap: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 
 
 def similarity(shared: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Divided by the tokens that either has ("jaccard"), or by those of the smaller one ("smaller")."""
+    """Divide the shared tokens by those that either has ("jaccard"), or by the smaller's ("smaller")."""
     sizes = np.diag(shared)
     either = np.add.outer(sizes, sizes) - shared.to_numpy()
     whole = either if measure == "jaccard" else np.minimum.outer(sizes, sizes)
@@ -33,7 +33,7 @@ def similarity(shared: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 
 def cluster(similar: pd.DataFrame) -> Clusters:
-    """Average linkage. At each join, the two runs are turned so that their most alike ends meet."""
+    """Cluster by average linkage. At each join, both runs are turned so that their most alike ends meet."""
     alike = similar.fillna(0).to_numpy()
     runs = {place: [place] for place in range(len(alike))}
     between = np.where(np.eye(len(alike), dtype=bool), -np.inf, alike)

@@ -53,17 +53,17 @@ def _shares(table: Path, name: str, group: str) -> pd.DataFrame:
 
 
 def by_script(table: Path) -> pd.DataFrame:
-    """script, tokens, share. Each token is counted once."""
+    """Count the tokens by script, each once: `script`, `tokens` and `share`."""
     return _shares(table, "script", _SCRIPT)
 
 
 def by_kind(table: Path) -> pd.DataFrame:
-    """kind, tokens, share. Each token is counted once."""
+    """Count the tokens by kind, each once: `kind`, `tokens` and `share`."""
     return _shares(table, "kind", _KIND)
 
 
 def lengths(table: Path) -> pd.DataFrame:
-    """script, length, tokens, of the tokens that are text."""
+    """Count the tokens that are text by `script` and `length`."""
     return _frame(
         table,
         f"""SELECT {_SCRIPT} AS script, length, count(*) AS tokens FROM tokens
@@ -76,7 +76,7 @@ def longest(table: Path, count: int = 100) -> np.ndarray:
 
 
 def along_ids(table: Path, bands: int = 100) -> pd.DataFrame:
-    """first_id, last_id, script, tokens and share, for bands that hold equally many tokens."""
+    """Count each script's `tokens` and `share` in equal bands of ids, from `first_id` to `last_id`."""
     return _frame(
         table,
         f"""WITH banded AS (
@@ -90,7 +90,7 @@ def along_ids(table: Path, bands: int = 100) -> pd.DataFrame:
 
 
 def han(table: Path) -> pd.DataFrame:
-    """form, characters, words: the tokens with one Han character, and those with more."""
+    """Count the Han tokens of each `form`: `characters` have one Han character, and `words` more."""
     texts = _frame(table, "SELECT text FROM tokens WHERE list_contains(scripts, 'Han')").text
     counts: Counter[tuple[str, bool]] = Counter()
     for text in texts:
@@ -101,7 +101,7 @@ def han(table: Path) -> pd.DataFrame:
 
 
 def han_form(characters: str) -> str:
-    """By the CC-CEDICT dictionary: 这 is Simplified, 這 Traditional, 山 shared, and 这個 mixed."""
+    """Classify by the CC-CEDICT dictionary: 这 is Simplified, 這 Traditional, 山 shared, 这個 mixed."""
     forms = set(map(_character_form, characters)) - {"Shared"}
     if _UNLISTED in forms:
         return _UNLISTED

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..formats import Token, Tokenizer, repaired
+from ..formats import Token, Tokenizer, repair
 from ..formats.base import refusing
 from ..text import fidelity
 from ..text.messages import say
@@ -31,7 +31,7 @@ class NumberCuts(NamedTuple):
 def _encode(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
     failure = say("{name} could not encode this text", name=tokenizer.name)
     with refusing(failure, say("Leave it out, or choose another text.")):
-        return tokenizer.encode_bare([repaired(text) for text in texts])
+        return tokenizer.encode_bare([repair(text) for text in texts])
 
 
 def cut(tokenizer: Tokenizer, text: str) -> list[Token]:
@@ -47,8 +47,8 @@ def _costs(tokenizer: Tokenizer, texts: Sequence[str], encoded: Sequence[list[in
     def cost(text: str, ids: list[int]) -> int:
         if tokenizer.unk_id in ids:
             return UNKNOWN
-        shortfall = fidelity.count_shortfall(repaired(text).encode(), tokenizer.kept_bytes(ids))
-        if (text and not ids) or +fidelity.folded(shortfall):
+        shortfall = fidelity.count_shortfall(repair(text).encode(), tokenizer.kept_bytes(ids))
+        if (text and not ids) or +fidelity.fold_counts(shortfall):
             return LOST
         return len(ids)
 

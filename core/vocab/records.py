@@ -19,7 +19,7 @@ def kind(row: Mapping[str, Any]) -> str:
 
 
 def records(table: pa.Table) -> Iterator[dict[str, Any]]:
-    """`text`, `code_points` and `length` are null where the bytes are not whole characters."""
+    """Give the rows for export. `text`, `code_points` and `length` are null for partial characters."""
     for batch in table.to_batches(_SLICE):
         for row in batch.to_pylist():
             text = row["text"]
@@ -41,14 +41,14 @@ def records(table: pa.Table) -> Iterator[dict[str, Any]]:
 
 
 def to_csv(table: pa.Table) -> bytes:
-    """Safe to open in a spreadsheet. Made in slices, as the rows of a whole vocabulary are large."""
+    """Write CSV that is safe in a spreadsheet. It is made in slices, as a whole vocabulary is large."""
     slices = (table.slice(start, _SLICE) for start in range(0, len(table), _SLICE))
     parts = (tables.to_csv(list(records(rows))).encode() for rows in slices)
     return codecs.BOM_UTF8 + next(parts, b"") + b"".join(part.partition(b"\n")[2] for part in parts)
 
 
 def to_jsonl(table: pa.Table) -> bytes:
-    """One token a line. Characters at which `splitlines` would cut are escaped."""
+    """Write a token on each line. Characters at which `splitlines` would cut are escaped."""
     breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
     lines = (json.dumps(record, ensure_ascii=False).translate(breaks) + "\n" for record in records(table))
     return b"".join(map(str.encode, lines))

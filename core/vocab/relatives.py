@@ -38,7 +38,7 @@ def example(table: Path) -> int:
 
 
 def code_points(data: bytes) -> list[dict[str, Any]]:
-    """Each character with its name, and each stray byte with its place in UTF-8."""
+    """List each character with its name, and each stray byte with its place in UTF-8."""
     rows = []
     for character in data.decode(errors="surrogateescape"):
         raw = character.encode(errors="surrogateescape")

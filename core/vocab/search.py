@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import TokenloupeError
-from ..formats import repaired
+from ..formats import repair
 from ..text.messages import say
 from ..text.scripts import CLASSES
 from . import columns, query
@@ -89,20 +89,20 @@ class Found:
 
 
 def find(tables: Mapping[str, Path], search: Search, limit: int = 100, offset: int = 0) -> Found:
-    """`tables` must not be empty. Equal rows keep its order, and then that of their ids."""
+    """Search one or more tables. Equal rows keep the tables' order, and then that of their ids."""
     scope = _Scope.of(tables)
-    matches = np.flatnonzero(_kept(scope.paths, search))
+    matches = np.flatnonzero(_flag_matches(scope.paths, search))
     places = scope.places(matches)
     counts = dict(zip(tables, np.bincount(places, minlength=len(tables)).tolist(), strict=True))
     page = _in_order(scope.paths, search, matches, places, offset + limit)[offset:]
     rows = _rows(tables, scope.places(page), scope.ids(page))
     if not (search.text and search.mode in TEXT_MODES):
         return Found(counts, rows, {}, set())
-    text = repaired(search.text)
+    text = repair(search.text)
     same = columns.equal(scope.paths, "text", text)
     alike = columns.equal(scope.paths, "folded", text.casefold()) if search.ignore_case else same
     held = np.flatnonzero(alike | same)
-    best = _preferred(scope, held, _OTHER_CASE * ~same[held])
+    best = _best_of_each(scope, held, _OTHER_CASE * ~same[held])
     indirect = {name for name, (preference, _) in best.items() if preference >= _INDIRECT}
     return Found(counts, rows, {name: token_id for name, (_, token_id) in best.items()}, indirect)
 
@@ -111,7 +111,7 @@ def holders(tables: Mapping[str, Path], key: bytes) -> dict[str, int]:
     """Find the id under which each vocabulary has these bytes as one token, of those that do."""
     scope = _Scope.of(tables)
     held = np.flatnonzero(columns.equal(scope.paths, "key", key))
-    return {name: token_id for name, (_, token_id) in _preferred(scope, held, 0).items()}
+    return {name: token_id for name, (_, token_id) in _best_of_each(scope, held, 0).items()}
 
 
 def in_order(table: Path, ids: np.ndarray, sort: str, descending: bool) -> np.ndarray:
@@ -156,8 +156,10 @@ def _in_order(
     return np.sort(keys[:count]) & ((1 << _POSITION_BITS) - 1)
 
 
-def _preferred(scope: _Scope, positions: np.ndarray, penalty: np.ndarray | int) -> dict[str, tuple[int, int]]:
-    """Of these tokens, return each vocabulary's best: its preference and its id."""
+def _best_of_each(
+    scope: _Scope, positions: np.ndarray, penalty: np.ndarray | int
+) -> dict[str, tuple[int, int]]:
+    """Give each vocabulary's best of these tokens: its preference and its id."""
     preferences = columns.values(scope.paths, _PREFERENCE)[positions] + penalty
     best: dict[str, tuple[int, int]] = {}
     for place, preference, token_id in sorted(
@@ -176,7 +178,7 @@ def _rows(tables: Mapping[str, Path], places: np.ndarray, ids: np.ndarray) -> pa
     return rows.append_column("tokenizer", pa.array(names).take(places))
 
 
-def _kept(paths: columns.Tables, search: Search) -> np.ndarray:
+def _flag_matches(paths: columns.Tables, search: Search) -> np.ndarray:
     """Flag the tokens that match and pass the filters."""
     size = len(columns.values(paths, "vocab::SMALLINT"))
     kept = _matching(paths, search) if search.text else np.ones(size, bool)
@@ -193,7 +195,7 @@ def _kept(paths: columns.Tables, search: Search) -> np.ndarray:
 
 
 def _matching(paths: columns.Tables, search: Search) -> np.ndarray:
-    text = repaired(search.text)
+    text = repair(search.text)
     if len(text) > MAX_QUERY_CHARS:
         raise BadQuery(
             say("A search may have {limit} characters at most. Shorten it.", limit=MAX_QUERY_CHARS)
@@ -214,7 +216,7 @@ def _matching(paths: columns.Tables, search: Search) -> np.ndarray:
 
 
 def parse_bytes(text: str) -> bytes:
-    """Takes "e8 8c", "E88C", "0xE8,0x8C", "<0xE8>" and "\\xe8\\x8c"."""
+    """Parse "e8 8c", "E88C", "0xE8,0x8C", "<0xE8>" and "\\xe8\\x8c"."""
     digits = re.sub(r"0x|\\x|[\s,<>]", "", text, flags=re.IGNORECASE)
     if not re.fullmatch(r"([0-9a-fA-F]{2})+", digits):
         raise BadQuery(say("“{text}” is not bytes. Give two hex digits for each, as in e8 8c b6.", text=text))

@@ -51,7 +51,7 @@ def shared_count(table: Path, other: Path) -> int:
 
 
 def shared_tokens(table: Path, others: Mapping[str, Path]) -> dict[str, int]:
-    """How many ordinary tokens one vocabulary shares with each of the others."""
+    """Count the ordinary tokens that one vocabulary shares with each of the others."""
     keys = "SELECT key FROM read_parquet(?) WHERE kind = 'ordinary'"
     with connect() as db:
         return {

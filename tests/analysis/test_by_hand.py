@@ -11,7 +11,7 @@ from core.errors import TokenloupeError
 from core.measuring.results import renyi_efficiency
 from tests.analysis.snapshots import column, snapshot
 from ui.home.findings import findings
-from ui.parts.phrases import spoken
+from ui.parts.phrases import in_words
 from ui.parts.ranking import wording
 
 # Tokens per byte on x and y: a 0.2 and 0.5, b 0.3 and 0.25. "cheat" drops y, and "part" lacks it.
@@ -143,7 +143,7 @@ def test_the_pareto_front():
 
 
 def test_a_loser_is_not_on_the_front_and_pushes_no_one_off():
-    table = sizing.sized(mix.rank_mix(TWO, {"y": 1}).table, 8, tied=False)
+    table = sizing.add_sizes(mix.rank_mix(TWO, {"y": 1}).table, 8, tied=False)
     assert column(table, "pareto") == {"b": True, "a": False, "cheat": False}
     assert column(table, "embedding_parameters")["b"] == 1000 * 8 * 2
 
@@ -169,7 +169,7 @@ def test_filters():
 
 
 def test_plain_words():
-    assert [spoken(n) for n in (950.4, 1_234_567, 999_999_999)] == ["950", "1.23 million", "1 billion"]
+    assert [in_words(n) for n in (950.4, 1_234_567, 999_999_999)] == ["950", "1.23 million", "1 billion"]
 
 
 def test_there_are_no_findings_without_the_public_corpora():

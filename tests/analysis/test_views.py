@@ -190,7 +190,7 @@ def test_the_picker_says_what_a_moving_name_was_taken_for():
 def test_a_result_is_kept_for_one_snapshot_and_one_language(monkeypatch):
     made = []
 
-    @cache.kept
+    @cache.keep
     def dutch(snapshot, settings):
         made.append(settings)
         return names.corpus_labels(snapshot)["cc100/nl"]

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from core import Corpus, TokenloupeError, measure, store
-from core.billing import stored
+from core.billing import store_rows
 from core.billing.caching import CacheRule
 from core.billing.logs import CountedLog, count_log
 from core.billing.prices import Terms
@@ -219,7 +219,7 @@ def test_a_file_of_one_responses_request_is_not_read_as_its_list_of_tools(models
 
 
 def reopened(rows, terms, by=None):
-    return report(CountedLog("a", list(map(stored.from_row, rows))), terms, by)
+    return report(CountedLog("a", list(map(store_rows.from_row, rows))), terms, by)
 
 
 @pytest.mark.parametrize("by", [None, "part", "tool", "change"])

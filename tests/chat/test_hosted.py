@@ -123,7 +123,7 @@ def test_every_estimate_says_its_measured_error():
 
 def test_claude_is_known_and_not_counted():
     found = chat_models.locate_model(Resolver(), "claude-sonnet-4-5")
-    assert (found.located, found.format) == (None, None) and "unpublished" in found.notes[0]
+    assert (found.files, found.format) == (None, None) and "unpublished" in found.notes[0]
     with pytest.raises(chat.NoTemplate):
         chat_models.locate_model(Resolver(), "gpt2")
 

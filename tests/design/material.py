@@ -54,13 +54,13 @@ def small(kind):
         settings = Settings(pattern=patterns.CL100K, special_tokens={"<|endoftext|>": len(tokens) + 5})
         return formats.build(Blueprint("tiktoken", "ranks.tiktoken", lines, settings=settings))
     if kind == "byte-fallback":
-        return outputs.loaded(to_draft(small("sentencepiece")).tokenizer_json(), kind)
+        return outputs.load_json(to_draft(small("sentencepiece")).tokenizer_json(), kind)
     if kind == "wordpiece":
         from tokenizers import BertWordPieceTokenizer
 
         trained = BertWordPieceTokenizer()
         trained.train_from_iterator(english, 900, show_progress=False)
-        return outputs.loaded(trained.to_str().encode(), kind)
+        return outputs.load_json(trained.to_str().encode(), kind)
     import sentencepiece
 
     is_default = kind == "default unigram"
@@ -96,4 +96,4 @@ def designed(base, documents, plan):
     design = make(draft, material.words, material.alphabet, plan, silent)
     if design.draft.proto:
         return design, formats.build(Blueprint("sentencepiece", "new.model", design.draft.tokenizer_model()))
-    return design, outputs.loaded(design.draft.tokenizer_json(), "new")
+    return design, outputs.load_json(design.draft.tokenizer_json(), "new")

@@ -119,7 +119,7 @@ def test_a_converted_tokenizer_gives_the_same_ids_on_code(name, real, tmp_path, 
 
 def test_a_rank_files_pattern_keeps_its_meaning(real):
     base = real("cl100k")
-    converted = outputs.loaded(to_draft(base).tokenizer_json(), "converted")
+    converted = outputs.load_json(to_draft(base).tokenizer_json(), "converted")
 
     @given(
         st.lists(st.sampled_from(["1234567", " ", "\n", "\r\n", "a", "'S", "茶", "!"]) | st.text(max_size=2))

@@ -66,7 +66,7 @@ def test_old_ids_keep_their_meaning_and_new_ones_are_reachable(kind):
 )
 def test_the_two_files_of_a_sentencepiece_model_agree(kind, plan):
     _, design, model = changed(kind, plan)
-    as_json = outputs.loaded(design.draft.tokenizer_json(), "json")
+    as_json = outputs.load_json(design.draft.tokenizer_json(), "json")
 
     @given(TEXTS)
     def check(text):
@@ -128,7 +128,7 @@ def test_pruning_beats_cutting_the_vocabulary_short(name, text, size, real, corp
         token_id for piece, token_id in draft.vocab.items() if not pruning._stays(draft, piece, EVERY_SCRIPT)
     ]
     shorter = pruning.without(draft, sorted(last)[size - len(draft.vocab) :], renumber=True)
-    short = outputs.loaded(shorter.tokenizer_json(), "short")
+    short = outputs.load_json(shorter.tokenizer_json(), "short")
     assert sum(map(len, pruned.encode_batch(held_out))) < sum(map(len, short.encode_batch(held_out)))
 
 
@@ -212,7 +212,9 @@ def drafted(kind):
 def test_the_curve_is_what_each_smaller_extension_gives(kind):
     draft, unseen, sizes = drafted(kind), invented(150, seed=3), [0, 1, 37, 200, 400]
     tokens = learn_extension(draft, words_of(draft, invented(600)), 400, silent)
-    built = [outputs.loaded(extending.extended(draft, tokens[:size]).tokenizer_json(), "") for size in sizes]
+    built = [
+        outputs.load_json(extending.add_tokens(draft, tokens[:size]).tokenizer_json(), "") for size in sizes
+    ]
     curve = decision.tokens_by_size(built[-1], tokens, unseen, sizes).sum(axis=1)
     assert curve.tolist() == [sum(map(len, tokenizer.encode_batch(unseen))) for tokenizer in built]
 

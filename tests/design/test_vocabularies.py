@@ -32,7 +32,9 @@ def test_no_trained_token_rests_on_one_document_or_its_copies(kind):
 
     def learned(added):
         words = words_of(draft, invented(200) + added)
-        return [piece for piece in training.trained(draft, words, 10_000, silent).vocab if "zq" in piece]
+        return [
+            piece for piece in training.train_vocabulary(draft, words, 10_000, silent).vocab if "zq" in piece
+        ]
 
     assert not learned([secret] * 30)
     assert learned([secret, "another zqxjv"])
@@ -83,7 +85,7 @@ def test_the_pruning_curve_is_what_each_size_gives(kind, monkeypatch):
     *points, _ = decision.pruned_curve(base, draft, order, unseen, silent)
     assert len(points) == 3
     for point in points:
-        new = outputs.loaded(
+        new = outputs.load_json(
             designed(base, invented(300), DesignPlan("prune", point.size))[0].draft.tokenizer_json(), ""
         )
         cuts = [[each.bytes_of(ids) for ids in each.encode_batch(unseen)] for each in (base, new)]

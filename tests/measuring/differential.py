@@ -43,7 +43,7 @@ def figures(tokenizer, engine, documents):
         "ids": dict(zip(seen.tolist(), counted.histogram[seen].tolist(), strict=True)),
         "exact": counted.exact,
         "garbled": (counted.garbled, counted.garbled_characters),
-        "shortfall": {c: n for c, n in fidelity.folded(counted.shortfall).items() if n},
+        "shortfall": {c: n for c, n in fidelity.fold_counts(counted.shortfall).items() if n},
     }, counted.fast
 
 

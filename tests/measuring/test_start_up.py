@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core import formats
+from core.formats.disk_cache import read_or_make
 from core.formats.packed_ranks import PackedRanks
-from core.formats.prepared import prepared
 from core.measuring import engines, sources
 from core.measuring.engines import few_ranks, patterns
 from core.measuring.local import measure_source
@@ -59,7 +59,7 @@ def test_prepared_data_is_made_again_when_its_file_is_damaged_or_gone(tmp_path, 
     path, made = tmp_path / "prepared" / "name", []
 
     def times_made():
-        assert prepared("name", lambda: made.append(1) or b"data") == b"data"
+        assert read_or_make("name", lambda: made.append(1) or b"data") == b"data"
         return len(made)
 
     assert [times_made(), times_made()] == [1, 1]

@@ -11,7 +11,7 @@ from core.text.messages import catalog_text, listed, say, say_count, sentences, 
 from tests.translation.extraction import SOURCE, calls, forms, read, template
 from ui.shell import language
 
-CODES = [code for code in language.offered() if code != "en"]
+CODES = [code for code in language.names() if code != "en"]
 
 
 def fields(text):

@@ -46,7 +46,7 @@ def test_what_an_unreachable_token_encodes_to_is_what_the_library_gives(real, ta
 def test_a_partial_token_decoded_alone_encodes_to_other_ids(real, table):
     library = tokenizers.Tokenizer.from_str(real("gpt2").blueprint.data.decode())
     ids = findings(table("gpt2"))["partial"].ids
-    rows = audit.with_instead(rows_by_id(table("gpt2"), ids), audit.reencoded(real("gpt2"), ids)).to_pylist()
+    rows = audit.with_instead(rows_by_id(table("gpt2"), ids), audit.reencode(real("gpt2"), ids)).to_pylist()
     assert len(rows) == 216
     for row in rows:
         assert row["instead"] == library.encode(library.decode([row["id"]])).ids != [row["id"]]
@@ -94,7 +94,7 @@ def test_gaps_are_listed_without_walking_them(tmp_path, monkeypatch):
 
 def test_unused_tokens_are_all_but_those_seen_and_claim_no_more(real, table):
     seen, total = audit.usage(real("gpt2"), ["the cold river", "", " river"])
-    unused = audit.unused(table("gpt2"), seen, total, "a note")
+    unused = audit.find_unused(table("gpt2"), seen, total, "a note")
     assert (seen, total) == ([1169, 4692, 7850], 4)
     assert set(unused.ids) == set(range(50256)) - {1169, 4692, 7850}
     assert "does not show that they are under-trained" in unused.why
@@ -102,7 +102,7 @@ def test_unused_tokens_are_all_but_those_seen_and_claim_no_more(real, table):
 
 def test_batches_keep_every_document_whole_and_in_order():
     documents = ["a" * 150_000, "", "b" * 60_000, "c"]
-    assert list(audit.batched(documents)) == [documents[:3], ["c"]]
+    assert list(audit.in_batches(documents)) == [documents[:3], ["c"]]
 
 
 def test_a_damaged_table_is_rebuilt_with_progress(real, tmp_path, monkeypatch):

@@ -131,14 +131,14 @@ def test_no_tokenizer_wins_by_not_knowing_characters():
     assert table.tokenizer.tolist() == ["bytes", "forgets", "none"]
     assert table["rank"].tolist() == [1, pd.NA, pd.NA]
     assert table.iloc[0][["mean", "3 tokens", "4 or more"]].tolist() == [3.25, 3, 1]
-    assert charsets.itemised("abcd", costs).forgets.tolist() == [1, 1, "unknown", "lost"]
+    assert charsets.itemise("abcd", costs).forgets.tolist() == [1, 1, "unknown", "lost"]
 
 
 def test_pasted_characters():
-    assert charsets.pasted("a b\nb\ud83c") == "ab\ufffd"
+    assert charsets.distinct("a b\nb\ud83c") == "ab\ufffd"
     for text in (" \n", "".join(map(chr, range(0x4E00, 0x4E00 + charsets.MAX_PASTED + 1)))):
         with pytest.raises(TokenloupeError, match="Paste"):
-            charsets.pasted(text)
+            charsets.distinct(text)
 
 
 @pytest.mark.parametrize("seed", range(5))

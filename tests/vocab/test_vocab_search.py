@@ -183,9 +183,9 @@ def test_a_whole_vocabulary_survives_its_files(gpt2, tokens):
 
 
 def test_tokens_are_spelled_with_nothing_hidden():
-    assert spelling.shown(b" a\n\xe8") == "␣a↵\\xe8"
-    assert spelling.shown("\u3000␣".encode()) == "‹3000›‹2423›"
-    assert spelling.shown(b"ing", "##ing") == "##ing"
+    assert spelling.spell(b" a\n\xe8") == "␣a↵\\xe8"
+    assert spelling.spell("\u3000␣".encode()) == "‹3000›‹2423›"
+    assert spelling.spell(b"ing", "##ing") == "##ing"
 
 
 def test_a_tokens_relatives(gpt2, tokens):

@@ -17,8 +17,8 @@ from ..parts import tables, text_box
 from ..parts.tokens import chips
 from ..shell import notices, page
 from ..shell.language import local, tr, tr_count
-from . import chosen, examples
-from .chosen import LoadedPick
+from . import examples, selection
+from .selection import LoadedPick
 
 _DRAWN = 1500  # Tokens of one tokenizer, shared among the lists.
 _LISTS_DRAWN = 20
@@ -26,7 +26,7 @@ _EXAMPLE_CHARACTERS = 80
 
 
 def show(text: str, loaded: Sequence[LoadedPick]) -> None:
-    chosen.show_notes(loaded)
+    selection.show_notes(loaded)
     first = loaded[0]
     sample = (text.strip() or examples.OPENING).partition("\n")[0][:_EXAMPLE_CHARACTERS]
     example = str(first.tokenizer.encode(sample))

@@ -16,15 +16,15 @@ from core.measuring import sources
 from core.progress import step
 from core.text.markup import html
 from core.text.messages import say
-from core.text.spelling import quoted
+from core.text.spelling import quote
 
 from ..parts import pickers, tables
 from ..parts.tokens import apart, chips, id_list
 from ..shell import notices, page, running
 from ..shell.language import local, tr, tr_count
 from ..url import links
-from . import chosen, drawing
-from .chosen import LoadedPick
+from . import drawing, selection
+from .selection import LoadedPick
 
 _STAGES = {
     Stage.NORMALIZER: (say("Normalizer"), say("rewrites the text first")),
@@ -44,7 +44,7 @@ def show(text: str, loaded: Sequence[LoadedPick]) -> None:
     if len(loaded) < 2:
         st.info(tr("Choose a second model above to see why the two differ."), icon=":material/arrow_upward:")
         return
-    chosen.show_notes(loaded)
+    selection.show_notes(loaded)
     answer = st.container()
     with st.container(horizontal=True):
         a, b = _pick_pair(loaded)
@@ -69,13 +69,13 @@ def show(text: str, loaded: Sequence[LoadedPick]) -> None:
 
 
 def _pick_pair(loaded: Sequence[LoadedPick]) -> tuple[LoadedPick, LoadedPick]:
-    """One that is not chosen, or has been removed, gives way to a model unlike the other."""
-    linked_b = chosen.linked("b", loaded)
-    a = chosen.linked("a", loaded) or next(each for each in loaded if each is not linked_b)
+    """Draw the pickers of A and B. One that is not chosen, or was removed, becomes an unlike model."""
+    linked_b = selection.from_link("b", loaded)
+    a = selection.from_link("a", loaded) or next(each for each in loaded if each is not linked_b)
     b = linked_b or next(each for each in loaded if each is not a)
     pair = {"a": a.pick.name, "b": b.pick.name}
-    chosen.select("A", "a", loaded, a, pair)
-    chosen.select("B", "b", loaded, b, pair)
+    selection.select("A", "a", loaded, a, pair)
+    selection.select("B", "b", loaded, b, pair)
     return a, b
 
 
@@ -141,7 +141,7 @@ def _stage(difference: Difference, a: LoadedPick, b: LoadedPick) -> str:
 
 
 def _sentence(claim: str) -> str:
-    """Quoted text keeps its spaces and its own direction."""
+    """Write a claim as HTML in which quoted text keeps its spaces and its own direction."""
     return re.sub("“(.*?”*)”", r"“<bdi>\1</bdi>”", html(claim))
 
 
@@ -160,4 +160,4 @@ def _example(example: DiffExample | None, a: LoadedPick, b: LoadedPick) -> str:
         return f'{rows}<p class="quiet">{html(local(_MODES[example.mode]))}</p>'
     address = html(links.link("Compare", text=example.text, t=[a.pick.name, b.pick.name]))
     opening = f'<a href="{address}">{html(tr("Open this text"))}</a>'
-    return f'{rows}<p class="quiet">{_sentence(quoted(example.text))} · {opening}</p>'
+    return f'{rows}<p class="quiet">{_sentence(quote(example.text))} · {opening}</p>'

@@ -16,7 +16,7 @@ _lock = threading.Lock()
 _IN_BULK = threading.Semaphore(4)
 
 
-def asked() -> dict[str, RunningJob]:
+def of_session() -> dict[str, RunningJob]:
     """This session's downloads. One that failed stays here until the user asks for it again."""
     return st.session_state.setdefault("compare.downloads", {})
 
@@ -33,4 +33,4 @@ def start(id_: str, *, in_bulk: bool = False) -> None:
     with _lock:
         if id_ not in _under_way or not _under_way[id_].running:
             _under_way[id_] = running.start_here(download)
-        asked()[id_] = _under_way[id_]
+        of_session()[id_] = _under_way[id_]

@@ -14,7 +14,7 @@ from core.errors import TokenloupeError
 from core.formats import Tokenizer
 from core.text import markup
 from core.text.columns import Column
-from core.text.messages import listed, prefixed, say, sentences
+from core.text.messages import listed, prefix, say, sentences
 
 from ..parts import chart_parts, figures, names, tables
 from ..parts.pickers import Pick
@@ -23,7 +23,7 @@ from ..shell import notices, page, running, session
 from ..shell.language import local, tr, tr_count
 from ..url import links, widgets
 from . import downloads, token_view
-from .chosen import LoadedPick
+from .selection import LoadedPick
 
 _COLUMNS = {
     "model": None,
@@ -63,7 +63,7 @@ def show(text: str, loaded: Sequence[LoadedPick]) -> None:
     rows = tables.in_order(frame, "everyone", _COLUMNS)
     figures.show(_chart(rows, picked), "everyone", caption=tr("Those chosen above are in colour."))
     for row in frame[frame.note != ""].itertuples():
-        notices.caption("* " + local(prefixed(row.title, row.note)))
+        notices.caption("* " + local(prefix(row.title, row.note)))
     with st.expander(tr("As a table")):
         shown = rows.assign(fidelity=[local(wording.KINDS[each]) for each in rows.fidelity])
         tables.show(
@@ -114,7 +114,7 @@ def _result(row: pd.Series) -> str:
 
 def _offer_downloads(missing: Sequence[str]) -> list[str]:
     """Draw a button that fetches those that are not here, or its progress. Return what went wrong."""
-    jobs = [downloads.asked()[id_] for id_ in missing if id_ in downloads.asked()]
+    jobs = [downloads.of_session()[id_] for id_ in missing if id_ in downloads.of_session()]
     if under_way := [job for job in jobs if job.running]:
         running.rerun_after(
             under_way, lambda done: tr("Fetching: {done} of {count} done.", done=done, count=len(under_way))
@@ -154,7 +154,7 @@ def _count(
                     identity = session.resolver().locate(identity).blueprint.fingerprint
                 found[pick] = counts.count(identity, partial(load, pick, done), text, digest, special)
             except TokenloupeError as error:
-                failures.append(local(prefixed(pick.title, error.message)))
+                failures.append(local(prefix(pick.title, error.message)))
     return found
 
 

@@ -17,15 +17,15 @@ from core.analysis.tokenizers import baselines
 from core.compare import agreement, paging, view
 from core.compare.cut import Row, cut
 from core.errors import TokenloupeError
-from core.formats import repaired
+from core.formats import repair
 from core.text.messages import listed, say_count
 
 from ..parts import figures, text_box
 from ..shell import page
 from ..shell.language import tr, tr_count
 from ..url import address, links
-from . import chosen, examples
-from .chosen import LoadedPick
+from . import examples, selection
+from .selection import LoadedPick
 
 _KEY = "compare-tokens"
 _SCRIPT = view.SCRIPT + Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
@@ -62,7 +62,7 @@ class TokenPage(NamedTuple):
     data: view.Data
 
 
-def counted(choices: ViewChoices, text: str, rows: Sequence[Row], index: int) -> TokenPage:
+def whole_page(choices: ViewChoices, text: str, rows: Sequence[Row], index: int) -> TokenPage:
     """Describe page `index` of a text that has been cut whole."""
     data = view.describe(rows, paging.page(text, [row.cut for row in rows], index), choices.display)
     if not text or not rows:
@@ -98,9 +98,9 @@ def _follow(
         st.rerun()
     draft = st.session_state.get(_KEY, {}).get("draft")
     if draft and text_box.is_new("text", draft):
-        chosen.stop_counting()
+        selection.stop_counting()
         shown, stamp = (
-            _drafted(choices, draft),
+            _draft_page(choices, draft),
             {"serial": draft["serial"], "edit": draft["edit"], "draft": True},
         )
     component = st.components.v2.component("tokenloupe_tokens", css=view.STYLE, js=_SCRIPT)
@@ -112,11 +112,11 @@ def _follow(
         text_box.accept("text", draft)
 
 
-def _drafted(choices: ViewChoices, draft: text_box.Typed) -> TokenPage:
-    text, skipped = repaired(draft["text"]), draft["skipped"]
+def _draft_page(choices: ViewChoices, draft: text_box.Typed) -> TokenPage:
+    text, skipped = repair(draft["text"]), draft["skipped"]
     index = paging.index_at(text, draft["caret"] or 0, skipped)
     if draft["whole"]:
-        return counted(choices, text, choices.cut(text), index)
+        return whole_page(choices, text, choices.cut(text), index)
     return provisional(choices, text, index, skipped)
 
 

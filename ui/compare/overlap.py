@@ -13,13 +13,13 @@ from core.vocab.table import ensure_table
 from ..parts import cache
 from ..shell import session
 from ..shell.language import tr
-from .chosen import LoadedPick
+from .selection import LoadedPick
 
 
 def shares(loaded: Sequence[LoadedPick]) -> dict[tuple[str, str], float]:
-    """For the ids (a, b), return the share of a's ordinary tokens that b has too."""
+    """Give, for the ids (a, b), the share of a's ordinary tokens that b has too."""
     tokenizers = {each.pick.tokenizer: each.tokenizer for each in loaded}
-    stored, shared = _stored(session.snapshot()), {}
+    stored, shared = _stored_counts(session.snapshot()), {}
     for a, b in combinations_with_replacement(tokenizers, 2):
         if (count := stored.get((a, b))) is None:
             with st.spinner(tr("Comparing the vocabularies…")):
@@ -46,6 +46,6 @@ def _percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
-@cache.kept
-def _stored(snapshot: Snapshot) -> dict[tuple[str, str], int]:
+@cache.keep
+def _stored_counts(snapshot: Snapshot) -> dict[tuple[str, str], int]:
     return {(a, b): count for a, b, count in snapshot.overlap[["a", "b", "shared"]].itertuples(index=False)}

@@ -10,18 +10,18 @@ from core import explain
 from core.errors import TokenloupeError
 from core.explain import Merge, Method, Steps, WordSteps
 from core.explain.pipelines import pipeline
-from core.formats import Token, Tokenizer, repaired
+from core.formats import Token, Tokenizer, repair
 from core.text.markup import html, shorten
 from core.text.messages import listed, say, say_count
 from core.text.spelling import readable, token_text
 
 from ..parts.names import term_name
-from ..parts.tokens import apart, chips, id_list, marked
+from ..parts.tokens import apart, chips, id_list, mark_spaces
 from ..shell import page
 from ..shell.language import local, tr, tr_count
 from ..url import links
-from . import chosen, drawing
-from .chosen import LoadedPick
+from . import drawing, selection
+from .selection import LoadedPick
 
 MAX_WORDS = 300
 MAX_MERGES = 60
@@ -35,7 +35,7 @@ _LOOK_UP = (say("Look up"), say("each part has its own id"))
 
 
 def show(text: str, loaded: Sequence[LoadedPick]) -> None:
-    chosen.show_notes(loaded)
+    selection.show_notes(loaded)
     words = list(dict.fromkeys(found[0] for found in islice(_WORD.finditer(text), MAX_WORDS)))
     answer, choice = st.columns([13, 8], vertical_alignment="center")
     with choice:
@@ -64,13 +64,13 @@ def show(text: str, loaded: Sequence[LoadedPick]) -> None:
 
 
 def _as_in_text(tokenizer: Tokenizer, word: str) -> str:
-    """A normalizer's dummy space stands in for the word's own, or the word would get two."""
+    """Drop a word's leading space where the normalizer adds one, or the word would get two."""
     adds_space = word.strip() and pipeline(tokenizer).normalize("a").startswith(" ")
     return word.removeprefix(" ") if adds_space else word
 
 
 def _choose(words: list[str], tokenizers: list[Tokenizer]) -> str:
-    """By default, the short word whose token counts differ most."""
+    """Ask for a word. The default is the short one whose token counts differ most."""
     counts = [
         [len(ids) for ids in tokenizer.encode_batch([_as_in_text(tokenizer, word) for word in words])]
         for tokenizer in tokenizers
@@ -80,9 +80,9 @@ def _choose(words: list[str], tokenizers: list[Tokenizer]) -> str:
         for word, *n in zip(words, *counts, strict=True)
     }
 
-    word = links.read("word", repaired, "") or max(words, key=spread.__getitem__, default="")
+    word = links.read("word", repair, "") or max(words, key=spread.__getitem__, default="")
     options = list(dict.fromkeys([*words, word]))
-    binding = links.bound("word", word, lambda new: {"word": new}, options)
+    binding = links.bind("word", word, lambda new: {"word": new}, options)
     st.selectbox(tr("A word of your text, or type another"), options, accept_new_options=True, **binding)
     return word
 
@@ -108,7 +108,9 @@ def _steps(tokenizer: Tokenizer, steps: Steps) -> str:
     changed = steps.normalized != steps.text
     pieces = [word.data for word in steps.words]
     if pipeline(tokenizer).cuts_text or len(pieces) > 1:
-        drawn = "".join(f'<span class="tl-chip muted">{marked(token_text(data))}</span>' for data in pieces)
+        drawn = "".join(
+            f'<span class="tl-chip muted">{mark_spaces(token_text(data))}</span>' for data in pieces
+        )
         cutting = (tr_count("{count:,} piece", "{count:,} pieces", len(pieces)), apart(drawn))
     else:
         cutting = (tr("none; the model gets it whole"), "")
@@ -123,7 +125,7 @@ def _steps(tokenizer: Tokenizer, steps: Steps) -> str:
         if steps.matches
         else f'<span class="warn">⚠ {html(mismatch)}</span>'
     )
-    normalized = apart(marked(readable(steps.normalized))) if changed else ""
+    normalized = apart(mark_spaces(readable(steps.normalized))) if changed else ""
     items = [
         (tr("Normalize"), html(tr("rewritten") if changed else tr("no change")), normalized),
         (tr("Pre-tokenize"), html(cutting[0]), cutting[1]),

@@ -16,8 +16,8 @@ from core.text.messages import say
 
 from ..parts import cache, table_pages, tables
 from ..shell.language import tr
-from . import chosen, overlap
-from .chosen import LoadedPick
+from . import overlap, selection
+from .selection import LoadedPick
 
 _TOKENS = {
     "id": None,
@@ -56,9 +56,9 @@ def differences(text: str, loaded: Sequence[LoadedPick], rows: Sequence[Row]) ->
 
 def listing(loaded: Sequence[LoadedPick], rows: Sequence[Row], bos_eos: bool) -> None:
     st.subheader(title := tr("Token by token"), anchor=False)
-    shown = chosen.linked("table", loaded) or loaded[0]
+    shown = selection.from_link("table", loaded) or loaded[0]
     label = tr("Tokenizer of the table")
-    chosen.select(label, "table", loaded, shown, {"rows": None}, label_visibility="collapsed", width=280)
+    selection.select(label, "table", loaded, shown, {"rows": None}, label_visibility="collapsed", width=280)
     before, after = shown.tokenizer.around if bos_eos else ([], [])
     ids = [*before, *rows[loaded.index(shown)].cut.ids.tolist(), *after]
     everything = partial(token_table, shown.tokenizer, ids, exact=True)

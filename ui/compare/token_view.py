@@ -12,9 +12,9 @@ from ..parts import table_pages, tables
 from ..shell import language, page
 from ..shell.language import tr
 from ..url import links, widgets
-from . import chosen, live_tokens, overlap, token_tables
-from .chosen import LoadedPick
+from . import live_tokens, overlap, selection, token_tables
 from .live_tokens import ViewChoices
+from .selection import LoadedPick
 
 
 def switches() -> tuple[bool, bool]:
@@ -35,14 +35,14 @@ def _show(text: str, loaded: Sequence[LoadedPick], layout: str) -> None:
     with page.row("center", key="compare-pager"):
         index = _pager(paging.page_count(text)) - 1
     with st.container(key="compare-status"):
-        rows = chosen.rows(text, loaded, special)
+        rows = selection.rows(text, loaded, special)
         shared = overlap.lines(loaded) if layout == "side" else {}
     choices = ViewChoices(loaded, view.Display(layout, show, bos_eos, language.current()), special, shared)
     with st.container(gap="xxsmall", key="compare-view"):
         if rows is None:
             live_tokens.draw(choices, live_tokens.provisional(choices, text, index), headline)
             return
-        live_tokens.draw(choices, live_tokens.counted(choices, text, rows, index), headline)
+        live_tokens.draw(choices, live_tokens.whole_page(choices, text, rows, index), headline)
         if not (text and rows):
             return
         if show != "table":
@@ -59,18 +59,18 @@ show_side_by_side = partial(_show, layout="side")
 
 
 def turn_to_edit(text: str, caret: int) -> None:
-    if (number := paging.index_at(text, caret) + 1) != table_pages.asked():
+    if (number := paging.index_at(text, caret) + 1) != table_pages.number_asked():
         st.session_state["compare.turns"] = st.session_state.get("compare.turns", 0) + 1
-        links.typed(page=number)
+        links.set_typed(page=number)
 
 
 def _pager(pages: int) -> int:
     if pages == 1:
         return 1
-    number = min(table_pages.asked(), pages)  # Deleting text can leave a page past the end.
+    number = min(table_pages.number_asked(), pages)  # Deleting text can leave a page past the end.
     # A new widget after each turn: the browser may yet report the old one's page, as if the user chose it.
     name = f"page-{st.session_state.get('compare.turns', 0)}"
-    binding = links.bound(name, number, lambda new: {"page": new})
+    binding = links.bind(name, number, lambda new: {"page": new})
     st.number_input(tr("Page"), 1, pages, label_visibility="collapsed", width=140, **binding)
     st.caption(
         tr(

@@ -13,7 +13,7 @@ from core.text.columns import Column
 from core.text.messages import listed, say, sentences
 
 from ..parts import cache, names, prices
-from ..parts.phrases import money, spoken
+from ..parts.phrases import in_words, money
 from ..parts.pickers import Pick
 from ..parts.ranking import bar_charts, board, filters, wording
 from ..parts.ranking.board import Board
@@ -60,7 +60,7 @@ def _model_price(model: Pick, usual: float | None) -> float | None:
     return usual if own is None else own
 
 
-@cache.kept
+@cache.keep
 def _board(
     snapshot: Snapshot,
     weights: dict[str, float],
@@ -75,12 +75,12 @@ def _board(
     size = tr("{amount:,.12g} {unit}", amount=amount, unit=_UNITS[unit])
     blend = local(wording.mix_in_words(snapshot, result.shares))
 
-    def priced(rows: pd.DataFrame) -> pd.DataFrame:
+    def add_costs(rows: pd.DataFrame) -> pd.DataFrame:
         own = pd.Series([by_model.get(model, price) for model in rows["model"]], rows.index, dtype=float)
         rows = budget.budget(rows.drop(columns=mix.AGAINST_BASELINE), amount, unit, own, window)
         return rows.assign(window=window).sort_values(["cost", "tokens"], kind="stable")
 
-    table = priced(chosen.apply(snapshot, result.table))
+    table = add_costs(chosen.apply(snapshot, result.table))
     labels = names.short_corpus_labels(snapshot, list(result.shares))
     table = table.assign(mark=wording.marks(table, labels), amount=size)
     ranked, has_costs = table[table["rank"].notna()], table["cost"].notna().any()
@@ -97,7 +97,7 @@ def _board(
         snapshot,
         chosen,
         table,
-        priced(chosen.with_models(result.table)).assign(amount=amount, unit=unit, mix=blend),
+        add_costs(chosen.with_models(result.table)).assign(amount=amount, unit=unit, mix=blend),
         dict.fromkeys(["cost", "price_per_million"] if has_costs else []) | _COLUMNS,
         alike=["tokens_per_byte"],
         named=leading["tokenizer"].tolist(),
@@ -116,7 +116,7 @@ def _board(
 def _chart(rows: pd.DataFrame, size: str, corpus: str) -> go.Figure:
     """Draw costs, or tokens until there is a price."""
     if rows["cost"].isna().all():
-        labels = list(map(spoken, rows["tokens"].fillna(0)))
+        labels = list(map(in_words, rows["tokens"].fillna(0)))
         title, axis = tr("Tokens for {size} of your mix", size=size), tr("Tokens, lower is better")
         return bar_charts.bars(rows, rows["tokens"], labels, title, axis, corpus)
     labels = [tr("no price") if pd.isna(cost) else money(cost) for cost in rows["cost"]]
@@ -131,7 +131,7 @@ def _answer(ranked: pd.DataFrame, size: str, blend: str, chosen: Filters, rest: 
 
     def claim(rows: pd.DataFrame) -> str:
         name, tokens, cost = rows.iloc[0][["name", "tokens", "cost"]]
-        fields = {"name": name, "size": size, "tokens": spoken(tokens)}
+        fields = {"name": name, "size": size, "tokens": in_words(tokens)}
         if pd.isna(cost):
             return say("{name} needs the fewest tokens for {size}: {tokens}.", **fields)
         if unpriced:
@@ -155,7 +155,7 @@ def _answer(ranked: pd.DataFrame, size: str, blend: str, chosen: Filters, rest: 
         say(
             "A window of {window:,} tokens holds {characters} characters of {mix}.",
             window=best["window"],
-            characters=spoken(best["window_chars"]),
+            characters=in_words(best["window_chars"]),
             mix=blend,
         ),
         wording.rewriting(leading),

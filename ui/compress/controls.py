@@ -58,7 +58,7 @@ def preset(snapshot: Snapshot, chosen: Mapping[str, float] | Sequence[str]) -> N
     presets = {name: each for name, each in mix.PRESETS.items() if each.keys() <= known}
     labels = {str(name): local(name) for name in presets}
     current = next((str(name) for name, each in presets.items() if chosen in (each, list(each))), None)
-    binding = links.bound("preset", current, lambda name: _mix_params(presets[name]) if name else {}, labels)
+    binding = links.bind("preset", current, lambda name: _mix_params(presets[name]) if name else {}, labels)
     st.selectbox(
         tr("Preset"),
         list(labels),
@@ -80,7 +80,7 @@ def weight_inputs(snapshot: Snapshot, weights: dict[str, float]) -> None:
             step=5.0,
             format="%g",
             width=170,
-            **links.bound(f"w-{corpus}", weight, partial(_change_weight, snapshot, weights, corpus)),
+            **links.bind(f"w-{corpus}", weight, partial(_change_weight, snapshot, weights, corpus)),
         )
 
 
@@ -102,12 +102,12 @@ def baseline(snapshot: Snapshot, chosen: Sequence[str]) -> Pick:
     )
 
 
-@cache.kept
+@cache.keep
 def usual_baseline(snapshot: Snapshot, chosen: Sequence[str], preferred: Sequence[str] = ()) -> str:
     return mix.usual_baseline(snapshot, chosen, preferred) or ""
 
 
-@cache.kept
+@cache.keep
 def ranked_mix(snapshot: Snapshot, weights: dict[str, float], chosen: Filters) -> mix.Mix:
     """Rank every tokenizer on the mix. A view with no baseline needs costs only, and skips the bootstrap."""
     require(snapshot, list(weights))

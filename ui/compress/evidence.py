@@ -73,7 +73,7 @@ def show(snapshot: Snapshot) -> None:
     tables.show(files, "files", {"name": None, "sha256": None} | origins, title=tr("Files and libraries"))
 
 
-@cache.kept
+@cache.keep
 def _figures(
     snapshot: Snapshot, model: Pick, baseline: Pick, corpus: str
 ) -> tuple[list[str], pd.DataFrame, pd.DataFrame, go.Figure, pd.DataFrame]:

@@ -49,7 +49,7 @@ def _corpora(snapshot: Snapshot) -> list[str]:
     return sets[chosen][1]
 
 
-@cache.kept
+@cache.keep
 def _sets(snapshot: Snapshot) -> dict[str, tuple[str, list[str]]]:
     rows = snapshot.corpora
     plain = rows.loc[rows["mine"] & rows["parallel"].isna(), "corpus"].tolist()
@@ -65,7 +65,7 @@ def _sets(snapshot: Snapshot) -> dict[str, tuple[str, list[str]]]:
     }
 
 
-@cache.kept
+@cache.keep
 def _board(snapshot: Snapshot, corpora: list[str], chosen: Filters) -> Board:
     controls.require(snapshot, corpora)
     base, labels = chosen.baseline, names.short_corpus_labels(snapshot, corpora)

@@ -16,7 +16,7 @@ _MAX_BARS = 45
 
 
 def premium_chart(table: pd.DataFrame, model: Pick, reference: str) -> go.Figure | None:
-    """A bar for each language while they fit, and beyond that, on FLORES, a row of dots for each script."""
+    """Draw a bar for each language while they fit, and else, on FLORES, a row of dots for each script."""
     if (kept := table[table["premium"].notna()]).empty:
         return None
     points = {

@@ -76,7 +76,7 @@ def _subset(group: Parallel) -> list[str]:
     return [corpus for corpus, code in rows if corpus in named or code in codes or not (codes or named)]
 
 
-@cache.kept
+@cache.keep
 def _scripts(group: Parallel) -> dict[str, str]:
     scripts = {code: names.script_name(code) for code in group.languages["script_code"].dropna().unique()}
     return dict(sorted(scripts.items(), key=lambda script: script[1]))
@@ -112,7 +112,7 @@ def _one_model(snapshot: Snapshot, group: Parallel, top: Any, settings: Any) -> 
     )
 
 
-@cache.kept
+@cache.keep
 def _premiums(
     snapshot: Snapshot, group: Parallel, model: Pick, corpora: list[str], order: tables.Order | None
 ) -> tuple[list[str], pd.DataFrame, go.Figure | None]:
@@ -135,7 +135,7 @@ def _premiums(
     return answer, rows, premium_chart(rows, model, labels[group.reference])
 
 
-@cache.kept
+@cache.keep
 def _one_language(snapshot: Snapshot, group: Parallel, corpus: str, chosen: Filters) -> Board:
     everyone = languages.across_tokenizers(
         snapshot, corpus, group.reference, hide_rewrites=chosen.hide_rewrites
@@ -207,7 +207,7 @@ def _one_language(snapshot: Snapshot, group: Parallel, corpus: str, chosen: Filt
     )
 
 
-@cache.kept
+@cache.keep
 def _fairness(snapshot: Snapshot, corpora: list[str], chosen: Filters) -> Board:
     if (count := len(corpora)) < 2:
         raise page.NothingToShow(say("Fairness compares languages. Choose two or more, or none for all."))

@@ -45,7 +45,7 @@ def show(snapshot: Snapshot) -> None:
     board.show(_board(snapshot, corpora, unit, chosen), top)
 
 
-@cache.kept
+@cache.keep
 def _board(snapshot: Snapshot, corpora: list[str], choice: str, chosen: Filters) -> Board:
     controls.require(snapshot, corpora)
     unit = "bytes_per_token" if choice == "all" else choice

@@ -11,7 +11,7 @@ from core.text.columns import Column
 from core.text.messages import listed, say, sentences
 
 from ..parts import cache, names, pickers
-from ..parts.phrases import percent, spoken
+from ..parts.phrases import in_words, percent
 from ..parts.ranking import board, filters, wording
 from ..parts.ranking.board import Board
 from ..parts.ranking.filters import Filters
@@ -36,14 +36,14 @@ def show(snapshot: Snapshot) -> None:
     board.show(_board(snapshot, weights, chosen, hidden, tied), top)
 
 
-@cache.kept
+@cache.keep
 def _board(snapshot: Snapshot, weights: dict[str, float], chosen: Filters, hidden: int, tied: bool) -> Board:
     result = controls.ranked_mix(snapshot, weights, chosen)
     everyone, labels = (
         result.table.drop(columns=mix.AGAINST_BASELINE),
         names.short_corpus_labels(snapshot, list(result.shares)),
     )
-    table = sizing.sized(chosen.apply(snapshot, everyone), hidden, tied=tied)
+    table = sizing.add_sizes(chosen.apply(snapshot, everyone), hidden, tied=tied)
     table = table.sort_values(["pareto", "rank"], ascending=[False, True], kind="stable")
     table = table.assign(mark=wording.marks(table, labels))
     front = table.loc[table["pareto"], "tokenizer"].tolist()
@@ -61,7 +61,7 @@ def _board(snapshot: Snapshot, weights: dict[str, float], chosen: Filters, hidde
         snapshot,
         chosen,
         table,
-        sizing.sized(everyone, hidden, tied=tied),
+        sizing.add_sizes(everyone, hidden, tied=tied),
         {"pareto": _PARETO} | dict.fromkeys(["vocab_size", "embedding_parameters", "bytes_per_token"]),
         alike=["cost", "vocab_size"],
         named=front,
@@ -82,7 +82,7 @@ def _answer(table: pd.DataFrame, chosen: Filters, rest: str) -> list[str]:
     def claim(rows: pd.DataFrame) -> str:
         name, parameters = rows.iloc[0][["name", "embedding_parameters"]]
         return say(
-            "{name} compresses best, for {count} embedding parameters.", name=name, count=spoken(parameters)
+            "{name} compresses best, for {count} embedding parameters.", name=name, count=in_words(parameters)
         )
 
     leading = tokenizers.contenders(ranked).head(1)
@@ -93,7 +93,7 @@ def _answer(table: pd.DataFrame, chosen: Filters, rest: str) -> list[str]:
     if small["vocab_size"] < best["vocab_size"]:
         runner_up = say(
             "With {count} parameters, {name} needs {share} more tokens.",
-            count=spoken(small["embedding_parameters"]),
+            count=in_words(small["embedding_parameters"]),
             name=small["name"],
             share=percent(small["cost"] / best["cost"] - 1),
         )

@@ -30,7 +30,7 @@ def show(snapshot: Snapshot) -> None:
     board.show(drawn, top)
 
 
-@cache.kept
+@cache.keep
 def _board(snapshot: Snapshot, weights: dict[str, float], chosen: Filters) -> Board:
     everyone = controls.ranked_mix(snapshot, weights, chosen)
     result = replace(everyone, table=chosen.apply(snapshot, everyone.table))

@@ -20,7 +20,7 @@ from ..parts import figures, pickers, tables
 from ..shell import notices, page
 from ..shell.language import tr
 from ..url import widgets
-from .work import DesignStage, titled
+from .work import DesignStage, name_corpora
 
 EXAMPLE = say("This is a worked example, on source code that comes with Python.")
 RULE = say(
@@ -35,7 +35,7 @@ RULE = say(
 def show(study: Study, stage: DesignStage, top: Any, *, is_example: bool) -> int:
     """Draw the answer in `top` and the rest here. Returns the number of tokens chosen."""
     with top:
-        measured = sentences(EXAMPLE if is_example else "", _measured(study))
+        measured = sentences(EXAMPLE if is_example else "", _method(study))
         training = report.NEEDS_TRAINING if study.advice.choice != "keep" else ""
         page.answer(_answer(study), measured, _alternatives(study), training)
     if not study.tokens:
@@ -66,7 +66,7 @@ def show(study: Study, stage: DesignStage, top: Any, *, is_example: bool) -> int
 
 def changes(rows: Sequence[Row], name: str) -> None:
     shown = pd.DataFrame(
-        report.with_roles([row | {"corpus": titled(row["corpus"])} for row in rows]), dtype=object
+        report.with_roles([row | {"corpus": name_corpora(row["corpus"])} for row in rows]), dtype=object
     )
     columns = [key for key in report.SHOWN if key in shown]
     tables.show(shown, name, columns, title=tr("Tokens before and after"), export=pd.DataFrame(rows))
@@ -87,7 +87,7 @@ def _notes(study: Study, stage: DesignStage) -> None:
 
 def _answer(study: Study) -> str:
     (choice, add), own = study.advice, study.material.own_texts
-    text = titled(own[0].name) if len(own) == 1 else say("these {count} texts", count=len(own))
+    text = name_corpora(own[0].name) if len(own) == 1 else say("these {count} texts", count=len(own))
     fields = {"base": study.base.name, "text": text, "add": add, "saved": -study.curve[add]["change"]}
     if choice == "start again" and study.fresh:
         fields |= {"size": study.fresh.size, "saved": _saved_by(study.fresh, study)}
@@ -111,7 +111,7 @@ def _answer(study: Study) -> str:
     return say("Keep {base}: it can't be extended on {text}.", **fields)
 
 
-def _measured(study: Study) -> str:
+def _method(study: Study) -> str:
     choice, add = study.advice
     row = study.curve[add]
     measured = say_count(

@@ -87,7 +87,7 @@ def _result(study: Study, built: BuiltDesign, stage: DesignStage, stem: str, sen
     files = partial(_with_report, study, built, stage, language.current())
     st.download_button(
         tr("Download the zip"),
-        lambda: outputs.zipped(files()),
+        lambda: outputs.to_zip(files()),
         f"{stem}.zip",
         "application/zip",
         on_click="ignore",

@@ -46,7 +46,7 @@ def show() -> DesignStage:
         sources = corpora(tr("Corpora"), ["cc100/nl"]) if origin == "catalog" else []
         chosen = None
         if origin != "catalog":
-            chosen = texts.uploaded() if origin == "upload" else texts.on_this_machine()
+            chosen = texts.ask_upload() if origin == "upload" else texts.on_this_machine()
         reading = texts.reading_options(chosen) if chosen else None
         if not (has_text := bool(sources or chosen)):
             st.caption(tr("Until you give a text, the page uses source code that comes with Python."))

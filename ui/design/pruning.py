@@ -22,7 +22,7 @@ _COLUMNS = {
 
 
 def suggested_size(study: Study) -> int:
-    """A size at which text becomes unknown doesn't count as good, since its count is too low."""
+    """Suggest the smallest good size. One at which text becomes unknown is not, as its count is too low."""
     smaller = study.pruned[:-1]
     whole = [point for point in smaller if not point.more_unknown]
     good = [point for point in whole if point.tokens <= (1 + WORTH_KEEPING) * study.pruned[-1].tokens]
@@ -54,7 +54,7 @@ def _chart(curve: pd.DataFrame, size: int, name: str) -> go.Figure:
             "Size {size:,}: {tokens:,} tokens ({change}), and {same} of documents cut as before",
             size=point.vocab_size,
             tokens=point.tokens,
-            change=phrases.signed(point.change),
+            change=phrases.with_sign(point.change),
             same=phrases.percent(point.cut_as_before),
         )
         for point in curve.itertuples()

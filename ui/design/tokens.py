@@ -8,10 +8,10 @@ import streamlit as st
 from core.compare import view
 from core.compare.cut import Row, cut
 from core.design.study import Study
-from core.formats import Tokenizer, repaired
+from core.formats import Tokenizer, repair
 from core.text.columns import Column
 from core.text.messages import say
-from core.text.spelling import escaped, shown
+from core.text.spelling import spell, spell_exactly
 
 from ..parts import cache, figures, tables
 from ..shell import language
@@ -31,7 +31,7 @@ _SCRIPT = view.SCRIPT + "\nexport default ({ parentElement, data }) => { draw(pa
 
 
 def show(study: Study, add: int) -> str | None:
-    """Returns the sentence that is shown."""
+    """Draw the new tokens and a sentence before and after, and return that sentence."""
     if not add:
         return None
     left, right = st.columns(2, gap="medium")
@@ -48,11 +48,11 @@ def show(study: Study, add: int) -> str | None:
         sentence = widgets.text(
             tr("A sentence"), "text", _typical(study, *pair), limit=2000, label_visibility="collapsed"
         )
-        _aligned(repaired(sentence), pair, study.base.name)
+        _draw_aligned(repair(sentence), pair, study.base.name)
     return sentence
 
 
-def _aligned(sentence: str, pair: list[Tokenizer], base: str) -> None:
+def _draw_aligned(sentence: str, pair: list[Tokenizer], base: str) -> None:
     rows = [Row(tokenizer, cut(tokenizer, sentence)) for tokenizer in pair]
     data = view.describe_part(sentence, rows, layout="aligned", bos_eos=False, language=language.current())
     before, after = data["rows"]
@@ -66,10 +66,10 @@ def _table(study: Study, add: int) -> None:
     base, tokens = study.base, study.tokens[:add]
     first = max(base.draft.pieces) + 1
     data = [base.draft.data(token.piece) for token in tokens]
-    was = ["·".join(shown(base.tokenizer.token_bytes(old)) for old in token.old_ids) for token in tokens]
+    was = ["·".join(spell(base.tokenizer.token_bytes(old)) for old in token.old_ids) for token in tokens]
     ids, counts = range(first, first + add), [token.uses for token in tokens]
-    frame = pd.DataFrame({"id": ids, "token": map(shown, data), "was": was, "count": counts})
-    exact = frame.assign(token=list(map(escaped, data)))
+    frame = pd.DataFrame({"id": ids, "token": map(spell, data), "was": was, "count": counts})
+    exact = frame.assign(token=list(map(spell_exactly, data)))
     tables.show(frame, "design-tokens", _COLUMNS, title=tr("The new tokens"), export=exact, height=320)
 
 

@@ -10,7 +10,7 @@ import streamlit as st
 
 from core.jobs.job import Job
 from core.jobs.workers import RunningJob, Work
-from core.text.messages import reworded
+from core.text.messages import reword
 
 from ..parts import pickers
 from ..parts.texts import Chosen
@@ -61,10 +61,10 @@ class DesignStage:
 
     def named(self, message: str) -> str:
         """Call files and corpora as the page does."""
-        return titled(self.text.named(message) if self.text else message)
+        return name_corpora(self.text.named(message) if self.text else message)
 
 
-def titled(text: str) -> str:
+def name_corpora(text: str) -> str:
     """Call the catalog's corpora by their names, not by their ids."""
     labels = pickers.corpus_labels(catalog_only=True)
-    return reworded(text, partial(re.sub, r"[\w-]+/[\w-]+", lambda found: labels.get(found[0], found[0])))
+    return reword(text, partial(re.sub, r"[\w-]+/[\w-]+", lambda found: labels.get(found[0], found[0])))

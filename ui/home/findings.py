@@ -27,7 +27,7 @@ class Card(NamedTuple):
     """The settings of the Compress Rate view that shows it."""
 
 
-@cache.kept
+@cache.keep
 def findings(snapshot: Snapshot) -> list[Card]:
     rows = snapshot.compression
     public = rows["tokenizer"].isin(snapshot.tokenizers.loc[~snapshot.tokenizers["mine"], "tokenizer"])

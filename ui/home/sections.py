@@ -79,7 +79,7 @@ def directory(snapshot: Snapshot) -> None:
         )
     if (listed := _listing(snapshot, search, measured, shortlist.wants_all())) is None:
         advice = say("No tokenizer matches. Try fewer words, or add your own on Your Data.")
-        notices.info(catalog.unpublished(search) or advice)
+        notices.info(catalog.why_unpublished(search) or advice)
         return
     with switch:
         listed.switch()
@@ -100,7 +100,7 @@ def directory(snapshot: Snapshot) -> None:
     notices.caption(wording.notes_on(snapshot, *rows["members"].explode()))
 
 
-@cache.kept
+@cache.keep
 def _scope(snapshot: Snapshot) -> str:
     counts = snapshot.compression.loc[~snapshot.compression["mine"], ["tokenizer", "corpus"]].nunique()
     return tr("What {tokenizer} tokenizers do to {corpus} corpora", **counts.to_dict())
@@ -121,7 +121,7 @@ def _card(finding: Card, note: str) -> str:
     )
 
 
-@cache.kept
+@cache.keep
 def _listing(snapshot: Snapshot, search: str, measured: bool, every: bool) -> Shortlist | None:
     """List the tokenizers that match any part of a search, with those that it names exactly first."""
     rows, parts = snapshot.tokenizers, [part.strip() for part in search.split(",") if part.strip()]

@@ -17,7 +17,7 @@ _results: TTLCache[Hashable, Any] = TTLCache(maxsize=512, ttl=3600)
 _lock = threading.Lock()
 
 
-def kept(function: Callable[P, T]) -> Callable[P, T]:
+def keep(function: Callable[P, T]) -> Callable[P, T]:
     """Remember a function of a snapshot and settings. It draws nothing, and no caller changes its result.
 
     A snapshot counts by identity, and a visitor who has saved anything has one of their own.
@@ -35,10 +35,10 @@ def latest(name: str, inputs: object, make: Callable[[], T], busy: str = "") -> 
 
 
 def _key(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Hashable:
-    return function, language.current().locale, _frozen(args), _frozen(kwargs)
+    return function, language.current().locale, _freeze(args), _freeze(kwargs)
 
 
-def _frozen(value: Any) -> Hashable:
+def _freeze(value: Any) -> Hashable:
     if isinstance(value, Mapping):
-        return tuple(map(_frozen, value.items()))
-    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
+        return tuple(map(_freeze, value.items()))
+    return tuple(map(_freeze, value)) if isinstance(value, list | tuple) else value

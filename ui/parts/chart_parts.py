@@ -28,10 +28,10 @@ def title(words: str) -> dict[str, Any]:
 
 
 def name_axis(names: Sequence[str], size: int = 12) -> dict[str, Any]:
-    """Rows by position, so that names which look like numbers, or are cut to the same text, stay apart."""
+    """Make an axis of rows by position, so that names that look like numbers or alike stay apart."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [markup.plotly(fitted(name)) for name in names],
+        "ticktext": [markup.plotly(fit(name)) for name in names],
         "range": [max(len(names), 3) - 0.5, -0.5],
         "tickfont": {"size": size},
         "ticks": "",
@@ -63,11 +63,11 @@ def width(text: str) -> int:
 
 def name_margin(names: Sequence[str]) -> int:
     """Pixels for the longest name."""
-    return 26 + 6 * max((width(fitted(name)) for name in names), default=0)
+    return 26 + 6 * max((width(fit(name)) for name in names), default=0)
 
 
 def end_labels(places: Sequence[float], labels: Sequence[str]) -> dict[str, Any]:
-    """A trace of text draws much faster than a bar's own labels, which Plotly measures one by one."""
+    """Make a trace of labels. It draws much faster than a bar's own, which Plotly measures one by one."""
     return {
         "x": list(places),
         "text": [f" {markup.plotly(label)}" for label in labels],
@@ -85,7 +85,7 @@ def label_margin(labels: Sequence[str]) -> int:
     return 18 + 6 * max(map(width, labels), default=0)
 
 
-def fitted(name: str, limit: int = _LABEL_CHARS) -> str:
+def fit(name: str, limit: int = _LABEL_CHARS) -> str:
     """Shorten a name, and keep the * of a note."""
     bare = name.removesuffix(" *")
     return markup.shorten(bare, limit) + name[len(bare) :]

@@ -75,11 +75,11 @@ def show(
     state = f"picker-{key}"
     progress = st.session_state.setdefault(f"combobox.{key}", _Progress())
 
-    def edited() -> dict[str, Value]:
+    def apply_edits() -> dict[str, Value]:
         before = chosen = _read(key, choices, default, many, limit)
         for edit in st.session_state[state]["edits"]:
             if edit["id"] > progress.last_edit:
-                chosen, progress.refusal = _edited(chosen, edit, choices, many, limit)
+                chosen, progress.refusal = _apply_edit(chosen, edit, choices, many, limit)
                 progress.last_edit = edit["id"]
         return {} if chosen == before else {key: [option.value for option in chosen], **(also or {})}
 
@@ -100,7 +100,7 @@ def show(
     progress.refusal = ""
     box = st.components.v2.component("tokenloupe_picker", css=_CSS, js=_JS, isolate_styles=False)
     with st.container(key=f"link-{key}", width=width):
-        box(key=state, data=data, on_edits_change=lambda: links.change(edited))
+        box(key=state, data=data, on_edits_change=lambda: links.change(apply_edits))
     return chosen
 
 
@@ -111,7 +111,7 @@ def _read(key: str, choices: Choices, default: Sequence[str], many: bool, limit:
         looked_up.extend(_SEPARATOR.split(name))
         if len(looked_up) > MAX_LOOKED_UP:
             raise ValueError(_too_many(limit))
-        found, refusals = _named(name, choices) if many else _exactly([name], choices)
+        found, refusals = _find_listed(name, choices) if many else _exactly([name], choices)
         if refusals:
             raise ValueError(refusals[0])
         return tuple(found)
@@ -125,13 +125,13 @@ def _read(key: str, choices: Choices, default: Sequence[str], many: bool, limit:
     return chosen[:limit]
 
 
-def _edited(
+def _apply_edit(
     chosen: list[Option], edit: dict[str, Any], choices: Choices, many: bool, limit: int
 ) -> tuple[list[Option], str]:
     """Apply one edit of the browser's, and return the choice with the reason for anything refused."""
     if "remove" in edit:
         return [option for option in chosen if option.value not in edit["remove"]], ""
-    found, refusals = _named(edit["typed"], choices)
+    found, refusals = _find_listed(edit["typed"], choices)
     if not found and edit["suggested"]:
         found, refusals = _exactly([edit["suggested"]], choices)
     wanted = _distinct([*chosen, *found]) if many else found or chosen
@@ -139,7 +139,7 @@ def _edited(
     return wanted[:limit], sentences(*refusals[:3])
 
 
-def _named(text: str, choices: Choices) -> tuple[list[Option], list[str]]:
+def _find_listed(text: str, choices: Choices) -> tuple[list[Option], list[str]]:
     """Take the text as a list of names, unless it is an option that has a comma in its name."""
     names = [name.strip() for name in _SEPARATOR.split(text, MAX_CHOSEN) if name.strip()]
     is_option = len(names) > 1 and any(text.strip() in option[:2] for option in choices.options)
@@ -157,7 +157,7 @@ def _exactly(names: Sequence[str], choices: Choices) -> tuple[list[Option], list
 
 
 def _distinct(options: list[Option]) -> list[Option]:
-    """Rows are told apart by what they show, so `qwen3` and "Qwen 3" are one choice."""
+    """Keep one of the options that show the same, so that `qwen3` and "Qwen 3" are one choice."""
     first: dict[tuple[str, str], Option] = {}
     for option in options:
         first.setdefault((option.label, option.detail), option)

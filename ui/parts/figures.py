@@ -1,7 +1,7 @@
 """A chart with its PNG, SVG and HTML downloads, and the look that all charts share.
 
 Build a `go.Figure` with a title and axis titles, leave text and background colours unset so that
-they follow the theme, pass labels through `text.plotly`, and call `show`.
+they follow the theme, pass labels through `markup.plotly`, and call `show`.
 """
 
 import zlib

@@ -7,8 +7,8 @@ from core.text.columns import number
 from ..shell import language
 
 
-def spoken(count: float) -> str:
-    """1,234,567 is "1.23 million"."""
+def in_words(count: float) -> str:
+    """Write a large count in words: 1,234,567 is "1.23 million"."""
     if (rounded := float(f"{count:.3g}")) < 1e6:
         return number(count, ",.0f", language.current())
     return format_compact_decimal(
@@ -17,11 +17,11 @@ def spoken(count: float) -> str:
 
 
 def percent(share: float) -> str:
-    """0.123 is "12.3%". Only 0 is "0.0%": 0.0003 is "0.03%"."""
+    """Write a share: 0.123 is "12.3%". Only 0 is "0.0%", and 0.0003 is "0.03%"."""
     return number(share, ".1%", language.current())
 
 
-def signed(change: float) -> str:
+def with_sign(change: float) -> str:
     return number(change, "+.1%", language.current())
 
 

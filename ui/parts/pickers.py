@@ -8,8 +8,8 @@ from typing import Any
 
 from core import catalog
 from core.analysis import labels as analysis_labels
-from core.analysis.tokenizers import precedence, saved
-from core.catalog import squeezed
+from core.analysis.tokenizers import precedence, saved_ids
+from core.catalog import squeeze
 from core.catalog.names import SharedVocabulary
 from core.errors import TokenloupeError
 from core.store.snapshot import Snapshot
@@ -115,11 +115,11 @@ def embedding() -> tuple[int, bool]:
 
 
 def _pick(snapshot: Snapshot, name: str, chats: bool = False) -> Pick:
-    """A saved name or an id wins, then a model's name, then a tokenizer's full name."""
-    labels, own = names.tokenizer_labels(snapshot), saved(snapshot)
+    """Find what a name means: a saved name or an id first, then a model, then a tokenizer's full name."""
+    labels, own = names.tokenizer_labels(snapshot), saved_ids(snapshot)
     if name in labels:
         return Pick(name, name, labels[name])
-    if mine := next((id_ for id_ in own if catalog.folded(id_) == catalog.folded(name)), None):
+    if mine := next((id_ for id_ in own if catalog.fold_name(id_) == catalog.fold_name(name)), None):
         return Pick(mine, mine, labels[mine])
     if found := catalog.find_model(name):
         id_ = found.tokenizer
@@ -130,20 +130,20 @@ def _pick(snapshot: Snapshot, name: str, chats: bool = False) -> Pick:
                 id=id_,
             )
             raise TokenloupeError(hidden)
-        return Pick(name, id_, name, "" if squeezed(name) in (squeezed(id_), squeezed(labels[id_])) else id_)
+        return Pick(name, id_, name, "" if squeeze(name) in (squeeze(id_), squeeze(labels[id_])) else id_)
     for id_, label in labels.items():
-        if squeezed(label) == squeezed(name):
+        if squeeze(label) == squeeze(name):
             return Pick(id_, id_, label)
-    if chats and catalog.unpublished(name):
+    if chats and catalog.why_unpublished(name):
         return Pick(name, "", name)
     unknown = say("No model or tokenizer is called “{name}”.", name=shorten(name, 60))
-    raise TokenloupeError(catalog.unpublished(name) or sentences(unknown, catalog.nearest(name, own)))
+    raise TokenloupeError(catalog.why_unpublished(name) or sentences(unknown, catalog.nearest(name, own)))
 
 
-@cache.kept
+@cache.keep
 def _model_choices(snapshot: Snapshot, measured: bool, chats: bool = False) -> Choices:
     """List the user's own tokenizers, then those in current use. Typing finds every model."""
-    rows, labels, own = snapshot.tokenizers, names.tokenizer_labels(snapshot), saved(snapshot)
+    rows, labels, own = snapshot.tokenizers, names.tokenizer_labels(snapshot), saved_ids(snapshot)
     rows = rows[rows["measured"]] if measured else rows
     makers = dict(zip(rows["tokenizer"], rows["maker"].fillna(""), strict=True))
     places = dict(zip(makers, precedence(makers), strict=True))
@@ -178,7 +178,7 @@ def _lacks_chat_format(name: str, own: Collection[str]) -> bool:
     return name not in own and (found := catalog.find_model(name)) is not None and not found.chat
 
 
-@cache.kept
+@cache.keep
 def _corpus_labels(snapshot: Snapshot, catalog_only: bool) -> dict[str, str]:
     labels = names.corpus_labels(snapshot)
     own = [] if catalog_only else snapshot.corpora.loc[snapshot.corpora["mine"], "corpus"].tolist()
@@ -186,9 +186,9 @@ def _corpus_labels(snapshot: Snapshot, catalog_only: bool) -> dict[str, str]:
     return {id_: labels[id_] for id_ in own} | listed
 
 
-@cache.kept
+@cache.keep
 def _choices(labels: Mapping[str, str]) -> Choices:
-    """A name that several options have, such as "Hindi", means the first."""
+    """Make a picker's choices. A name that several options have, such as "Hindi", means the first."""
     english, chinese = analysis_labels.corpus_names(), analysis_labels.corpus_names(_CHINESE)
     options = []
     by_name: dict[str, Option] = {}
@@ -201,11 +201,11 @@ def _choices(labels: Mapping[str, str]) -> Choices:
         keywords = [name for name in dict.fromkeys(others) if name and name not in (label, id_)]
         options.append(Option(id_, label, keywords="\n".join(keywords)))
         for name in (label, id_, *keywords):
-            by_name.setdefault(squeezed(name), options[-1])
+            by_name.setdefault(squeeze(name), options[-1])
     by_id = {option.value: option for option in options}
 
     def find(name: str) -> Option:
-        if found := by_id.get(name) or by_name.get(squeezed(name)):
+        if found := by_id.get(name) or by_name.get(squeeze(name)):
             return found
         unknown = say("Nothing here is called “{name}”.", name=shorten(name, 60))
         raise TokenloupeError(sentences(unknown, catalog.suggestion(shorten(name, 60), labels.values())))

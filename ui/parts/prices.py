@@ -18,10 +18,10 @@ def box(label: str, key: str, kind: dict[str, Any], model: str = "", **look: Any
     """Draw the box for one model, or with none for all, and return its number or None."""
     if model:
         value = _by_model(key, kind).get(model)
-        binding = links.bound(f"{key}-{model}", value, partial(_with_value, key, kind, model))
+        binding = links.bind(f"{key}-{model}", value, partial(_with_value, key, kind, model))
     else:
         value = links.read(key, partial(_number, kind), None)
-        binding = links.bound(key, value, lambda new: {key: new})
+        binding = links.bind(key, value, lambda new: {key: new})
     st.number_input(markup.markdown(label), value=None, **kind, **look, **binding)
     return value
 

@@ -28,14 +28,14 @@ class TablePage(NamedTuple):
 
     def draw_buttons(self) -> None:
         if self.total > ROWS:
-            binding = links.bound(self.key, self.number, lambda chosen: {self.key: chosen})
+            binding = links.bind(self.key, self.number, lambda chosen: {self.key: chosen})
             st.pagination(-(-self.total // ROWS), max_visible_pages=5, **binding)
 
 
-def asked(key: str = "page") -> int:
+def number_asked(key: str = "page") -> int:
     return int(links.read(key, lambda raw: link_values.number(raw, 1, 10**7, whole=True), 1.0))
 
 
 def current(total: int, key: str = "page") -> TablePage:
     """Return the page that the link asks for, or the last if the list has become shorter."""
-    return TablePage(key, min(asked(key), max(-(-total // ROWS), 1)), total)
+    return TablePage(key, min(number_asked(key), max(-(-total // ROWS), 1)), total)

@@ -116,7 +116,7 @@ def show(
         elif action == "sort" and target in offered:
             links.change(lambda: {"order": _next_order(stem, offered, target), **(on_sort or {})})
         elif action == "column" and target in offered:
-            links.change(lambda: {"cols": _toggled(stem, target, target in optional)})
+            links.change(lambda: {"cols": _toggle(stem, target, target in optional)})
 
     def everything() -> list[Row]:
         return _rows(all_rows() if all_rows else ordered, shown)
@@ -162,7 +162,7 @@ def download_row(key: str, caption: str) -> Any:
 
 def download_button(label: str, data: Callable[[], bytes | str], file: str, mime: str, key: str = "") -> None:
     """Draw a quiet button whose file is made on the click, with no rerun."""
-    made = language.carried(data)
+    made = language.carry(data)
     st.download_button(
         f"↓ {label}", made, file, mime, key=f"download-{key or file}", on_click="ignore", type="tertiary"
     )
@@ -215,11 +215,11 @@ def _csv(rows: Sequence[Row], shown: Mapping[str, Column]) -> str:
             ]
         if any(row.get(f"{key}_detail") for row in rows):
             fields.append((f"{key}_detail", registry.lookup(f"{key}_detail").heading, None))
-    body = [[_scaled(row.get(key), scale) for key, _, scale in fields] for row in rows]
+    body = [[_scale(row.get(key), scale) for key, _, scale in fields] for row in rows]
     return csv_lines([[heading for _, heading, _ in fields], *body])
 
 
-def _scaled(value: Any, scale: int | None) -> Any:
+def _scale(value: Any, scale: int | None) -> Any:
     return value if scale is None or value is None else float(f"{value * scale:.12g}")
 
 
@@ -230,7 +230,7 @@ def _sort_key(column: pd.Series) -> pd.Series:
 
 
 def _next_order(stem: str, columns: Collection[str], column: str) -> list[str] | None:
-    """A heading sorts up, then down, then not at all. Other tables keep their sorts."""
+    """Give the link's sorts after a click: a heading sorts up, then down, then not at all."""
     others = [
         value
         for value in links.read_all("order", str, [])
@@ -243,7 +243,7 @@ def _next_order(stem: str, columns: Collection[str], column: str) -> list[str] |
 
 
 def _hidden(stem: str, columns: Collection[str], optional: Collection[str]) -> set[str]:
-    """`cols=NAME:COLUMN` shows an optional column, and `cols=NAME:-COLUMN` hides any but the first."""
+    """Find the hidden columns. `cols=NAME:COLUMN` shows one, and `cols=NAME:-COLUMN` hides one."""
     asked = links.read_all("cols", str, [])
     return {
         key
@@ -252,7 +252,7 @@ def _hidden(stem: str, columns: Collection[str], optional: Collection[str]) -> s
     }
 
 
-def _toggled(stem: str, column: str, is_optional: bool) -> list[str] | None:
+def _toggle(stem: str, column: str, is_optional: bool) -> list[str] | None:
     asked = links.read_all("cols", str, [])
     others = [value for value in asked if value not in (f"{stem}:{column}", f"{stem}:-{column}")]
     change = f"{stem}:{column}" if is_optional else f"{stem}:-{column}"

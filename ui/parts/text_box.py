@@ -13,7 +13,7 @@ from typing import TypedDict
 
 import streamlit as st
 
-from core.formats import repaired
+from core.formats import repair
 from core.text.messages import say, say_count
 
 from ..shell.language import tr
@@ -80,7 +80,7 @@ def show(
 
 
 def is_new(key: str, typed: Typed) -> bool:
-    """False once a later report or another text has overtaken it."""
+    """Tell whether a report is still the latest: no later one or other text has overtaken it."""
     box = _box(key)
     return typed["serial"] == box.serial and typed["edit"] > box.edit
 
@@ -89,21 +89,21 @@ def accept(key: str, typed: Typed | None) -> None:
     """Take a whole text from the browser."""
     if not (typed and is_new(key, typed)):
         return
-    box, text = _box(key), repaired(typed["text"])
+    box, text = _box(key), repair(typed["text"])
     if text != box.text:
-        links.typed(**{key: text})
+        links.set_typed(**{key: text})
         if box.on_edit:
             box.on_edit(text, typed["caret"] or 0)
     box.text, box.edit = text, typed["edit"]
 
 
 def stamp(key: str) -> dict[str, object]:
-    """Which state of the box the server has, by which the browser knows an outdated answer."""
+    """Name the server's state of the box, by which the browser knows an outdated answer."""
     return {"serial": _box(key).serial, "edit": _box(key).edit}
 
 
 def _within(limit: int, text: str) -> str:
-    text = repaired(text)
+    text = repair(text)
     if len(text.encode()) > limit:
         raise ValueError(say("longer than {limit:,} bytes", limit=limit))
     return text

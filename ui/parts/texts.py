@@ -58,15 +58,15 @@ class Chosen:
         return self.spool.named(message) if self.spool else message
 
     def glimpse(self, read: Callable[[str, ReadOptions], T], options: ReadOptions) -> T:
-        """What `read` makes of the text, worked out once for these options."""
+        """Call `read` on the text in a worker, once for these options."""
         if (read, options) not in self._glimpses:
             with self.naming():
                 self._glimpses[read, options] = running.call(read, self.spec, options)
         return self._glimpses[read, options]
 
 
-def uploaded(*, keep_names: bool = False) -> Chosen | None:
-    """`keep_names` is for files whose names say which language they hold."""
+def ask_upload(*, keep_names: bool = False) -> Chosen | None:
+    """Draw the uploader. `keep_names` is for files whose names say which language they hold."""
     files = st.file_uploader(
         tr("Text, JSONL, JSON, CSV, TSV, Excel, Parquet, Arrow or TMX; plain, compressed or zipped"),
         accept_multiple_files=True,
@@ -80,11 +80,11 @@ def uploaded(*, keep_names: bool = False) -> Chosen | None:
     title = files[0].name.split(".")[0]
     if len(files) > 1:
         title = str(tr("{name} and {count} more", name=title, count=len(files) - 1))
-    return spooled(identity, title, lambda: Spool(uploads.contents(files), keep_names=keep_names))
+    return keep_files(identity, title, lambda: Spool(uploads.contents(files), keep_names=keep_names))
 
 
-def pasted(suffix: str = ".txt") -> Chosen | None:
-    """The text is read as a file with that suffix."""
+def ask_paste(suffix: str = ".txt") -> Chosen | None:
+    """Draw a box to paste in. Its text is read as a file with that suffix."""
     typed = st.text_area(
         tr("Text"),
         key="pasted-text",
@@ -101,10 +101,10 @@ def pasted(suffix: str = ".txt") -> Chosen | None:
         return None
     data = typed.encode("utf-8-sig", "replace")  # The mark saves the reader a guess.
     title = str(tr("Pasted text"))
-    return spooled((typed, suffix), title, lambda: Spool([(title + suffix, data)]))
+    return keep_files((typed, suffix), title, lambda: Spool([(title + suffix, data)]))
 
 
-def spooled(identity: Hashable, title: str, write: Callable[[], Spool]) -> Chosen:
+def keep_files(identity: Hashable, title: str, write: Callable[[], Spool]) -> Chosen:
     """Write a text's files once. They last until the session's next text."""
     return cache.latest(_HELD, identity, lambda: Chosen(identity, title, (spool := write()).spec, spool))
 
@@ -171,7 +171,7 @@ def controls(
                 local(label),
                 list(names),
                 None,
-                partial(_named, names),
+                partial(_label, names),
                 key=key(name),
                 placeholder=_hint(names.get(found or "", found)),
                 accept_new_options=takes_others,
@@ -196,7 +196,7 @@ def show_documents(columns: dict[str, list[str]]) -> None:
     st.html(f'<div class="tl-preview"><table><tr>{head}</tr>{body}</table></div>')
 
 
-def _named(names: dict[str, str], value: str) -> str:
+def _label(names: dict[str, str], value: str) -> str:
     return local(names.get(value, value))
 
 

@@ -23,7 +23,7 @@ def load_style() -> None:
 
 
 def chips(tokens: Sequence[Token], *, muted: bool = False) -> str:
-    """Tokens that share a character are one chip, which shows how many they are.
+    """Draw tokens as chips. Those that share a character are one chip, which shows their number.
 
     The result is inline, so runs can follow one another. Within an element of the class `tl-chips`,
     each line takes its own direction.
@@ -36,9 +36,8 @@ def chips(tokens: Sequence[Token], *, muted: bool = False) -> str:
         tint = "muted" if muted else "special" if group[0].kind is Kind.SPECIAL else f"t{index % TINTS}"
         title = "&#10;".join(escape(f"{t.id} · {readable(t.piece)} · {t.data.hex(' ')}") for t in group)
         count = f' data-count="{len(group)}"' if len(group) > 1 else ""
-        drawn.append(
-            f'<span class="tl-chip {tint}" title="{title}"{count}>{marked(in_reading_order(text))}</span>'
-        )
+        inner = mark_spaces(in_reading_order(text))
+        drawn.append(f'<span class="tl-chip {tint}" title="{title}"{count}>{inner}</span>')
     return f'<span class="tl-run">{"".join(drawn)}</span>'
 
 
@@ -54,8 +53,8 @@ def id_list(ids: Sequence[int], limit: int = 200) -> str:
     return f'<span class="tl-ids">[{escape(shown)}]</span>'
 
 
-def marked(text: str) -> str:
-    """Escaped text in which each whitespace character stays itself, and has a mark drawn over it."""
+def mark_spaces(text: str) -> str:
+    """Escape a text, with a mark drawn over each whitespace character."""
     return _WHITESPACE.sub(
         lambda found: f'<i class="{_MARKS.get(found[0], "odd")}">{found[0]}</i>', escape(text)
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from core.errors import TokenloupeError
-from core.text.messages import reworded, say
+from core.text.messages import reword, say
 
 from ..shell import limits
 from ..shell.language import tr
@@ -42,7 +42,7 @@ class Spool:
     def named(self, message: str) -> str:
         """The message with the names that the visitor knows."""
         stored = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
-        return reworded(message, partial(re.sub, stored, lambda found: self._names[found[0]]))
+        return reword(message, partial(re.sub, stored, lambda found: self._names[found[0]]))
 
     @contextmanager
     def naming(self) -> Iterator[None]:

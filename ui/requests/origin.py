@@ -52,7 +52,7 @@ def choose() -> ShownLog | None:
         with row:
             names = _models(_models_here())
         return _example(names) if names else None
-    text, options = (_pasted(), ReadOptions()) if origin == "paste" else _uploaded()
+    text, options = (_ask_paste(), ReadOptions()) if origin == "paste" else _ask_upload()
     named = text.glimpse(first_models, options) if text and origin == "upload" else []
     with row:
         names = _models([name for name in named if _is_billable(name)][:MAX_MODELS] or _models_here())
@@ -61,7 +61,7 @@ def choose() -> ShownLog | None:
     choices = {
         name: getattr(options, name) for name in ("column", "encoding", "header", "delimiter", "quoting")
     }
-    log = _counted(MeasureJob(text.spec, names, chat=True, **choices), text, is_typed=origin == "paste")
+    log = _count(MeasureJob(text.spec, names, chat=True, **choices), text, is_typed=origin == "paste")
     return ShownLog(replace(log, name=text.title), origin, text) if log else None
 
 
@@ -91,7 +91,7 @@ def _models_here() -> list[str]:
 
 def _is_billable(name: str) -> bool:
     model = catalog.find_model(name)
-    return bool(model.chat if model else catalog.unpublished(name))
+    return bool(model.chat if model else catalog.why_unpublished(name))
 
 
 def _example(names: list[str]) -> ShownLog | None:
@@ -99,7 +99,7 @@ def _example(names: list[str]) -> ShownLog | None:
         with st.spinner(tr("Counting the example…")):
             log: CountedLog | None = _opening_example(tuple(names))
     else:
-        log = _counted(_example_job(names), None)
+        log = _count(_example_job(names), None)
     # Or a first visit, with nothing downloaded, would see no bill at all.
     return (
         ShownLog(log, "example", default_terms=EXAMPLE_TERMS if names == [PACKAGED] else {}) if log else None
@@ -115,7 +115,7 @@ def _opening_example(names: tuple[str, ...]) -> CountedLog:
     return running.call(_example_job(names).run, session.resolver()).product[0]
 
 
-def _pasted() -> Chosen | None:
+def _ask_paste() -> Chosen | None:
     typed = text_box.show(
         tr("Request"),
         "request",
@@ -128,11 +128,11 @@ def _pasted() -> Chosen | None:
     if not typed.strip():
         st.caption(tr("Paste the JSON that you send to a model, in any provider's shape."))
         return None
-    return texts.spooled(typed, PASTED, lambda: Spool([(PASTED, typed.encode("utf-8-sig"))]))
+    return texts.keep_files(typed, PASTED, lambda: Spool([(PASTED, typed.encode("utf-8-sig"))]))
 
 
-def _uploaded() -> tuple[Chosen | None, ReadOptions]:
-    if (text := texts.uploaded()) is None:
+def _ask_upload() -> tuple[Chosen | None, ReadOptions]:
+    if (text := texts.ask_upload()) is None:
         st.caption(tr("One request in each record, with its reply, usage and time where you have them."))
         return None, ReadOptions()
     box = st.container()
@@ -143,7 +143,7 @@ def _uploaded() -> tuple[Chosen | None, ReadOptions]:
     return (text if preview else None), options
 
 
-def _counted(job: MeasureJob, text: Chosen | None, *, is_typed: bool = False) -> CountedLog | None:
+def _count(job: MeasureJob, text: Chosen | None, *, is_typed: bool = False) -> CountedLog | None:
     """Start the job unless it is the last one, and give its log once that is counted."""
     slot = st.session_state.setdefault("requests.slot", running.JobSlot())
     about, named = (replace(job, sources=""), text), text.named if text else lambda message: message

@@ -42,7 +42,7 @@ def longest(shown: ShownLog) -> None:
     row = page.row()
     model = row.selectbox(tr("As received by"), names, width=280)
     logged = shown.log.longest[model]
-    [prompt] = _drawn(model, [logged.request])
+    [prompt] = _write_prompts(model, [logged.request])
     pages = -(-len(prompt.ids) // TOKENS_ON_A_PAGE)
     number = row.number_input(tr("Page, of {pages:,}", pages=pages), 1, pages, width=150) if pages > 1 else 1
     start = (number - 1) * TOKENS_ON_A_PAGE
@@ -70,7 +70,7 @@ def _guarded_longest(shown: ShownLog) -> None:
 
 def _broken(shown: ShownLog, model: str, found: PrefixBreak) -> None:
     with page.guard():
-        both = _drawn(model, [found.earlier.request, found.later.request])
+        both = _write_prompts(model, [found.earlier.request, found.later.request])
         pairs = enumerate(zip(both[0].ids, both[1].ids, strict=False))
         shared = next((at for at, (a, b) in pairs if a != b), min(len(prompt.ids) for prompt in both))
         summary = tr(
@@ -92,8 +92,8 @@ def _broken(shown: ShownLog, model: str, found: PrefixBreak) -> None:
             _draw(f'{cut[0]}{before}<span class="after">{after}</span>{cut[1]}')
 
 
-def _drawn(model: str, requests: list[ChatRequest]) -> list[DrawnPrompt]:
-    """The last prompts are kept, so that turning a page asks nothing of a worker."""
+def _write_prompts(model: str, requests: list[ChatRequest]) -> list[DrawnPrompt]:
+    """Write the prompts in a worker. The last are kept, so that turning a page asks nothing of it."""
     draw = partial(running.call, draw_prompts, session.resolver(), model, requests)
     return cache.latest("requests.drawn", (model, requests), draw, tr("Writing the prompt…"))
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.billing import stored
+from core.billing import store_rows
 from core.billing.logs import CountedLog
 from core.jobs.requests import save_logs
 from core.saved.conflicts import NameInUse
@@ -31,7 +31,7 @@ def choose() -> ShownLog | None:
     name = widgets.select(tr("Saved log"), "log", labels, label_visibility="collapsed", width=320)
     managing.buttons("log", name, after=lambda: links.update(log=None))
     return ShownLog(
-        CountedLog(name, [stored.from_row(row) for row in rows if row["corpus"] == name]), "saved"
+        CountedLog(name, [store_rows.from_row(row) for row in rows if row["corpus"] == name]), "saved"
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from core.billing.logs import CountedLog
 from core.billing.prices import Terms
 from core.billing.report import Breakdown, Row, report
-from core.text.messages import reworded, say
+from core.text.messages import reword, say
 
 from ..parts.texts import Chosen
 
@@ -32,7 +32,7 @@ class ShownLog:
 
     def named(self, message: str) -> str:
         if self.origin == "example":
-            return reworded(message, lambda name: say("example") if name == "example" else name)
+            return reword(message, lambda name: say("example") if name == "example" else name)
         return self.text.named(message) if self.text else message
 
     def rows(self, terms: PageTerms | None = None, by: Breakdown | None = None) -> list[Row]:

@@ -24,7 +24,7 @@ _carried: ContextVar[Language | None] = ContextVar("language", default=None)
 
 
 @cache
-def offered() -> dict[str, str]:
+def names() -> dict[str, str]:
     """Give each language's code and its own name. Every file in FOLDER adds one."""
     codes = ["en", *sorted(file.stem for file in FOLDER.glob("*.po"))]
     return {code: Locale.parse(code).display_name or code for code in codes}
@@ -33,7 +33,7 @@ def offered() -> dict[str, str]:
 def nearest(tag: str) -> str | None:
     """Find the offered language for a tag such as "zh-CN"."""
     parts = tag.lower().replace("-", "_").split("_")
-    codes = {code.lower(): code for code in offered()}
+    codes = {code.lower(): code for code in names()}
     prefixes = ("_".join(parts[:end]) for end in range(len(parts), 0, -1))
     return next((codes[prefix] for prefix in prefixes if prefix in codes), None)
 
@@ -56,7 +56,7 @@ def current() -> Language:
     return _carried.get() or st.session_state.get("language", ENGLISH)
 
 
-def carried(work: Callable[[], T]) -> Callable[[], T]:
+def carry(work: Callable[[], T]) -> Callable[[], T]:
     """Let work keep the visit's language when it runs outside the visit, as a download's does."""
     context = Context()
     context.run(_carried.set, current())

@@ -34,7 +34,7 @@ def holds_secret(cookies: Mapping[str, str]) -> bool:
 
 
 def cookie_name(secret: str) -> str:
-    """Browsers share cookies among a host's ports, so each data folder has a name of its own."""
+    """Name the cookie after the data folder's secret, since browsers share cookies among a host's ports."""
     return f"tokenloupe-owner-{hashlib.sha256(secret.encode()).hexdigest()[:8]}"
 
 

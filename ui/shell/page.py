@@ -80,7 +80,7 @@ def lock_notice() -> None:
 
 
 def _take_passing_work(title: str) -> None:
-    """The message stays until the owner leaves the page."""
+    """Move a locked visit's work to the owner's store, and say so until they leave the page."""
     with guard():
         if names := session.take_passing_work():
             st.session_state["page.unlocked"] = title, names
@@ -110,7 +110,7 @@ def problems(messages: Iterable[str]) -> None:
 
 
 def answer(sentence: str, *details: str) -> None:
-    """A view's result, with quieter lines below it. All of it is plain text."""
+    """Draw a view's result, with quieter lines below it. All of it is plain text."""
     lines = "".join(f"<p>{markup.html(local(line))}</p>" for line in (sentence, *details) if line)
     st.html(f'<div class="tl-answer" role="status">{lines}</div>')
 

@@ -23,7 +23,7 @@ from . import owner, visitors
 
 
 def is_shared() -> bool:
-    """False only for a visit that is the owner's. Ask in the page's own thread, which knows the visit."""
+    """Tell whether this visit is not the owner's. Ask in the page's own thread, which knows the visit."""
     if not runtime.exists() or config.get_option("global.appTest"):  # No server, so no stranger.
         return owner.shares_every_visit()
     return not owner.holds_secret(st.context.cookies)
@@ -52,7 +52,7 @@ def snapshot() -> Snapshot:
 
 
 def resolver() -> Resolver:
-    """Finds the catalog's names and this visitor's saved ones, and never a path or an address."""
+    """Give a resolver of the catalog's names and this visitor's saved ones, never of a path or address."""
     return Resolver(workspace().folder, known_only=True)
 
 

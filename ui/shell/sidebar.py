@@ -40,11 +40,11 @@ def choose_language() -> str:
 def parse_language(tag: str) -> str:
     if code := language.nearest(tag):
         return code
-    raise ValueError(say("the languages are {codes}", codes=listed(language.offered())))
+    raise ValueError(say("the languages are {codes}", codes=listed(language.names())))
 
 
 def cookies() -> list[str]:
-    """What the browser must store for a choice to outlast a reload."""
+    """Give the cookies that make a choice of language outlast a reload."""
     chosen = st.session_state[_CHOSEN]
     return [f"{_COOKIE}={chosen}; max-age={_COOKIE_SECONDS}"] if chosen else []
 
@@ -58,8 +58,8 @@ def show(code: str) -> None:
             st.session_state[_SWITCH] = code
         st.segmented_control(
             tr("Language of the pages"),
-            list(language.offered()),
-            format_func=language.offered().__getitem__,
+            list(language.names()),
+            format_func=language.names().__getitem__,
             required=True,
             key=_SWITCH,
             on_change=lambda: address.write({KEY: st.session_state[_SWITCH]}),

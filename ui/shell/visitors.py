@@ -65,7 +65,7 @@ def get_or_make(name: str, make: Callable[[], T], on_leave: Callable[[T], object
 
 
 def cookie(*, has_work: bool) -> str:
-    """What the browser must store. It notes saved work, so that even a restarted server can own to a loss."""
+    """Give the visitor's cookie. It notes saved work, so that even a restarted server can report a loss."""
     return f"{_cookie_name()}={current().token}{_WITH_WORK if has_work else ''}"
 
 

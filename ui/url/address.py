@@ -66,7 +66,7 @@ def start(page: str) -> None:
 
 
 def plain_key(key: str) -> str:
-    """`text.z` and `text.kept` are `text`."""
+    """Drop a key's suffix: `text.z` and `text.kept` are `text`."""
     return key.removesuffix(_PACKED).removesuffix(_KEPT)
 
 
@@ -79,7 +79,7 @@ def read(key: str) -> list[str]:
     if packed := st.query_params.get(key + _PACKED):
         return [link_values.unpack(packed)]
     if reference := st.query_params.get(key + _KEPT):
-        if (value := _kept().values.get(reference)) is None:
+        if (value := _kept_values().values.get(reference)) is None:
             raise ValueLeftOut(reference)
         edit_values({key: value})  # The browser saves edits, so it outlasts the server's memory of it.
         return [value]
@@ -88,11 +88,11 @@ def read(key: str) -> list[str]:
 
 def write(params: Mapping[str, Value], private: Collection[str] = ()) -> None:
     """Change these keys in one step of the browser's history. None removes a key."""
-    before, given = query(), encoded(params, private)
+    before, given = query(), encode(params, private)
     kept = {key: values for key, values in before.items() if key in given or plain_key(key) not in params}
-    if (after := fitted(kept | given)) != before:
+    if (after := fit(kept | given)) != before:
         writes = _writes()
-        writes.latest, writes.replaced[spelled(before)] = after, None
+        writes.latest, writes.replaced[spell(before)] = after, None
         st.query_params.from_dict(after)
     for key in params:
         edits().pop(slot(key), None)
@@ -125,7 +125,7 @@ def shareable(keys: Collection[str], defaults: Mapping[str, Value]) -> Query:
     edited = {key: edit for key in sorted(keys) if (edit := edits().get(slot(key))) is not None}
     shared = {key: values for key, values in query().items() if plain_key(key) not in edited} | edited
     named = set(map(plain_key, shared))
-    return fitted(shared | {key: values for key, values in encoded(defaults).items() if key not in named})
+    return fit(shared | {key: values for key, values in encode(defaults).items() if key not in named})
 
 
 def left_out(shared: Query) -> list[str]:
@@ -135,7 +135,7 @@ def left_out(shared: Query) -> list[str]:
 def catch_up() -> bool:
     """Restore the writes that the browser had not yet seen when it asked for this run. True if any."""
     writes, now = _writes(), query()
-    behind = spelled(now) in writes.replaced and now != writes.latest and not went_back()
+    behind = spell(now) in writes.replaced and now != writes.latest and not went_back()
     if behind:
         st.query_params.from_dict(writes.latest)
     return behind
@@ -147,7 +147,7 @@ def went_back() -> bool:
     return bool(context and context.is_history_navigation)
 
 
-def encoded(params: Mapping[str, Value], private: Collection[str] = ()) -> Query:
+def encode(params: Mapping[str, Value], private: Collection[str] = ()) -> Query:
     """Write values as strings. The text of a `private` key stays on the server."""
     found = {}
     for key, value in params.items():
@@ -158,8 +158,8 @@ def encoded(params: Mapping[str, Value], private: Collection[str] = ()) -> Query
     return found
 
 
-def fitted(whole: Query) -> Query:
-    """The query within MAX_CHARS, as far as shortening its single values, longest first, gets it there."""
+def fit(whole: Query) -> Query:
+    """Bring a query within MAX_CHARS as far as it can be, by shortening its values, longest first."""
     short = dict(whole)
     long = [key for key, values in whole.items() if len(values) == 1 and len(values[0]) > _SHORT]
     texts = {key: whole[key][0] for key in long if key == plain_key(key)}
@@ -178,24 +178,24 @@ def query() -> Query:
     return {key: st.query_params.get_all(key) for key in st.query_params}
 
 
-def spelled(values: Query) -> str:
+def spell(values: Query) -> str:
     return urlencode(values, doseq=True, quote_via=quote, safe="/", errors="replace")
 
 
 def _fits(values: Query) -> bool:
     unquoted = sum(len(value) for each in values.values() for value in each)
-    return unquoted <= MAX_CHARS and len(spelled(values)) <= MAX_CHARS
+    return unquoted <= MAX_CHARS and len(spell(values)) <= MAX_CHARS
 
 
 def _keep(text: str) -> str:
-    digest = hashlib.sha256(_kept().secret + text.encode(errors="replace")).hexdigest()
+    digest = hashlib.sha256(_kept_values().secret + text.encode(errors="replace")).hexdigest()
     reference = f"{len(text)}-{digest[:16]}"
     if len(text) <= _KEPT_CHARS:
-        _kept().values[reference] = text
+        _kept_values().values[reference] = text
     return reference
 
 
-def _kept() -> KeptValues:
+def _kept_values() -> KeptValues:
     return st.session_state.setdefault("address.kept", KeptValues())
 
 

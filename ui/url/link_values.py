@@ -15,7 +15,7 @@ _FLAGS = {"1": True, "true": True, "on": True, "0": False, "false": False, "off"
 
 
 def encode(value: Value) -> list[str]:
-    """One string for each time that the key appears. An empty list is `key=`, and None is no key."""
+    """Give a string for each time that the key appears. An empty list is `key=`, and None is no key."""
     if value is None:
         return []
     if isinstance(value, list | tuple):
@@ -50,7 +50,7 @@ def number(raw: str, low: float, high: float, *, whole: bool) -> float:
 
 
 def span(raw: str, low: int, high: int) -> tuple[int, int]:
-    """`3..8` is (3, 8)."""
+    """Parse a range: `3..8` is (3, 8)."""
     first, dots, last = raw.partition("..")
     if not dots:
         raise ValueError(say("not a range such as {low}..{high}", low=low, high=high))

@@ -89,11 +89,11 @@ def begin(page: str, local: Callable[[str], str]) -> None:
 
 
 def link(page: str, /, **params: Value) -> str:
-    """`link("Compare", text="a b", t=["gpt2", "t5"])` is `/Compare?text=a%20b&t=gpt2&t=t5`.
+    """Write an address: `link("Compare", text="a b", t=["gpt2"])` is `/Compare?text=a%20b&t=gpt2`.
 
     It holds any text plainly, so it is not for a user's.
     """
-    query = address.spelled(address.fitted(address.encoded(params)))
+    query = address.spell(address.fit(address.encode(params)))
     parts = (st.get_option("server.baseUrlPath").strip("/"), "" if page == "Home" else page)
     return "/" + "/".join(filter(None, parts)) + (f"?{query}" if query else "")
 
@@ -105,7 +105,7 @@ def page_link(page: str, label: str, /, **params: Value) -> None:
         label=label,
         icon=":material/arrow_forward:",
         icon_position="right",
-        query_params=address.fitted(address.encoded(params, PAGES[page].typed)),
+        query_params=address.fit(address.encode(params, PAGES[page].typed)),
     )
 
 
@@ -115,7 +115,7 @@ def update(**params: Value) -> None:
 
 
 def change(params: Callable[[], Params]) -> None:
-    """As `update`, for a value that builds on the present one: `params` can `read` it, edits included.
+    """Set choices that build on the present ones, which `params` can `read`, edits included.
 
     A value from the run that drew the button would undo an edit made just before the click.
     """
@@ -124,12 +124,12 @@ def change(params: Callable[[], Params]) -> None:
 
 
 def open_example(**params: Value) -> None:
-    """As `update`, for a text of our own, which the address may hold."""
+    """Set choices as `update` does, with a text of our own, which the address may hold."""
     apply_edits()
     address.write(params)
 
 
-def typed(**params: Value) -> None:
+def set_typed(**params: Value) -> None:
     """Set what the user has typed, with no change to the address or the history."""
     address.edit_values({**_stay().rule(params), **params})
 
@@ -183,25 +183,27 @@ def has(key: str) -> bool:
 
 def read(key: str, parse: Callable[[str], T], default: T) -> T:
     """The value of `?key=` with no widget. `parse` raises ValueError with its reason."""
-    values = _parsed(key, parse)
+    values = _parse(key, parse)
     return values[-1] if values else default
 
 
 def read_all(key: str, parse: Callable[[str], T], default: Sequence[T]) -> list[T]:
     """The distinct values of a repeated key. A bare `key=` is the empty list."""
-    return [] if _raw(key) == [""] else list(dict.fromkeys(_parsed(key, parse) or default))
+    return [] if _raw(key) == [""] else list(dict.fromkeys(_parse(key, parse) or default))
 
 
-def bound(name: str, value: object, params: Callable[[Any], Params], labels: object = None) -> dict[str, Any]:
-    """Arguments that make any widget show `value`, and on a change write `params(new value)` to the link.
+def bind(name: str, value: object, params: Callable[[Any], Params], labels: object = None) -> dict[str, Any]:
+    """Give the arguments that make a widget show `value`, and write `params(new value)` on a change.
 
     Give the `labels` of its options if they can change. Its element has the class `st-key-link-NAME`.
     """
-    return bind(name, value, lambda new: _write(params(new)), labels)
+    return bind_with(name, value, lambda new: _write(params(new)), labels)
 
 
-def bind(name: str, value: object, apply: Callable[[Any], None], labels: object = None) -> dict[str, Any]:
-    """As `bound`, but a change calls `apply(new value)`."""
+def bind_with(
+    name: str, value: object, apply: Callable[[Any], None], labels: object = None
+) -> dict[str, Any]:
+    """Bind a widget as `bind` does, but call `apply(new value)` on a change."""
     stay, keys = _stay(), st.session_state.setdefault("links.replaced", {})
     state = keys.get(name, f"link-{name}")
     is_hidden = stay.place == "closed popover"
@@ -269,7 +271,7 @@ def _raw(key: str) -> list[str]:
         return []
 
 
-def _parsed(key: str, parse: Callable[[str], T]) -> list[T]:
+def _parse(key: str, parse: Callable[[str], T]) -> list[T]:
     values = []
     for raw in _raw(key):
         try:

@@ -30,7 +30,7 @@ def restore_edits() -> None:
 
 
 def button(shareable: Callable[[], address.Query], local: Callable[[str], str]) -> None:
-    """The browser numbers its clicks, and copies the link that comes back with the latest number."""
+    """Draw Copy link. The browser numbers its clicks, and copies the link that answers the latest."""
     data = {
         "session": st.session_state.setdefault("sharing.session", secrets.token_hex(8)),
         "restored": st.session_state.get("sharing.restored", False),
@@ -39,7 +39,7 @@ def button(shareable: Callable[[], address.Query], local: Callable[[str], str]) 
     }
     if click := st.session_state.get(_KEY, {}).get("click"):
         query = shareable()
-        data |= {"click": click, "query": address.spelled(query), "partly": bool(address.left_out(query))}
+        data |= {"click": click, "query": address.spell(query), "partly": bool(address.left_out(query))}
     st.components.v2.component("tokenloupe_sharing", css=_CSS, js=_JS)(
         key=_KEY, data=data, width="content", on_click_change=lambda: None, on_restore_change=restore_edits
     )

@@ -32,22 +32,22 @@ def select(
     also: Mapping[str, Value] | None = None,
     **kwargs: Any,
 ) -> str:
-    """One id out of `options`, which must not be empty; the first unless `default` is among them.
+    """Draw a menu of one or more `options`. It opens on `default` if that is one, and else on the first.
 
     A change writes `also` to the URL as well.
     """
     labels = _labels(options)
-    value = _chosen(key, labels, default)
-    binding = links.bound(key, value, lambda new: {key: new, **(also or {})}, labels)
+    value = _read_choice(key, labels, default)
+    binding = links.bind(key, value, lambda new: {key: new, **(also or {})}, labels)
     st.selectbox(label, list(labels), format_func=_namer(labels), **binding, **kwargs)
     return value
 
 
 def segmented(label: str, key: str, options: Options, default: str | None = None, **kwargs: Any) -> str:
-    """As `select`, drawn as a row of buttons."""
+    """Draw `select`'s choice as a row of buttons."""
     labels = {id_: markup.markdown(name) for id_, name in _labels(options).items()}
-    value = _chosen(key, labels, default)
-    binding = links.bound(key, value, lambda new: {key: new}, labels)
+    value = _read_choice(key, labels, default)
+    binding = links.bind(key, value, lambda new: {key: new}, labels)
     st.segmented_control(label, list(labels), required=True, format_func=_namer(labels), **binding, **kwargs)
     return value
 
@@ -55,12 +55,12 @@ def segmented(label: str, key: str, options: Options, default: str | None = None
 def view(
     options: Options, default: str | None = None, *, groups: Mapping[str, Sequence[str]] | None = None
 ) -> str:
-    """The page's view switch, `?view=`: a button for each main view, and a menu for each of `groups`.
+    """Draw the page's view switch, `?view=`: a button for each main view, and a menu for each group.
 
     `groups` gives each menu's name and its ids out of `options`.
     """
     labels, groups = _labels(options), groups or {}
-    shown = _chosen("view", labels, default)
+    shown = _read_choice("view", labels, default)
     main = [id_ for id_ in labels if not any(id_ in ids for ids in groups.values())]
 
     def switch(new: str | None) -> links.Params:
@@ -75,7 +75,7 @@ def view(
             required=True,
             label_visibility="collapsed",
             wrap=True,
-            **links.bound("view", shown if shown in main else None, switch, labels),
+            **links.bind("view", shown if shown in main else None, switch, labels),
         )
         for at, (name, ids) in enumerate(groups.items()):
             state = f"views-menu-{at}"
@@ -101,25 +101,25 @@ def multiselect(
     also: Mapping[str, Value] | None = None,
     **kwargs: Any,
 ) -> list[str]:
-    """Any ids out of `options`, as `key=a&key=b`. A change writes `also` to the URL as well."""
+    """Draw a choice of any `options`, as `key=a&key=b`. A change writes `also` to the link as well."""
     labels = _labels(options)
     known = [id_ for id_ in default if id_ in labels]
     chosen = links.read_all(key, lambda raw: link_values.choice(raw, labels), known)
     limit = kwargs.get("max_selections") or len(chosen)
     for extra in chosen[limit:]:
         links.ignore(key, extra, say("at most {limit} can be chosen", limit=limit))
-    binding = links.bound(key, chosen[:limit], lambda ids: {key: ids, **(also or {})}, labels)
+    binding = links.bind(key, chosen[:limit], lambda ids: {key: ids, **(also or {})}, labels)
     st.multiselect(label, list(labels), format_func=_namer(labels), wrap=True, **binding, **kwargs)
     return chosen[:limit]
 
 
 def toggle(label: str, key: str, default: bool = False, **kwargs: Any) -> bool:
-    """A switch, as `key=1` or `key=0`."""
+    """Draw a switch, as `key=1` or `key=0`."""
     return st.toggle(label, **_bind(key, links.read(key, link_values.flag, default)), **kwargs)
 
 
 def number(label: str, key: str, default: Number, low: Number, high: Number, **kwargs: Any) -> Number:
-    """A number from `low` to `high`; whole if `default` is an int."""
+    """Draw a box for a number from `low` to `high`, which is whole if `default` is an int."""
     whole = isinstance(default, int)
     value = links.read(
         key, lambda raw: cast(Number, link_values.number(raw, low, high, whole=whole)), default
@@ -129,18 +129,20 @@ def number(label: str, key: str, default: Number, low: Number, high: Number, **k
 
 
 def span(label: str, key: str, low: int, high: int, **kwargs: Any) -> tuple[int, int]:
-    """A range slider, as `key=3..8`; everything by default. Needs `low < high`."""
+    """Draw a range slider, as `key=3..8`. It opens on everything, and needs `low < high`."""
     value = links.read(key, lambda raw: link_values.span(raw, low, high), (low, high))
     st.slider(
-        label, low, high, **links.bound(key, value, lambda ends: {key: f"{ends[0]}..{ends[1]}"}), **kwargs
+        label, low, high, **links.bind(key, value, lambda ends: {key: f"{ends[0]}..{ends[1]}"}), **kwargs
     )
     return value
 
 
 def text(label: str, key: str, default: str = "", *, limit: int = 200, **kwargs: Any) -> str:
-    """A line of text, which stays out of the address. A link's text of over `limit` characters is ignored."""
+    """Draw a box for a line of text, which stays out of the address. A link's may have `limit` characters."""
     value = links.read(key, lambda raw: link_values.text(raw, limit), default)
-    st.text_input(label, **links.bind(key, value, lambda new: links.typed(**{key: new[:limit]})), **kwargs)
+    st.text_input(
+        label, **links.bind_with(key, value, lambda new: links.set_typed(**{key: new[:limit]})), **kwargs
+    )
     return value
 
 
@@ -150,16 +152,16 @@ def _labels(options: Options) -> Mapping[str, str]:
 
 
 def _namer(labels: Mapping[str, str]) -> Callable[[str], str]:
-    """Streamlit tells options apart by their labels, so a repeated label gets its id."""
+    """Give a function that labels options. Streamlit goes by labels, so a repeated one gets its id."""
     first = {name: id_ for id_, name in reversed(list(labels.items()))}
     shown = {id_: name if first[name] == id_ else f"{name} ({id_})" for id_, name in labels.items()}
     return lambda id_: shown.get(id_, id_)
 
 
-def _chosen(key: str, labels: Mapping[str, str], default: str | None) -> str:
+def _read_choice(key: str, labels: Mapping[str, str], default: str | None) -> str:
     fallback = default if default is not None and default in labels else next(iter(labels))
     return links.read(key, lambda raw: link_values.choice(raw, labels), fallback)
 
 
 def _bind(key: str, value: object) -> dict[str, Any]:
-    return links.bound(key, value, lambda new: {key: new})
+    return links.bind(key, value, lambda new: {key: new})

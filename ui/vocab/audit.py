@@ -19,7 +19,7 @@ from .vocabularies import Vocabularies
 
 _WITH_INSTEAD = ("id", "token", "instead", "instead_ids", "bytes")
 _RANGES = {"first": Column(say("From")), "last": Column(say("To")), "count": None}
-_audit = cache.kept(audit.audit)  # A table's name is its fingerprint.
+_audit = cache.keep(audit.audit)  # A table's name is its fingerprint.
 
 
 def show(snapshot: Snapshot) -> None:
@@ -29,7 +29,7 @@ def show(snapshot: Snapshot) -> None:
     id_ = pick.tokenizer
     table = vocabularies.table(id_)
     findings = {finding.check: finding for finding in _audit(table)}
-    findings["garbled"] = vocabularies.ask(id_, ("garbled",), lambda t: audit.garbled(t, table))
+    findings["garbled"] = vocabularies.ask(id_, ("garbled",), lambda t: audit.find_garbled(t, table))
     first = next((check for check, finding in findings.items() if finding.count), "unused")
     check = links.read("check", lambda raw: link_values.choice(raw, [*findings, "unused"]), first)
     with top:
@@ -48,7 +48,7 @@ def show(snapshot: Snapshot) -> None:
             seen, total = vocabularies.ask(
                 id_, ("usage", sample.key), lambda t: audit.usage(t, sample.documents)
             )
-        findings[check] = audit.unused(table, seen, total, sample.name)
+        findings[check] = audit.find_unused(table, seen, total, sample.name)
         with cards:
             _cards(findings, check)
     _detail(vocabularies, pick, findings[check])
@@ -79,7 +79,7 @@ def _cards(findings: dict[str, audit.CheckResult], chosen: str) -> None:
             f"<b>{count}</b>{markup.html(local(title))}",
             f"vx-card {'' if count == '0' else 'found'} {'chosen' if check == chosen else ''}",
             view="audit",
-            t=choices.linked("t").name,
+            t=choices.from_link("t").name,
             check=check,
         )
         for check, (title, count) in cards.items()
@@ -94,7 +94,7 @@ def _detail(vocabularies: Vocabularies, pick: Pick, finding: audit.CheckResult) 
     if finding.count and (ids := finding.ids) is not None:
         instead = None
         if check == "partial":
-            instead = vocabularies.ask(pick.tokenizer, ("reencoded",), lambda t: audit.reencoded(t, ids))
+            instead = vocabularies.ask(pick.tokenizer, ("reencoded",), lambda t: audit.reencode(t, ids))
         columns = _WITH_INSTEAD if check in ("partial", "unreachable") else listing.USUAL[:-1]
         listing.of_ids(vocabularies, pick.tokenizer, ids, check, title, columns, height=420, instead=instead)
     elif finding.count:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.formats import Token
 from core.text import markup
-from core.text.spelling import shown
+from core.text.spelling import spell
 
 from ..url import links
 from .vocabularies import Vocabularies
@@ -35,7 +35,7 @@ def chip(tokenizer: str, token_id: int, label: str, detail: str = "") -> str:
 
 
 def of_tokens(tokenizer: str, tokens: Iterable[Token]) -> str:
-    return "".join(chip(tokenizer, token.id, shown(token.data, token.piece)) for token in tokens)
+    return "".join(chip(tokenizer, token.id, spell(token.data, token.piece)) for token in tokens)
 
 
 def draw_holders(vocabularies: Vocabularies, holders: Mapping[str, int]) -> None:

@@ -17,9 +17,9 @@ def keep_consistent() -> None:
     """Call before any widget. It also gives the other spellings of a link their present keys."""
     links.accompany(_consequences)
     if (view := links.read("view", str, "")) == "numbers":
-        links.update(view="characters", set="numbers", t=linked("t").name)
+        links.update(view="characters", set="numbers", t=from_link("t").name)
     if links.has("a"):
-        links.update(a=None, **({"t": linked("a").name} if view == "families" else {}))
+        links.update(a=None, **({"t": from_link("a").name} if view == "families" else {}))
     if links.has("sort") or links.has("desc"):
         column = links.read("sort", str, "length" if links.read("q", str, "") else "id")
         sign = "-" if links.read("desc", link_values.flag, False) else ""
@@ -28,13 +28,13 @@ def keep_consistent() -> None:
 
 
 def _consequences(change: links.Params) -> dict[str, Value]:
-    """A list starts again at its first page, and a new tokenizer reaches every view."""
+    """Give what else a change sets: a list returns to its first page, and a tokenizer reaches every view."""
     also: dict[str, Value] = {} if change.keys() == {"cols"} else {"page": None}
     names = link_values.encode(change.get("t"))
     if not (names and (new := pickers.pick(names[0]))):
         return also
     if links.has("id") and "id" not in change:  # The id is still the old tokenizer's.
-        also["of"] = linked("of", linked("t").name).name
+        also["of"] = from_link("of", from_link("t").name).name
     for key in ("in", "with"):
         held = list(filter(None, map(pickers.pick, links.read_all(key, str, []))))
         if held and all(pick.tokenizer != new.tokenizer for pick in held):
@@ -42,7 +42,7 @@ def _consequences(change: links.Params) -> dict[str, Value]:
     return also | {"detail": None}
 
 
-def linked(key: str, default: str = DEFAULT) -> Pick:
+def from_link(key: str, default: str = DEFAULT) -> Pick:
     """Read a tokenizer from the link, with no picker."""
     return (
         pickers.pick(links.read(key, str, default))
@@ -59,7 +59,7 @@ def pick_one(vocabularies: Vocabularies) -> Pick:
 
 def usual(vocabularies: Vocabularies) -> list[str]:
     """Name the chosen tokenizer, the user's own and the packaged ones. No cache or download changes these."""
-    first = linked("t")
+    first = from_link("t")
     return [first.name, *(id_ for id_ in (*vocabularies.mine, *STARTERS) if id_ != first.tokenizer)]
 
 

@@ -11,7 +11,7 @@ from core.store.snapshot import Snapshot
 from core.text import markup
 from core.text.columns import Column
 from core.text.messages import listed, say, sentences
-from core.text.spelling import shown
+from core.text.spelling import spell
 from core.vocab import charsets, probing
 
 from ..parts import figures, pickers, tables, text_box
@@ -55,7 +55,7 @@ def show(snapshot: Snapshot) -> None:
     elif choice == "pasted":
         given = text_box.show(tr("Your characters"), "chars", _EXAMPLE, lines=2)
         if given.strip():
-            _characters(vocabularies, picks, top, charsets.pasted(given), tr("your text"), choice)
+            _characters(vocabularies, picks, top, charsets.distinct(given), tr("your text"), choice)
         else:
             top.info(tr("Paste some characters below, or choose a set."))
     else:
@@ -91,7 +91,7 @@ def _characters(
         band = widgets.segmented(tr("That cost"), "band", charsets.BANDS, dearest, wrap=True)
     places = np.flatnonzero(members[band])
     cells = "".join(
-        f'<bdi title="U+{ord(characters[at]):04X}">{markup.html(shown(characters[at].encode()))}</bdi>'
+        f'<bdi title="U+{ord(characters[at]):04X}">{markup.html(spell(characters[at].encode()))}</bdi>'
         for at in places[:MOST_SHOWN]
     )
     if cells:
@@ -103,7 +103,7 @@ def _characters(
         count=len(places),
     )
     with tables.download_row("characters", caption):
-        tables.csv_button(lambda: charsets.itemised(characters, costs), f"each-character-{file}")
+        tables.csv_button(lambda: charsets.itemise(characters, costs), f"each-character-{file}")
 
 
 def _numbers(vocabularies: Vocabularies, picks: list[Pick], top: DeltaGenerator) -> None:
@@ -173,7 +173,9 @@ def _overview(
 
 def _choose_one(table: pd.DataFrame, default: str) -> str:
     """Open on the page's tokenizer, if one was chosen."""
-    chosen = table.name[table.tokenizer == choices.linked("t").tokenizer].tolist() if links.has("t") else []
+    chosen = (
+        table.name[table.tokenizer == choices.from_link("t").tokenizer].tolist() if links.has("t") else []
+    )
     titles = dict(zip(table.name, table.title, strict=True))
     return widgets.select(tr("For"), "detail", titles, chosen[0] if chosen else default, width=280)
 

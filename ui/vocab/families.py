@@ -22,7 +22,7 @@ _TITLES = {
     "jaccard": say("Shared tokens, as a share of both together"),
     "smaller": say("Shared tokens, as a share of the smaller"),
 }
-_one_side = cache.kept(families.one_side)  # A table's name is its fingerprint.
+_one_side = cache.keep(families.one_side)  # A table's name is its fingerprint.
 
 
 def show(snapshot: Snapshot) -> None:
@@ -75,14 +75,14 @@ def _missing_overlaps(vocabularies: Vocabularies, snapshot: Snapshot) -> list[tu
     return [(a, b, shared_count(ready[a], ready[b])) for a, b in lacking if a in ready and b in ready]
 
 
-@cache.kept
+@cache.keep
 def _overlap(snapshot: Snapshot, added: list[tuple[str, str, int]]) -> pd.DataFrame:
     stored = snapshot.overlap
     rows = pd.DataFrame([*added, *((b, a, count) for a, b, count in added)], columns=stored.columns)
     return pd.concat([stored, rows.astype(stored.dtypes)]).drop_duplicates(["a", "b"])
 
 
-@cache.kept
+@cache.keep
 def _matrix(
     snapshot: Snapshot, added: list[tuple[str, str, int]], labels: dict[str, str], measure: str
 ) -> tuple[go.Figure, families.Clusters] | None:

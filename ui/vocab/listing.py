@@ -47,7 +47,7 @@ _COLUMNS = {
     "instead_ids": Column(say("With the ids")),
 }
 _HEIGHT = 520
-_page_rows = cache.kept(rows_by_id)
+_page_rows = cache.keep(rows_by_id)
 
 
 def of_ids(
@@ -112,13 +112,13 @@ def show(
         links.update(view="token", t=typed, id=rows["id"][at].as_py(), of=None)
 
     def download(label: str, write: Callable[[pa.Table], bytes], suffix: str, mime: str) -> None:
-        def named() -> bytes:
+        def with_models() -> bytes:
             whole = everything()
             models = [vocabularies.typed(id_) for id_ in whole["tokenizer"].to_pylist()]
             return write(whole.append_column("model", pa.array(models, pa.string())))
 
         tables.download_button(
-            label, lambda: in_turn(named), tables.file_name(file, suffix), mime, name + suffix
+            label, lambda: in_turn(with_models), tables.file_name(file, suffix), mime, name + suffix
         )
 
     def pages_and_downloads() -> None:
@@ -135,14 +135,14 @@ def show(
         return pd.DataFrame(cells, columns=list(columns), dtype=object)
 
     tables.show(
-        frame(rows, spelling.shown),
+        frame(rows, spelling.spell),
         name,
         {column: _COLUMNS.get(column) for column in columns},
         optional=optional,
         title=title,
         file=file,
         caption=local(sentences(page.caption, caption)),
-        all_rows=lambda: in_turn(lambda: frame(everything(), spelling.escaped)),
+        all_rows=lambda: in_turn(lambda: frame(everything(), spelling.spell_exactly)),
         extra=pages_and_downloads,
         on_row=open_row,
         height=height,

@@ -18,10 +18,10 @@ from ..url import links
 from . import choices, listing, makeup_charts
 from .vocabularies import Vocabularies
 
-_longest = cache.kept(makeup.longest)  # A table's name is its fingerprint.
+_longest = cache.keep(makeup.longest)  # A table's name is its fingerprint.
 
 
-@cache.kept
+@cache.keep
 def _frames(table: Path) -> dict[str, pd.DataFrame]:
     return {
         "scripts": makeup.by_script(table),
@@ -32,7 +32,7 @@ def _frames(table: Path) -> dict[str, pd.DataFrame]:
     }
 
 
-@cache.kept
+@cache.keep
 def _charts(table: Path, name: str) -> dict[str, go.Figure]:
     frames = _frames(table)
     return {

@@ -22,14 +22,14 @@ _COLOURS = dict(zip(SCRIPTS[:10], figures.PALETTE, strict=False)) | {
 
 
 def _by_colour(frame: pd.DataFrame, keys: list[str]) -> list[tuple[str, pd.DataFrame]]:
-    """Scripts with no colour of their own are summed as one."""
+    """Group the rows by script. Scripts with no colour of their own are summed as one."""
     frame = frame.assign(script=frame.script.where(frame.script.isin(_COLOURS), OTHER))
     summed = frame.groupby(["script", *keys], as_index=False).sum()
     return [(script, rows) for script in _COLOURS if len(rows := summed[summed.script == script])]
 
 
 def shares(frame: pd.DataFrame, heading: str, most: int = 12) -> go.Figure:
-    """The first column names the groups, largest first."""
+    """Draw a bar for each group. The first column names the groups, largest first."""
     by_script, frame = "script" in frame, frame.set_axis(["name", "tokens", "share"], axis=1)
     if len(frame) > most:
         rest = frame.iloc[most - 1 :]
@@ -62,7 +62,7 @@ def shares(frame: pd.DataFrame, heading: str, most: int = 12) -> go.Figure:
 
 
 def along_ids(frame: pd.DataFrame, heading: str) -> go.Figure:
-    """Stacked steps, one shape for each script. As bars, they would be a thousand shapes."""
+    """Draw stacked steps, one shape for each script. As bars, they would be a thousand shapes."""
     edges = [*sorted(set(frame.first_id)), frame.last_id.max() + 1]
     traces = [
         {
@@ -150,7 +150,7 @@ def han(frame: pd.DataFrame, heading: str) -> go.Figure:
 
 
 def numbers(costs: np.ndarray, heading: str) -> go.Figure:
-    """A hundred numbers to a row."""
+    """Draw the cost of each number, a hundred to a row."""
     names = ["1", "2", "3", "4+", tr("lost")]
     colours = ["#0d7a82", "#a5dcd7", "#f6dfae", "#e89a55", figures.MUTED]
     steps = np.where(costs < 0, 4, np.minimum(costs, 4) - 1).reshape(100, 100)

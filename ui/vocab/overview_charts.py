@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.analysis.labels import apart_from_brackets
-from core.analysis.tokenizers import joined
+from core.analysis.tokenizers import join_names
 from core.text import markup
 from core.text.scripts import SCRIPTS, script_name
 from core.vocab.charsets import BANDS
@@ -30,13 +30,13 @@ def row_labels(vocabularies: Vocabularies, rows: pd.DataFrame, picks: Sequence[P
     labels = []
     for label, members in zip(rows.label, rows.members, strict=True):
         typed = dict.fromkeys(pick.label for pick in picks if pick.detail and pick.tokenizer in members)
-        label = tr("{name} ({detail})", name=joined(list(typed)), detail=label) if typed else label
+        label = tr("{name} ({detail})", name=join_names(list(typed)), detail=label) if typed else label
         labels.append(label + max(map(vocabularies.mark, members)))
     return labels
 
 
 def bars(table: pd.DataFrame, column: str, heading: str, chosen: Collection[str]) -> go.Figure:
-    """`table` has the rows of a shortlist. Those that are `chosen` stand out."""
+    """Draw a bar for each row of a shortlist. Those that are `chosen` stand out."""
     values, names = table[column].to_numpy(float, na_value=np.nan), table.name.tolist()
     labels = ["–" if np.isnan(value) else f"{value:,.10g}" for value in values]
     lengths = np.nan_to_num(values).tolist()
@@ -100,7 +100,7 @@ def script_shares(table: pd.DataFrame) -> go.Figure:
 
 
 def costs(table: pd.DataFrame, heading: str) -> go.Figure:
-    """`table` is `charsets.summary`, with a title for each row."""
+    """Draw a stacked bar for each row of `charsets.summary`, under the row's `title`."""
     total = table[list(BANDS)].sum(axis=1)
     traces = [
         {

@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from core.formats import repaired
+from core.formats import repair
 from core.store.snapshot import Snapshot
 from core.text import markup
 from core.text.columns import Column
 from core.text.messages import listed, say, say_count
 from core.text.scripts import OTHER, SCRIPTS, script_label
-from core.text.spelling import shown
+from core.text.spelling import spell
 from core.vocab import probing, search
 
 from ..parts import cache, pickers, table_pages, tables
@@ -37,7 +37,7 @@ _MODES = {
 }
 _PLACEHOLDERS = {"regex": r"^ ?\d{4}$", "bytes": "e8 8c", "id": "100-200"}
 _FILTERS = ("script", "kind", "length")
-_find = cache.kept(search.find)  # A table's name is its fingerprint.
+_find = cache.keep(search.find)  # A table's name is its fingerprint.
 
 
 def show(snapshot: Snapshot) -> None:
@@ -59,12 +59,12 @@ def show(snapshot: Snapshot) -> None:
         if by.column == "model":  # A search sorts vocabularies by their places among its tables.
             found = dict(sorted(found.items(), key=lambda each: vocabularies.names[each[0]].casefold()))
     try:
-        result = _find(found, wanted, table_pages.ROWS, (table_pages.asked() - 1) * table_pages.ROWS)
+        result = _find(found, wanted, table_pages.ROWS, (table_pages.number_asked() - 1) * table_pages.ROWS)
     except search.BadQuery as error:  # It may be half typed, or meant for another way of matching.
         with top:
             page.answer(tr("Nothing to search for yet."), error.message)
         return
-    if (listed_page := table_pages.current(result.total)).number != table_pages.asked():
+    if (listed_page := table_pages.current(result.total)).number != table_pages.number_asked():
         result = _find(found, wanted, table_pages.ROWS, listed_page.rows.start)
     literal = wanted.text if wanted.mode in search.TEXT_MODES else ""
     with top:
@@ -109,7 +109,7 @@ def _controls() -> search.Search:
                 live="300ms",
             )
         if query and not links.has("q"):  # Or the first filter to be set would clear it.
-            links.typed(q=query, page=links.read("page", str, None))
+            links.set_typed(q=query, page=links.read("page", str, None))
         with links.popover(_filters_label(), "filters", ":material/tune:"):
             labels = {script: script_label(script) for script in (*SCRIPTS, OTHER)}
             scripts = widgets.multiselect(
@@ -150,7 +150,7 @@ def _answer(vocabularies: Vocabularies, result: search.Found, literal: str, igno
     if not literal:
         page.answer(matches, tr("Open a row for the token's own page."))
         return
-    text = f"“{markup.shorten(shown(repaired(literal).encode()), 40)}”"
+    text = f"“{markup.shorten(spell(repair(literal).encode()), 40)}”"
     subject, direct = (
         say("Ignoring case, {text}", text=text) if ignore_case else text,
         len(result.holders) - len(result.indirect),
@@ -228,7 +228,7 @@ def _holders(vocabularies: Vocabularies, result: search.Found, literal: str, ign
 
 
 def _cuts(vocabularies: Vocabularies, others: list[str], literal: str) -> list[str]:
-    """The tables can't say how a text is cut, so this loads tokenizers: a few, or on request all."""
+    """Draw how tokenizers cut a text. The tables can't say, so this loads a few, or on request all."""
     few, said = others[: len(STARTERS) + 2], tr("Each is loaded in turn, which can take a minute.")
     everyone = others != few and widgets.toggle(tr("Show all {count}", count=len(others)), "cut", help=said)
     cuts = vocabularies.ask_each(

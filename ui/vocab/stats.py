@@ -63,9 +63,9 @@ def show(snapshot: Snapshot) -> None:
         unknown = say(
             "No measured tokenizer has that name, model or maker. Clear the filter to see them all."
         )
-        top.info(markup.markdown(local(catalog.unpublished(wanted) or unknown)))
+        top.info(markup.markdown(local(catalog.why_unpublished(wanted) or unknown)))
         return
-    picks = [choices.linked("t")] if links.has("t") else []
+    picks = [choices.from_link("t")] if links.has("t") else []
     picks += filter(None, (pickers.pick(name.strip()) for name in wanted.split(",") if name.strip()))
     vocabularies.name_as(picks)
     known = tokenizers.contenders(everything.dropna(subset=by))
@@ -103,7 +103,7 @@ def show(snapshot: Snapshot) -> None:
     vocabularies.show_notes(id_ for members in rows.members for id_ in members)
 
 
-@cache.kept
+@cache.keep
 def _options() -> dict[str, str]:
     """Name the languages too, so that "Chinese" finds Han."""
     languages = {script.lower(): names for script, names in LANGUAGES.items()}
@@ -115,7 +115,7 @@ def _options() -> dict[str, str]:
     }
 
 
-@cache.kept
+@cache.keep
 def _statistics(snapshot: Snapshot, ids: Sequence[str] | None, columns: Sequence[str]) -> pd.DataFrame:
     """Sort by the first column. Each selection of rows copies every column, so only these are taken."""
     described = snapshot.tokenizers[_DESCRIBED]
@@ -125,7 +125,7 @@ def _statistics(snapshot: Snapshot, ids: Sequence[str] | None, columns: Sequence
     return table.sort_values(columns[0], ascending=False, kind="stable", ignore_index=True)
 
 
-@cache.kept
+@cache.keep
 def _shortlist(
     snapshot: Snapshot, ids: Sequence[str] | None, alike: Sequence[str], keep: Sequence[str], every: bool
 ) -> shortlist.Shortlist:

@@ -18,7 +18,7 @@ from core.text.columns import Column
 from core.text.fidelity import gains_replacements
 from core.text.messages import listed, say, sentences
 from core.text.scripts import script_name
-from core.text.spelling import shown
+from core.text.spelling import spell
 from core.vocab import probing, records, relatives, search
 from core.vocab.table import SCHEMA, rows_by_id
 
@@ -52,8 +52,8 @@ _POINTS = {
 }
 TokenRow = dict[str, Any]
 # A table's name is its fingerprint.
-_example, _holders_of = cache.kept(relatives.example), cache.kept(search.holders)
-_variants_of, _containing = cache.kept(relatives.variants), cache.kept(relatives.containing)
+_example, _holders_of = cache.keep(relatives.example), cache.keep(search.holders)
+_variants_of, _containing = cache.keep(relatives.variants), cache.keep(relatives.containing)
 
 
 def show(snapshot: Snapshot) -> None:
@@ -63,7 +63,7 @@ def show(snapshot: Snapshot) -> None:
     table = vocabularies.table(pick.tokenizer)
     token_id, missing = _find_asked(vocabularies, pick, table)
     with controls:
-        binding = links.bound("id", token_id, lambda typed: {"id": typed, "of": None})
+        binding = links.bind("id", token_id, lambda typed: {"id": typed, "of": None})
         st.number_input(tr("Id"), 0, _MAX_ID, width=170, **binding)
     if token_id is None:
         _not_a_token(vocabularies, pick, missing)
@@ -104,7 +104,7 @@ def _find_asked(vocabularies: Vocabularies, pick: Pick, table: Path) -> tuple[in
     token_id = links.read("id", partial(link_values.number, low=0, high=_MAX_ID, whole=True), None)
     if token_id is None:
         return _example(table), b""
-    owner = choices.linked("of", pick.name).tokenizer
+    owner = choices.from_link("of", pick.name).tokenizer
     if owner == pick.tokenizer or not (
         rows := rows_by_id(vocabularies.table(owner), [int(token_id)]).to_pylist()
     ):
@@ -114,7 +114,7 @@ def _find_asked(vocabularies: Vocabularies, pick: Pick, table: Path) -> tuple[in
 
 def _not_a_token(vocabularies: Vocabularies, pick: Pick, key: bytes) -> None:
     headline = tr(
-        "{text} is not a token in {where}.", text=f"“{markup.shorten(shown(key), 40)}”", where=pick.title
+        "{text} is not a token in {where}.", text=f"“{markup.shorten(spell(key), 40)}”", where=pick.title
     )
     page.answer(headline, vocabularies.note(pick.tokenizer))
     if (text := key.decode(errors="ignore")).encode() == key:
@@ -138,14 +138,14 @@ def _links_and_download(pick: Pick, token: TokenRow) -> None:
 
 
 def _card(token: TokenRow, note: str) -> None:
-    label, kind = shown(token["data"], token["piece"]), records.kind(token)
+    label, kind = spell(token["data"], token["piece"]), records.kind(token)
     facts = {
         tr("Id"): str(token["id"]),
         tr("Kind"): local(listing.KINDS[kind]),
         tr("Script"): local(listed(map(script_name, token["scripts"]))) or "–",
         tr("Length"): "–" if token["length"] is None else str(token["length"]),
         **({} if token["score"] is None else {tr("Score"): f"{token['score']:.6g}"}),
-        tr("Piece"): markup.shorten(shown(token["piece"].encode()), 80),
+        tr("Piece"): markup.shorten(spell(token["piece"].encode()), 80),
         tr("Bytes ({count})", count=len(token["data"])): markup.shorten(token["data"].hex(" "), 96),
     }
     items = "".join(
@@ -201,14 +201,14 @@ def _tree(name: str, tokenizer: Tokenizer, token_id: int, depth: int) -> str:
         detail = f"{token.score or 0:.6g}" if rank is None else f"{rank:,}"
         inner = "".join(_tree(name, tokenizer, part, depth - 1) for part in merge[:2]) if depth else "…"
         below = f"<div>{inner}</div>"
-    chip = chips.chip(name, token_id, shown(token.data, token.piece), detail)
+    chip = chips.chip(name, token_id, spell(token.data, token.piece), detail)
     return f'<div class="vx-node">{chip}{below}</div>'
 
 
 def _draw_ids(pick: Pick, table: Path, ids: Any, if_none: str) -> None:
     rows = rows_by_id(table, ids).to_pylist()
     drawn = (
-        chips.chip(pick.name, row["id"], shown(row["data"], row["piece"]), str(row["id"])) for row in rows
+        chips.chip(pick.name, row["id"], spell(row["data"], row["piece"]), str(row["id"])) for row in rows
     )
     chips.draw("".join(drawn) or markup.html(if_none))
 
@@ -233,7 +233,7 @@ def _code_points(pick: Pick, token: TokenRow) -> None:
     rows = [
         row
         | {
-            "character": shown(row["data"]),
+            "character": spell(row["data"]),
             "bytes": row["data"].hex(" "),
             "name": local(row["name"]),
             "script": row["script"] and local(script_name(row["script"])),

@@ -13,7 +13,7 @@ from core.formats import Tokenizer
 from core.progress import step
 from core.store.snapshot import Snapshot
 from core.text import markup
-from core.text.messages import catalog_text, listed, prefixed
+from core.text.messages import catalog_text, listed, prefix
 from core.vocab.table import ensure_table, is_whole, table_path
 
 from ..parts import cache, names
@@ -47,7 +47,7 @@ class Vocabularies:
         return [id_ for id_, fingerprint in self._stored.items() if fingerprint or id_ in STARTERS]
 
     def name_as(self, picks: Iterable[Pick]) -> None:
-        """From here on, call these tokenizers by the names that were typed for them."""
+        """Call these tokenizers by the names that were typed for them, from here on."""
         for pick in picks:
             if pick not in (same := self._picks.setdefault(pick.tokenizer, [])):
                 same.append(pick)
@@ -65,7 +65,7 @@ class Vocabularies:
         return " *" if self._notes[id_] else ""
 
     def note(self, id_: str) -> str:
-        return self._notes[id_] and local(prefixed(self.names[id_], catalog_text(self._notes[id_])))
+        return self._notes[id_] and local(prefix(self.names[id_], catalog_text(self._notes[id_])))
 
     def show_notes(self, ids: Iterable[str]) -> None:
         notices.caption(*(f"* {self.note(id_)}" for id_ in dict.fromkeys(ids) if self._notes[id_]))
@@ -105,7 +105,7 @@ class Vocabularies:
             return ensure_table(self._load(id_), step(report, label, 1, 4, 5))
 
     def tables(self, ids: Sequence[str]) -> dict[str, Path]:
-        """As `table`, for several. One that fails is named and left out."""
+        """Get several tables. One that fails is named and left out."""
         ready = self.ready(ids)
         missing = [id_ for id_ in dict.fromkeys(ids) if id_ not in ready]
         ready |= self._each(missing, lambda id_: in_turn(lambda: ensure_table(self._load(id_, keep=False))))
@@ -116,7 +116,7 @@ class Vocabularies:
     ) -> T:
         """Return the result of `work`. It is remembered, so only a new `question` loads the tokenizer."""
         fingerprint = self._fingerprint(id_) or self._load(id_).blueprint.fingerprint
-        return _remembered(fingerprint, question, lambda: work(self._load(id_, keep=keep)))
+        return _remember(fingerprint, question, lambda: work(self._load(id_, keep=keep)))
 
     def ask_each(
         self, ids: Sequence[str], question: tuple[object, ...], work: Callable[[Tokenizer], T]
@@ -161,7 +161,7 @@ def in_turn(work: Callable[[], T]) -> T:
         return work()
 
 
-@cache.kept
+@cache.keep
 def _columns(snapshot: Snapshot) -> tuple[list[str], dict[str, str], dict[str, str]]:
     """Return the user's own ids, each tokenizer's note, and each one's fingerprint."""
     frame = snapshot.tokenizers.sort_values("mine", ascending=False, kind="stable").set_index("tokenizer")
@@ -173,5 +173,5 @@ def _columns(snapshot: Snapshot) -> tuple[list[str], dict[str, str], dict[str, s
 
 
 @st.cache_data(max_entries=800, show_spinner=False)
-def _remembered(fingerprint: str, question: tuple[object, ...], _work: Callable[[], Any]) -> Any:
+def _remember(fingerprint: str, question: tuple[object, ...], _work: Callable[[], Any]) -> Any:
     return in_turn(_work)

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from core.measuring.results import Row, reported, with_bos_eos
+from core.measuring.results import Row, report_row, with_bos_eos
 from core.text import markup
 from core.text.lengths import Lengths
 from core.text.messages import say, say_count, sentences
@@ -50,7 +50,7 @@ def show(rows: Sequence[Row]) -> None:
     rows.sort(key=lambda row: (row["fidelity"] == "loses", row["tokens"]))
     top = st.container()
     size = widgets.number(tr("Context window, tokens"), "window", 8192, 1, 10**9, step=1024, width=190)
-    table = pd.DataFrame([reported(row, window=size) for row in rows])
+    table = pd.DataFrame([report_row(row, window=size) for row in rows])
     kept = table[table.fidelity != "loses"]
     with top:
         page.answer(
@@ -107,7 +107,7 @@ def _overflow(table: pd.DataFrame) -> str:
 
 
 def _chart(rows: Sequence[Row], size: int) -> go.Figure:
-    """A falling line for each row. Its height at the window is the share that doesn't fit."""
+    """Draw a falling line for each row. Its height at the window is the share that doesn't fit."""
     figure, used, ends = go.Figure(), Counter[str](), [size]
     for row in rows:
         lengths, longer = _longer_than(Lengths.from_row(row), size)

@@ -33,7 +33,7 @@ def show(slot: JobSlot) -> None:
     """Draw what the link opens, or else how the job ended."""
     if name := links.read("corpus", partial(link_values.choice, options=saved.names("corpus")), None):
         with st.container(border=True, key="result"):
-            _opened(name, slot.clear)
+            _show_saved(name, slot.clear)
         return
     if (job := slot.job) is None:
         return
@@ -46,7 +46,7 @@ def show(slot: JobSlot) -> None:
             _outcome(slot.about, job.result, slot.clear)
 
 
-def _opened(name: str, dismiss: Callable[[], None]) -> None:
+def _show_saved(name: str, dismiss: Callable[[], None]) -> None:
     def close() -> None:
         dismiss()
         saved.close()
@@ -128,7 +128,7 @@ def _corpus(result: JobResult, head: Any) -> None:
 
 
 def _named_by_its_files(row: Row) -> Row:
-    """Lengths count the tokenizer's BOS and EOS, which a model that only shares its vocabulary may not."""
+    """Name a row by its tokenizer where the model only shares its vocabulary, as BOS and EOS may differ."""
     model = session.resolver().model(row["model"])
     return row | {"model": row["tokenizer"]} if model and model.vocabulary_only else row
 

@@ -64,7 +64,7 @@ def close() -> None:
 
 
 def show(start: Callable[[AddTokenizerJob], None], busy: bool) -> None:
-    """`start` runs a measurement."""
+    """List the saved work. `start` runs a measurement."""
     snapshot = session.snapshot()
     st.subheader(tr("Saved"), anchor=False)
     if not any(map(names, ("corpus", "parallel", "tokenizer"))):
@@ -80,7 +80,7 @@ def _corpora(snapshot: Snapshot, busy: bool) -> None:
             count_documents(row.documents, row.unit),
             say_count("{count:,} byte", "{count:,} bytes", row.bytes),
         )
-        with _card("corpus", row.corpus, say("Corpus"), *size, *_measured(figures, [row.corpus])):
+        with _card("corpus", row.corpus, say("Corpus"), *size, *_tokenizer_facts(figures, [row.corpus])):
             st.button(
                 tr("Lengths"), f"open-corpus-{row.corpus}", on_click=_open, args=(row.corpus,), disabled=busy
             )
@@ -91,12 +91,16 @@ def _corpora(snapshot: Snapshot, busy: bool) -> None:
             count_documents(int(rows.documents.max()), "line"),
         )
         with _card(
-            "parallel", str(name), say("Parallel corpus"), *extent, *_measured(figures, list(rows.corpus))
+            "parallel",
+            str(name),
+            say("Parallel corpus"),
+            *extent,
+            *_tokenizer_facts(figures, list(rows.corpus)),
         ):
             managing.buttons("parallel", str(name), after=close)
 
 
-def _measured(figures: pd.DataFrame, corpora: list[str]) -> list[str]:
+def _tokenizer_facts(figures: pd.DataFrame, corpora: list[str]) -> list[str]:
     """Count the tokenizers that all of these corpora have."""
     rows = figures[figures.corpus.isin(corpora)]
     count = int((rows.tokenizer.value_counts() == len(corpora)).sum())

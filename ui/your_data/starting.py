@@ -41,7 +41,7 @@ def start(job: SavingJob, purpose: JobPurpose) -> None:
 
 
 def start_or_ask(job: SavingJob, purpose: JobPurpose) -> None:
-    """Where the name is in use, ask first."""
+    """Start a job, or ask first where its name is in use."""
     kind, name = purpose.kind, purpose.name
     check_name(name, kind)
     managing.check_room(name, taken := saved.names(kind))
@@ -64,7 +64,7 @@ def start_or_ask(job: SavingJob, purpose: JobPurpose) -> None:
 
 
 def scroll_up() -> None:
-    """Progress and results are at the top, and the button that started them may be far below."""
+    """Scroll to the top, where progress and results are, after a click on a button far below."""
     if st.session_state.pop(saved.SCROLL, False):
         script = "document.querySelector('h1').scrollIntoView({block: 'center', behavior: 'smooth'})"
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

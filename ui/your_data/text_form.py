@@ -47,9 +47,9 @@ def show() -> None:
         tr("Where the text is"), "from", origins, label_visibility="collapsed", wrap=True
     )
     if origin == "upload":
-        chosen = texts.uploaded(keep_names=holds == "parallel")
+        chosen = texts.ask_upload(keep_names=holds == "parallel")
     else:
-        chosen = texts.pasted(PASTED_AS[holds]) if origin == "paste" else texts.on_this_machine()
+        chosen = texts.ask_paste(PASTED_AS[holds]) if origin == "paste" else texts.on_this_machine()
     if chosen is None:
         st.caption(local(EMPTY[holds]))
         return

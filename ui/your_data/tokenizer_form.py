@@ -43,7 +43,7 @@ def show() -> None:
     origin = widgets.segmented(
         tr("Where the tokenizer is"), "tokenizer_from", origins, label_visibility="collapsed"
     )
-    files = _uploaded() if origin == "upload" else _from_hub()
+    files = _ask_upload() if origin == "upload" else _from_hub()
     if files is None:
         st.caption(tr("It appears on every page beside the shipped ones. No code of its own is ever run."))
         return
@@ -91,7 +91,7 @@ def _group(corpus: str) -> str:
     return prefix if (prefix := corpus.split("/")[0]) in GROUPS else "other"
 
 
-def _uploaded() -> TokenizerFiles | None:
+def _ask_upload() -> TokenizerFiles | None:
     files = st.file_uploader(
         tr("tokenizer.json, SentencePiece, a rank file, Tekken, GGUF or a vocabulary"),
         accept_multiple_files=True,
@@ -137,7 +137,7 @@ def _from_hub() -> TokenizerFiles | None:
 
 
 def _hub_id(typed: str) -> str:
-    """The id itself, or that of a pasted address of a repository, a folder or a file in one."""
+    """Give the Hub id in a text: the id itself, or the address of a repository, a folder or a file."""
     typed = typed.strip()
     if not typed.startswith(HUB):
         return typed

@@ -16,7 +16,7 @@ LAYOUTS = {"openai": openai.lay_out, "gemini": gemini.lay_out}
 
 
 def api_of(format_: ChatFormat, request: ChatRequest) -> str:
-    """A request in another host's shape is counted as if it were sent to this one's usual API."""
+    """Choose the API to count a request by: its own if this host has it, and else the host's usual one."""
     return request.api if request.api in format_.constants else next(iter(format_.constants))
 
 

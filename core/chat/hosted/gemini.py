@@ -12,7 +12,7 @@ from typing import Any
 from ..chunks import FORMAT, PARTS, ChunkOwner, Stretch, unseen
 from ..requests import ChatRequest
 from . import python
-from .typescript import compact, loaded
+from .typescript import compact, parse_json
 
 Writer = Callable[[ChunkOwner, str, Any], Iterator[Stretch]]  # Of a definition, a call or a result, by name.
 QUOTE = "0"  # Stands for the token that opens or closes a string: a digit is always one token too.
@@ -69,8 +69,8 @@ def _turns(request: ChatRequest, write: Writer) -> Iterator[Stretch]:
 
 
 def _response(content: str) -> Any:
-    """A result must be an object, so clients wrap any other."""
-    value = loaded(content)
+    """Parse a tool's result. Gemini takes only objects, so clients wrap any other value."""
+    value = parse_json(content)
     return value if isinstance(value, dict) else {"result": value}
 
 
@@ -78,23 +78,23 @@ def _schema(root: Any) -> Any:
     """Keep what Gemini's own Schema has, with references expanded."""
     expansions = 0
 
-    def kept(schema: Any, inside: tuple[str, ...]) -> Any:
+    def keep(schema: Any, inside: tuple[str, ...]) -> Any:
         nonlocal expansions
         if not isinstance(schema, dict):
-            return [kept(each, inside) for each in schema] if isinstance(schema, list) else {}
+            return [keep(each, inside) for each in schema] if isinstance(schema, list) else {}
         if isinstance(name := schema.get("$ref"), str) and name not in inside and expansions < MAX_EXPANSIONS:
             expansions, target = expansions + 1, root
             for key in name.split("/")[1:]:
                 target = target.get(key) if isinstance(target, dict) else None
-            return kept(target, (*inside, name))
+            return keep(target, (*inside, name))
         own = {key: schema[key] for key in SCHEMA_KEYS if schema.get(key)}
         if isinstance(own.get("type"), str):
             own["type"] = own["type"].upper()
         if isinstance(own.get("properties"), dict):
-            own["properties"] = {key: kept(value, inside) for key, value in own["properties"].items()}
-        return own | {key: kept(own[key], inside) for key in ("items", "anyOf") if key in own}
+            own["properties"] = {key: keep(value, inside) for key, value in own["properties"].items()}
+        return own | {key: keep(own[key], inside) for key in ("items", "anyOf") if key in own}
 
-    return kept(root, ()) if isinstance(root, dict) else {}
+    return keep(root, ()) if isinstance(root, dict) else {}
 
 
 def _values(owner: ChunkOwner, name: str, value: Any) -> Iterator[Stretch]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..chunks import FORMAT, PARTS, ChunkOwner, Stretch, unseen
 from ..requests import ChatRequest, Turn
-from .typescript import comment, compact, declare, loaded
+from .typescript import comment, compact, declare, parse_json
 
 ENFORCED = ("required", "additionalProperties")  # The host applies these, and doesn't show them to the model.
 
@@ -47,13 +47,15 @@ def _definitions(tools: str, layout: str) -> list[Stretch]:
 
 def _schema(wanted: Mapping[str, Any]) -> str:
     heading = f"## {wanted.get('name', '')}\n\n"
-    return heading + comment(wanted.get("description")) + compact(_shown(wanted["schema"]))
+    return heading + comment(wanted.get("description")) + compact(_without_enforced(wanted["schema"]))
 
 
-def _shown(schema: Any) -> Any:
+def _without_enforced(schema: Any) -> Any:
     if isinstance(schema, dict):
-        return {key: _shown(value) for key, value in schema.items() if not _is_enforced(key, value)}
-    return list(map(_shown, schema)) if isinstance(schema, list) else schema
+        return {
+            key: _without_enforced(value) for key, value in schema.items() if not _is_enforced(key, value)
+        }
+    return list(map(_without_enforced, schema)) if isinstance(schema, list) else schema
 
 
 def _is_enforced(key: str, value: Any) -> bool:
@@ -63,7 +65,7 @@ def _is_enforced(key: str, value: Any) -> bool:
 def _turns(
     request: ChatRequest, messages: list[tuple[int, Turn]], layout: str, api: str
 ) -> Iterator[Stretch]:
-    """Chat Completions wraps several calls in one, to a tool of its own that returns a list."""
+    """Lay out the turns. Chat Completions wraps several calls in one, to a tool that returns a list."""
     answered, wraps, is_wrapped = request.answered_calls(), api == "chat" and layout != "gpt-5", False
     for is_result, run in groupby(messages, lambda pair: pair[1].role == "tool"):
         if is_result:
@@ -84,7 +86,7 @@ def _turns(
 
 
 def _address(name: str, call_id: str) -> str:
-    """The older `functions`, whose calls have no ids, are in no namespace."""
+    """Name a call's recipient. The older `functions`, whose calls have no ids, are in no namespace."""
     return f"functions.{name}" if call_id else name
 
 
@@ -92,7 +94,7 @@ def _calls(turn: Turn, layout: str) -> Iterator[Stretch]:
     for call in turn.calls:
         owner = ChunkOwner("assistant", tool=call.name)
         yield from (unseen("call"), Stretch(owner, _address(call.name, call.id)))
-        yield Stretch(owner, call.arguments if layout == "gpt-4" else _compacted(call.arguments))
+        yield Stretch(owner, call.arguments if layout == "gpt-4" else _compact_arguments(call.arguments))
 
 
 def _results(results: Sequence[tuple[ChunkOwner, Turn]]) -> Iterator[Stretch]:
@@ -105,7 +107,7 @@ def _wrapped_calls(turn: Turn) -> Iterator[Stretch]:
     """Write {"tool_uses":[{"recipient_name":…,"parameters":…},…]}, cut where a token always ends."""
     yield from (unseen("parallel"), Stretch(FORMAT, '{"tool_uses":[{"'))
     for number, call in enumerate(turn.calls, 1):
-        use = f'recipient_name":"functions.{call.name}","parameters":{_compacted(call.arguments)}'
+        use = f'recipient_name":"functions.{call.name}","parameters":{_compact_arguments(call.arguments)}'
         after = '},{"' if number < len(turn.calls) else "}]}"
         yield Stretch(ChunkOwner("assistant", tool=call.name), use + after)
 
@@ -114,9 +116,9 @@ def _wrapped_results(results: Sequence[tuple[ChunkOwner, Turn]]) -> Iterator[Str
     """Write the list as Python's json.dumps does, with each result that is JSON parsed first."""
     for number, (owner, turn) in enumerate(results, 1):
         before, after = "[" if number == 1 else " ", "]" if number == len(results) else ","
-        yield Stretch(owner, f"{before}{json.dumps(loaded(turn.content))}{after}")
+        yield Stretch(owner, f"{before}{json.dumps(parse_json(turn.content))}{after}")
 
 
-def _compacted(arguments: str) -> str:
-    value = loaded(arguments)
+def _compact_arguments(arguments: str) -> str:
+    value = parse_json(arguments)
     return compact(value) if isinstance(value, dict) else arguments

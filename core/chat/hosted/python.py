@@ -16,7 +16,7 @@ TYPES = {
 
 
 def declare(name: str, declared: Mapping[str, Any]) -> str:
-    """Each nested object is a dataclass before the function."""
+    """Write a function's declaration, after a dataclass for each nested object."""
     classes: list[str] = []
     schema = declared.get("parameters") or {}
     fields = _fields(name.title().replace("_", ""), schema, classes)

@@ -12,7 +12,7 @@ def compact(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
 
 
-def loaded(text: str) -> Any:
+def parse_json(text: str) -> Any:
     """Parse JSON. Any other text stays as it is."""
     try:
         return json.loads(text)
@@ -26,7 +26,7 @@ def comment(text: Any, indent: str = "") -> str:
 
 
 def declare(function: Mapping[str, Any], *, is_old: bool) -> str:
-    """GPT-4 and GPT-3.5, the old ones, get nested objects indented and without their descriptions.
+    """Write a function's type. GPT-4 and GPT-3.5, the old ones, get nested objects indented and bare.
 
     >>> declare({"name": "f", "parameters": {"properties": {"n": {"type": "integer"}}}}, is_old=False)
     'type f = (_: { n?: number }) => any;\\n\\n'
@@ -39,7 +39,7 @@ def declare(function: Mapping[str, Any], *, is_old: bool) -> str:
 
 
 def as_schema(value: Any) -> Mapping[str, Any]:
-    """`true` is a valid schema, which allows anything."""
+    """Give a schema as an object. `true` is a valid one, which allows anything."""
     return value if isinstance(value, dict) else {}
 
 
@@ -56,7 +56,7 @@ class _TypeWriter:
         self._root, self._is_old, self._expansions = root, is_old, 0
 
     def write(self, given: Any, depth: int, inside: tuple[str, ...]) -> str:
-        """`inside` has the references that are being expanded, so that a recursive one ends."""
+        """Write a type. `inside` has the references being expanded, so that a recursive one ends."""
         schema = as_schema(given)
         kind = schema.get("type")
         if isinstance(reference := schema.get("$ref"), str):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .fields import Fields, as_list, as_text, dig, parsed
+from .fields import Fields, as_list, as_text, dig, parse
 from .responses import holds_items
 
 
@@ -10,14 +10,14 @@ def request(record: dict[str, Any]) -> dict[str, Any] | None:
     if isinstance(record.get("instruction"), str):
         return _alpaca(record)
     prompt, completion = record.get("prompt"), record.get("completion")
-    if holds_items(parsed(prompt)):
-        messages = parsed(prompt)
+    if holds_items(parse(prompt)):
+        messages = parse(prompt)
     elif isinstance(prompt, str) and record.keys() & {"completion", "chosen", "system", "model"}:
         messages = [{"role": "user", "content": prompt}]
     else:
         return None
-    if holds_items(parsed(completion)):
-        messages = [*messages, *parsed(completion)]
+    if holds_items(parse(completion)):
+        messages = [*messages, *parse(completion)]
     elif completion is not None:
         messages = [*messages, {"role": "assistant", "content": as_text(completion)}]
     return {"messages": messages, "field": "prompt", "prompt": None, "completion": None}
@@ -26,7 +26,7 @@ def request(record: dict[str, Any]) -> dict[str, Any] | None:
 def _alpaca(record: dict[str, Any]) -> dict[str, Any]:
     """Join the instruction and its input with a line break, as LLaMA-Factory does."""
     asked = "\n".join(as_text(record[key]) for key in ("instruction", "input", "context") if record.get(key))
-    history = parsed(record.get("history") or [])
+    history = parse(record.get("history") or [])
     is_pairs = isinstance(history, list) and all(
         isinstance(each, list) and len(each) == 2 for each in history
     )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...errors import TokenloupeError
-from ...formats import repaired
+from ...formats import repair
 from ...text.messages import say
 from ..requests import ToolCall
 
@@ -44,7 +44,7 @@ class Gaps:
         self.media: set[str] = set()
 
     def add(self, path: str, key: str) -> None:
-        name = repaired(key[:MAX_NAME_CHARS])
+        name = repair(key[:MAX_NAME_CHARS])
         (self.media if MEDIA.search(snake_case(name)) else self.text).add(f"{path}.{name}" if path else name)
 
     def add_unread(self) -> None:
@@ -105,12 +105,12 @@ def snake_case(key: str) -> str:
 
 def dig(value: Any, *paths: str) -> Any:
     """Get the first value that one of these dotted paths leads to, through objects or their JSON text."""
-    if not isinstance(value := parsed(value), dict) or _first_keys(paths).isdisjoint(value):
+    if not isinstance(value := parse(value), dict) or _first_keys(paths).isdisjoint(value):
         return None
     for path in paths:
         found: Any = value
         for name, camel in _spellings(path):
-            if not (isinstance(found, dict) or isinstance(found := parsed(found), dict)):
+            if not (isinstance(found, dict) or isinstance(found := parse(found), dict)):
                 break
             found = found[name] if name in found else found.get(camel)
         else:
@@ -130,8 +130,8 @@ def _first_keys(paths: tuple[str, ...]) -> frozenset[str]:
     return frozenset(name for path in paths for name in _spellings(path)[0])
 
 
-def parsed(value: Any) -> Any:
-    """Spreadsheets and tracing tools keep objects and lists as JSON text."""
+def parse(value: Any) -> Any:
+    """Parse an object or a list that is kept as JSON text, as spreadsheets and tracing tools do."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
             return json.loads(value)
@@ -150,7 +150,7 @@ def as_text(value: Any) -> str:
     """Write anything but text as JSON, as a tool's result or a call's arguments would be sent."""
     if value is None:
         return ""
-    return repaired(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+    return repair(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
 
 
 def as_list(value: Any) -> list[Any]:
@@ -158,7 +158,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def as_objects(value: Any, field: str) -> list[dict[str, Any]]:
-    items = list(map(parsed, as_list(parsed(value or None))))
+    items = list(map(parse, as_list(parse(value or None))))
     if not all(isinstance(item, dict) for item in items):
         raise TokenloupeError(say("`{field}` is not a JSON list of objects.", field=field))
     return items

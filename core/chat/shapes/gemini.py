@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from .fields import Fields, Piece, Thought, ToolOutput, as_list, as_text, dig, parsed, take_call
+from .fields import Fields, Piece, Thought, ToolOutput, as_list, as_text, dig, parse, take_call
 
 MAX_PLACEHOLDER_CHARS = 64
 CHOICES = {"ANY": "required", "NONE": "none"}
 
 
 def request(body: dict[str, Any]) -> dict[str, Any] | None:
-    if not (contents := as_list(parsed(body.get("contents")))):
+    if not (contents := as_list(parse(body.get("contents")))):
         return None
     is_content = [isinstance(each, dict) and "parts" in each for each in contents]
     turns = contents if all(is_content) else [{"parts": contents}]  # The SDKs take bare parts.
@@ -26,7 +26,7 @@ def request(body: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def hides_reasoning(item: Any) -> bool:
-    """A signature stands for reasoning that the host restores. A short one is a placeholder."""
+    """Tell whether a signature stands for reasoning that the host restores. A short one is a placeholder."""
     parts = as_list(dig(item, "parts"))
     return any(len(str(dig(part, "thought_signature"))) > MAX_PLACEHOLDER_CHARS for part in parts)
 

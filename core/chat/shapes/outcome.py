@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..requests import Turn, Usage
-from .fields import Gaps, as_text, dig, parsed
+from .fields import Gaps, as_text, dig, parse
 from .turns import read_turns
 
 RESPONSES = ("response", "response_body", "output", "outputs", "reply", "completion", "choices", "candidates")
@@ -56,7 +56,7 @@ REASONING_APART = ("thoughts_token_count", "output_reasoning_tokens", "output_re
 
 def response_layers(value: Any) -> Iterator[dict[str, Any]]:
     """Go through a response and the objects inside it, the outermost first."""
-    value = parsed(value)
+    value = parse(value)
     if isinstance(value, list):
         for each in value:
             yield from response_layers(each)
@@ -73,7 +73,7 @@ def read_reply(response: Any) -> tuple[Turn, ...]:
 
 
 def _reply_items(given: Any) -> Iterator[Any]:
-    value = parsed(given)
+    value = parse(given)
     if isinstance(value, list) and all(isinstance(each, dict | list) for each in value):
         items = [item for each in value for item in _reply_items(each)]
     elif not isinstance(value, dict):
@@ -92,7 +92,7 @@ def _reply_items(given: Any) -> Iterator[Any]:
 
 
 def read_usage(layers: Sequence[dict[str, Any]]) -> Usage | None:
-    """LiteLLM and Ollama keep the figures among a record's other fields."""
+    """Read the host's usage. LiteLLM and Ollama keep its figures among a record's other fields."""
     found = [usage for layer in layers for key in USAGES if (usage := dig(layer, key))]
     found += [layer for layer in layers if layer.keys() & INLINE_USAGE]
     return next(filter(None, map(_usage, found)), None)
@@ -124,7 +124,7 @@ def _usage(given: Any) -> Usage | None:
 
 
 def read_model(layers: Sequence[dict[str, Any]]) -> str | None:
-    """Gemini and Bedrock name the model in the address."""
+    """Read the model's name. Gemini and Bedrock have it in the address."""
     for layer in layers:
         if isinstance(name := dig(layer, *MODELS), str) and name.strip():
             return as_text(name.strip())
@@ -148,7 +148,7 @@ def read_time(layers: Sequence[dict[str, Any]]) -> datetime | None:
 
 
 def _number(value: Any) -> float | None:
-    """Spreadsheets and OTLP keep numbers as text."""
+    """Read a number from 0, which spreadsheets and OTLP keep as text."""
     with suppress(ValueError, OverflowError):
         if isinstance(value, int | float | str) and 0 <= (number := float(value)) < math.inf:
             return number

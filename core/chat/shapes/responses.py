@@ -3,16 +3,16 @@
 import re
 from typing import Any
 
-from .fields import Fields, as_list, as_text, dig, has_text, parsed
+from .fields import Fields, as_list, as_text, dig, has_text, parse
 
 CALLS = ("function_call", "custom_tool_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
 
 def request(body: dict[str, Any]) -> dict[str, Any] | None:
-    """Embeddings and speech have an `input` too, so plain text there needs more evidence."""
+    """Recognise a Responses request. Embeddings have an `input` too, so plain text needs more evidence."""
     given, url = body.get("input"), body.get("url")
-    if holds_items(items := parsed(given)):
+    if holds_items(items := parse(given)):
         return {"messages": items, "field": "input", "api": "responses"}
     if url:
         is_chat = str(url).endswith("/responses")
@@ -32,7 +32,7 @@ def holds_items(value: Any) -> bool:
 
 
 def message(item: Fields) -> dict[str, Any] | None:
-    """An item that is not a message is a piece of the assistant's turn, or a tool's result."""
+    """Rewrite an item that is not a message as a piece of the assistant's turn, or as a tool's result."""
     if item.kind in CALLS:
         call = {name: item.take(name) for name in ("name", "arguments", "input", "call_id")}
         return {"role": "assistant", "tool_calls": [call], "continues": True}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..requests import Ending, Turn
-from .fields import as_text, dig, parsed
+from .fields import as_text, dig, parse
 
 
 def read_options(body: Mapping[str, Any]) -> dict[str, Any]:
@@ -15,12 +15,12 @@ def read_options(body: Mapping[str, Any]) -> dict[str, Any]:
     switch = dig(body, "enable_thinking", "think", "thinking.type", "reasoning.enabled")
     if switch is not None or effort == "none":
         options |= dict.fromkeys(("enable_thinking", "thinking"), switch not in (None, False, "disabled"))
-    given = parsed(body.get("chat_template_kwargs"))
+    given = parse(body.get("chat_template_kwargs"))
     return options | (given if isinstance(given, dict) else {})
 
 
 def read_ending(body: Mapping[str, Any], item: Any, last: Turn, sent_to: str | None) -> Ending:
-    """A chat that ends with the assistant is an example for training, unless a host answered it."""
+    """Decide how the prompt ends. A last answer closes a training example, unless a host replied to it."""
     if body.get("continue_final_message") in (True, "true", "True") or dig(item, "prefix", "partial") is True:
         return "prefill"
     if isinstance(asked := body.get("add_generation_prompt"), bool):
@@ -31,11 +31,11 @@ def read_ending(body: Mapping[str, Any], item: Any, last: Turn, sent_to: str | N
 
 
 def read_schema(body: Mapping[str, Any]) -> dict[str, Any] | None:
-    wanted = parsed(dig(body, "response_format", "text.format", "output_config.format", "output_format"))
+    wanted = parse(dig(body, "response_format", "text.format", "output_config.format", "output_format"))
     wanted = (
         dig(wanted, "json_schema") or wanted or dig(body, "output_config.text_format.structure.json_schema")
     )
-    schema = parsed(dig(wanted, "schema") or dig(body, "guided_json", "structured_outputs.json", "format"))
+    schema = parse(dig(wanted, "schema") or dig(body, "guided_json", "structured_outputs.json", "format"))
     if not isinstance(schema, dict):
         return None
     labels = {key: as_text(value) for key in ("name", "description") if (value := dig(wanted, key))}

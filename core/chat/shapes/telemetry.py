@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .fields import Fields, Piece, ToolOutput, as_list, as_text, dig, parsed, take_call
+from .fields import Fields, Piece, ToolOutput, as_list, as_text, dig, parse, take_call
 
 NAMESPACES = ("gen_ai", "llm", "ai")
 # The attributes that stand for each field of a request.
@@ -35,17 +35,17 @@ WRAPPERS = ("message", "message_content", "tool_call", "tool", "json_schema")
 
 
 def request(span: dict[str, Any]) -> dict[str, Any] | None:
-    given = parsed(span.get("attributes")) or span
+    given = parse(span.get("attributes")) or span
     if isinstance(given, list):  # OTLP's JSON has a list of typed values.
         given = {
-            dig(pair, "key"): _untyped(dig(pair, "value"))
+            dig(pair, "key"): _drop_types(dig(pair, "value"))
             for pair in given
             if isinstance(dig(pair, "key"), str)
         }
     if not isinstance(given, dict):
         return None
-    attributes = _nested({key: value for key, value in given.items() if key.partition(".")[0] in NAMESPACES})
-    found = {field: parsed(dig(attributes, *paths)) for field, paths in ATTRIBUTES.items()}
+    attributes = _nest({key: value for key, value in given.items() if key.partition(".")[0] in NAMESPACES})
+    found = {field: parse(dig(attributes, *paths)) for field, paths in ATTRIBUTES.items()}
     if not isinstance(found["messages"], list):
         return None
     usage = dig(attributes, "gen_ai.usage", "llm.token_count", "ai.usage")
@@ -60,15 +60,15 @@ def part(given: Fields) -> list[Piece] | None:
     return None
 
 
-def _untyped(value: Any) -> Any:
+def _drop_types(value: Any) -> Any:
     if (items := dig(value, "array_value.values")) is not None:
-        return list(map(_untyped, as_list(items)))
+        return list(map(_drop_types, as_list(items)))
     if (pairs := dig(value, "kvlist_value.values")) is not None:
-        return {as_text(dig(pair, "key")): _untyped(dig(pair, "value")) for pair in as_list(pairs)}
+        return {as_text(dig(pair, "key")): _drop_types(dig(pair, "value")) for pair in as_list(pairs)}
     return dig(value, "string_value", "int_value", "double_value", "bool_value")
 
 
-def _nested(flat: dict[str, Any]) -> Any:
+def _nest(flat: dict[str, Any]) -> Any:
     """Turn {"a.0.b": 1} into {"a": [{"b": 1}]}."""
     groups: dict[str, dict[str, Any]] = {}
     for key, value in flat.items():
@@ -76,13 +76,13 @@ def _nested(flat: dict[str, Any]) -> Any:
         groups.setdefault(first, {})[rest] = value
     if groups.keys() == {""}:
         return flat[""]
-    nested = {key: _nested(group) for key, group in groups.items()}
+    nested = {key: _nest(group) for key, group in groups.items()}
     if nested and all(map(str.isdecimal, nested)):
-        return [_unwrapped(nested[key]) for key in sorted(nested, key=lambda key: (len(key), key))]
+        return [_unwrap(nested[key]) for key in sorted(nested, key=lambda key: (len(key), key))]
     return nested
 
 
-def _unwrapped(item: Any) -> Any:
+def _unwrap(item: Any) -> Any:
     while isinstance(item, dict) and len(item) == 1 and (key := next(iter(item))) in WRAPPERS:
         item = item[key]
     return item

@@ -6,7 +6,7 @@ from typing import Any
 from ...errors import TokenloupeError
 from ...text.messages import say
 from ..requests import Tool
-from .fields import Fields, Gaps, as_objects, dig, parsed
+from .fields import Fields, Gaps, as_objects, dig, parse
 
 SCHEMAS = ("parameters", "input_schema", "parameters_json_schema", "parameter_definitions", "args_schema")
 CAPITALS = ("OBJECT", "ARRAY", "STRING", "INTEGER", "NUMBER", "BOOLEAN", "NULL")
@@ -14,7 +14,7 @@ CAPITALS = ("OBJECT", "ARRAY", "STRING", "INTEGER", "NUMBER", "BOOLEAN", "NULL")
 
 def read_tools(given: Any, gaps: Gaps) -> Iterator[Tool]:
     """Give each function in OpenAI's shape. Any other tool is reported, since the host writes its text."""
-    given = parsed(given)
+    given = parse(given)
     by_name = isinstance(given, dict) and not given.keys() & {"function", "toolSpec"}  # As Vercel has them.
     if by_name and all(isinstance(t, dict) and dig(t, "description", *SCHEMAS) for t in given.values()):
         given = [{"name": name, **tool} for name, tool in given.items()]
@@ -35,9 +35,9 @@ def _flat(tool: Fields) -> Iterator[Tool]:
         tool.leave_out(tool.kind)
     elif tool.kind or any(key in tool for key in ("name", "description", *SCHEMAS)):
         _check_name(name := tool.take("name"))
-        schema = parsed(tool.take(*SCHEMAS))
+        schema = parse(tool.take(*SCHEMAS))
         if isinstance(schema, dict) and len(schema) == 1:  # Bedrock and Vercel wrap it.
-            schema = parsed(dig(schema, "json", "json_schema") or schema)
+            schema = parse(dig(schema, "json", "json_schema") or schema)
         tool.take("title")  # MCP's, for people.
         stated = {"name": name, "description": tool.take("description"), "parameters": _lower_types(schema)}
         yield {"type": "function", "function": {k: v for k, v in stated.items() if v is not None}}
@@ -48,7 +48,7 @@ def _flat(tool: Fields) -> Iterator[Tool]:
 
 
 def _lower_types(schema: Any) -> Any:
-    """Gemini writes types in capitals, which is not JSON Schema."""
+    """Lower-case a schema's types. Gemini writes them in capitals, which is not JSON Schema."""
     if isinstance(schema, dict):
         return {
             key: value.lower() if key == "type" and value in CAPITALS else _lower_types(value)

@@ -9,7 +9,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from ...errors import TokenloupeError
-from ...formats import repaired
+from ...formats import repair
 from ...text.messages import say
 from ..requests import ROLES, ToolCall, Turn, unknown_role
 from . import anthropic, bedrock, datasets, gemini, langchain, responses, telemetry, vercel
@@ -23,7 +23,7 @@ from .fields import (
     as_objects,
     as_text,
     dig,
-    parsed,
+    parse,
     take_call,
 )
 
@@ -48,12 +48,12 @@ def read_turns(items: list[Any], path: str, gaps: Gaps) -> list[Turn]:
     hidden = ""  # The field with reasoning that only the host can read.
     for number, item in enumerate(items, 1):
         try:
-            new, rewritten = ([plain], {}) if (plain := _plain(item)) else _recalled(item, path, gaps)
+            new, rewritten = ([plain], {}) if (plain := _plain(item)) else _read_once(item, path, gaps)
         except TokenloupeError as error:
             raise TokenloupeError(say("Message {number}: {cause}", number=number, cause=error)) from None
         continues = bool(rewritten.get("continues"))
         if new and turns and turns[-1].role == new[0].role == "assistant" and (continues or is_open):
-            new[0] = _merged(turns.pop(), new[0])
+            new[0] = _merge(turns.pop(), new[0])
         turns += new
         is_open = continues and not turns[-1].calls
         if new and new[-1].role == "user":  # Hosts drop earlier reasoning at the next question.
@@ -81,17 +81,17 @@ def _plain(item: Any) -> Turn | None:
                 } as call
             ],
         } if (len(item), len(call), len(function)) == (3, 3, 2) and name and text:
-            return Turn("assistant", as_text(item["content"]), (ToolCall(*map(repaired, (name, text, id_))),))
+            return Turn("assistant", as_text(item["content"]), (ToolCall(*map(repair, (name, text, id_))),))
     if not isinstance(item, dict) or not isinstance(content := item.get("content"), str):
         return None
     if len(item) == 2 and item.get("role") in ROLES:
-        return Turn(item["role"], repaired(content))
+        return Turn(item["role"], repair(content))
     if len(item) == 3 and item.get("role") == "tool" and "tool_call_id" in item:
-        return Turn("tool", repaired(content), call_id=as_text(item["tool_call_id"]))
+        return Turn("tool", repair(content), call_id=as_text(item["tool_call_id"]))
     return None
 
 
-def _recalled(item: Any, path: str, gaps: Gaps) -> tuple[list[Turn], dict[str, Any]]:
+def _read_once(item: Any, path: str, gaps: Gaps) -> tuple[list[Turn], dict[str, Any]]:
     """Read an item once: each request of a conversation repeats the earlier ones' messages."""
     try:
         data = marshal.dumps(item, 2)
@@ -113,7 +113,7 @@ def _read_packed(data: bytes, path: str) -> tuple[list[Turn], dict[str, Any], Ga
 
 def _read_item(item: Any, path: str, gaps: Gaps) -> tuple[list[Turn], dict[str, Any]]:
     """Give an item's turns, and the message that it was rewritten to, if it was."""
-    match item := parsed(item):
+    match item := parse(item):
         case [str(role), content]:  # LangChain's pairs.
             item = {"role": role, "content": content}
     if not isinstance(item, dict):
@@ -142,11 +142,11 @@ def _read_message(message: Fields) -> list[Turn]:
     if thought := _reasoning(message):
         pieces = [Thought(thought), *(piece for piece in pieces if piece != Thought(thought))]
     call_id, name = as_text(message.take("tool_call_id")), as_text(message.take("name", "tool_name"))
-    return _gathered(message, Turn(role, "", call_id=call_id, name=name), pieces)
+    return _gather(message, Turn(role, "", call_id=call_id, name=name), pieces)
 
 
 def _reasoning(message: Fields) -> str:
-    """Gateways give it as text, and again as a list of blocks."""
+    """Take a message's reasoning once. Gateways give it as text, and again as a list of blocks."""
     blocks = [*as_list(message.take("reasoning_details")), *as_list(message.take("thinking_blocks"))]
     texts = [dig(block, "text", "thinking", "summary") for block in blocks]
     if None in texts:
@@ -190,7 +190,7 @@ def _read_part(part: Fields) -> list[Piece]:
     return [] if text is None else [as_text(text)]
 
 
-def _gathered(message: Fields, blank: Turn, pieces: list[Piece]) -> list[Turn]:
+def _gather(message: Fields, blank: Turn, pieces: list[Piece]) -> list[Turn]:
     """Make turns of a message's pieces. Some shapes put tools' results in it, and each is a turn."""
     turns: list[Turn] = []
     turn = blank
@@ -201,7 +201,7 @@ def _gathered(message: Fields, blank: Turn, pieces: list[Piece]) -> list[Turn]:
         if turn.calls:
             turns, turn = [*turns, turn], blank
         result = Turn("tool", "", call_id=as_text(piece.call_id), name=as_text(piece.name))
-        turns += _gathered(message, result, list(_pieces(message, "content", piece.content, is_result=True)))
+        turns += _gather(message, result, list(_pieces(message, "content", piece.content, is_result=True)))
     return turns if turns and turn == blank else [*turns, turn]
 
 
@@ -216,7 +216,7 @@ def _with_piece(turn: Turn, piece: str | Thought | ToolCall) -> Turn:
     return turn._replace(content=f"{turn.content}\n{piece}" if turn.content else piece)
 
 
-def _merged(first: Turn, second: Turn) -> Turn:
+def _merge(first: Turn, second: Turn) -> Turn:
     return first._replace(
         content="\n".join(filter(None, (first.content, second.content))),
         calls=first.calls + second.calls,

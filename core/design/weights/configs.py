@@ -27,12 +27,12 @@ def with_defaults(config: Json) -> Json:
     with tempfile.TemporaryDirectory() as folder, suppress(Exception):
         Path(folder, "config.json").write_text(json.dumps(config))
         full = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).to_dict()
-        return _filled(config, json.loads(json.dumps(full, default=str)))
+        return _fill_in(config, json.loads(json.dumps(full, default=str)))
     return config
 
 
 def numbers(config: Any) -> Iterator[tuple[str, int]]:
-    """Each whole number of a config, with its key."""
+    """List each whole number of a config, with its key."""
     for key, value in config.items() if isinstance(config, dict) else ():
         if type(value) is int:
             yield key, value
@@ -54,11 +54,11 @@ def named_ids(config: Json, fitting: range) -> set[int]:
         found.add(token_id)
         return token_id
 
-    moved(config, fitting, note, {})
+    move_ids(config, fitting, note, {})
     return found
 
 
-def moved(config: Json, fitting: range, move: Callable[[int], int], sizes: dict[int, int]) -> Json:
+def move_ids(config: Json, fitting: range, move: Callable[[int], int], sizes: dict[int, int]) -> Json:
     """Move every id and size. A part whose vocabulary doesn't fit the tokenizer, such as audio's, stays."""
 
     def each(value: Any) -> Any:
@@ -75,17 +75,17 @@ def moved(config: Json, fitting: range, move: Callable[[int], int], sizes: dict[
         if is_id(key):
             return each(value)
         if isinstance(value, dict) and (type(size := value.get("vocab_size")) is not int or size in fitting):
-            return moved(value, fitting, move, sizes)
+            return move_ids(value, fitting, move, sizes)
         return sizes.get(value, value) if is_size(key) and type(value) is int else value
 
     return {key: setting(key, value) for key, value in config.items()}
 
 
-def _filled(stated: Json, full: Json) -> Json:
+def _fill_in(stated: Json, full: Json) -> Json:
     filled = dict(stated)
     for key, value in full.items():
         if isinstance(value, dict) and isinstance(stated.get(key), dict):
-            filled[key] = _filled(stated[key], value)
+            filled[key] = _fill_in(stated[key], value)
         elif key not in stated and value is not None and (is_id(key) or key == "vocab_size"):
             filled[key] = value
     return filled

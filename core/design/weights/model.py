@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...errors import TokenloupeError
 from ...progress import Progress
-from ...text.messages import advised, listed, say, sentences
+from ...text.messages import advise, listed, say, sentences
 from ..draft import Draft, Json
 from ..outputs import MODEL_CONFIG, TOKENIZER_FILES, Files, as_json
 from ..repository import Repository
@@ -63,7 +63,7 @@ class ModelWeights:
 
     def size(self, rows: int | None = None) -> int:
         """The bytes of the tensors, as they are or with so many rows."""
-        return sum(self._resized(tensor, rows).size for s in self.shards.values() for tensor in s.tensors)
+        return sum(self._resize(tensor, rows).size for s in self.shards.values() for tensor in s.tensors)
 
     def config_files(self, plan: RowPlan) -> Files:
         def move(token_id: int) -> int:
@@ -72,10 +72,12 @@ class ModelWeights:
         sizes = {self.rows: plan.rows}
         if (stated := self.configs[MODEL_CONFIG].get("vocab_size", self.rows)) in self.fitting:
             sizes[stated] = plan.rows  # It is below the rows where the config has an embedding_size too.
-        files = {name: configs.moved(each, self.fitting, move, sizes) for name, each in self.configs.items()}
+        files = {
+            name: configs.move_ids(each, self.fitting, move, sizes) for name, each in self.configs.items()
+        }
         if INDEX in files:
             tensors = [t for name, shard in self.shards.items() if "/" not in name for t in shard.tensors]
-            size = sum(self._resized(tensor, plan.rows).size for tensor in tensors)
+            size = sum(self._resize(tensor, plan.rows).size for tensor in tensors)
             files[INDEX] = {"metadata": {"total_size": size}, "weight_map": self.configs[INDEX]["weight_map"]}
         return {name: as_json(config) for name, config in files.items()}
 
@@ -93,13 +95,13 @@ class ModelWeights:
                 shutil.copyfile(path, folder / name)
                 continue
             rewrites = {
-                tensor.name: (self._resized(tensor, plan.rows), partial(plan.apply, self.axes[tensor.name]))
+                tensor.name: (self._resize(tensor, plan.rows), partial(plan.apply, self.axes[tensor.name]))
                 for tensor in self.shards[name].tensors
                 if tensor.name in self.axes
             }
             self.shards[name].write(folder / name, rewrites, wrote)
 
-    def _resized(self, tensor: Tensor, rows: int | None) -> Tensor:
+    def _resize(self, tensor: Tensor, rows: int | None) -> Tensor:
         return tensor.with_axis(self.axes[tensor.name], rows) if rows and tensor.name in self.axes else tensor
 
 
@@ -115,7 +117,7 @@ def open_weights(repository: Repository, draft: Draft, progress: Progress) -> Mo
     }
     config = stated[MODEL_CONFIG] = configs.with_defaults(stated[MODEL_CONFIG])
     if config.get("quantization_config") or config.get("quantization"):
-        raise _quantized(name)
+        raise _quantized_error(name)
     if SINGLE in names:
         stated.pop(INDEX, None)
     shard_names = _shard_names(repository, names, stated.get(INDEX))
@@ -126,7 +128,7 @@ def open_weights(repository: Repository, draft: Draft, progress: Progress) -> Mo
     if any(
         _QUANTIZED.search(t.name) or (t.name.endswith("weight") and t.dtype not in FLOATS) for t in tensors
     ):
-        raise _quantized(name)
+        raise _quantized_error(name)
 
     learned = max(token_id for piece, token_id in draft.vocab.items() if piece not in draft.added) + 1
     fitting = range(learned, max(draft.pieces) + 2 + MAX_PADDING)
@@ -140,7 +142,7 @@ def open_weights(repository: Repository, draft: Draft, progress: Progress) -> Mo
 
 
 def _files_of_model(repository: Repository) -> list[str]:
-    """Those at the top, and in the folders of sentence-transformers' modules."""
+    """List the files at the top, and those in the folders of sentence-transformers' modules."""
     modules = repository.json("modules.json") if "modules.json" in repository.sizes else []
     folders = {"", *(module.get("path") for module in modules if isinstance(module, dict))}
     return sorted(name for name in repository.sizes if name.rpartition("/")[0] in folders)
@@ -197,7 +199,7 @@ def _rows(name: str, config: Json, tensors: list[Tensor], fitting: range) -> int
 
 
 def _vocabulary_axis(tensor: Tensor, rows: int, config: Json, fitting: range) -> int | None:
-    """A tensor is known by its name, or else by a length that nothing but the vocabulary explains."""
+    """Find a tensor's vocabulary axis, by its name or by a length that nothing else explains."""
     is_input, is_output = _INPUT.search(tensor.name), _OUTPUT.search(tensor.name)
     is_in_a_layer = _IN_A_LAYER.search(f".{tensor.name}")
     places = [axis for axis, length in enumerate(tensor.shape) if length == rows]
@@ -228,11 +230,11 @@ def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatch(name.rpartition("/")[2].lower(), pattern) for pattern in patterns)
 
 
-def _quantized(name: str) -> TokenloupeError:
+def _quantized_error(name: str) -> TokenloupeError:
     fact = say("{model} is quantized, so its rows can't be mixed.", model=name)
     return _refusal(fact, say("Start from the full model, and quantize the result."))
 
 
 def _refusal(fact: str, advice: str | None = None) -> TokenloupeError:
     alone = say("Without --weights, only the tokenizer is written.")
-    return TokenloupeError(advised(sentences(fact, advice), alone, "--weights"))
+    return TokenloupeError(advise(sentences(fact, advice), alone, "--weights"))

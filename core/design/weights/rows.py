@@ -63,7 +63,7 @@ class RowPlan:
 def row_count(
     base: Draft, new_ids: int, old_rows: int, named_ids: Collection[int], *, renumbers: bool
 ) -> int:
-    """Padding goes, unless the new tokens fit in it. A row that only a config names moves to the end."""
+    """Count the new rows. Padding goes unless new tokens fit in it, and a config's own row moves last."""
     spare = sum(at not in base.pieces for at in named_ids)
     if not renumbers and new_ids == max(base.pieces) + 1:
         return old_rows
@@ -78,7 +78,7 @@ def plan_rows(
     old_rows: int,
     named_ids: Collection[int],
 ) -> RowPlan:
-    """`uses` counts each new id in the training text."""
+    """Plan where each row of the new model comes from. `uses` counts each new id in the training text."""
     kept = {base.vocab[piece]: at for piece, at in new.vocab.items() if piece in base.vocab}
     renumbers, end = len(new.vocab) < len(base.vocab), max(new.pieces) + 1
     rows = row_count(base, end, old_rows, named_ids, renumbers=renumbers)

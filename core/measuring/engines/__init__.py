@@ -33,7 +33,7 @@ _lock = threading.Lock()
 
 
 def build(tokenizer: Tokenizer) -> Engine | None:
-    """None where no engine suits the tokenizer, or its library is absent or declines the vocabulary."""
+    """Build the fastest engine that suits the tokenizer and is installed, or give None."""
     try:
         with refusing("No fast engine", "The reference counts instead."):
             quickest_first = (byte_bpe, any_pattern, marked_bpe, pieces, byte_fallback)

@@ -11,7 +11,7 @@ import numpy as np
 from ...formats import Tokenizer
 from ...formats.tokenizer_json import CHARACTER_OF_BYTE, JsonTokenizer
 from ..reference import Reference
-from ..text import Text, as_mask, binary_array, joined, offsets_of, text_of
+from ..text import Text, as_mask, binary_array, join_pieces, offsets_of, text_of
 from . import giga
 from .base import Distinct, Engine, EngineCount, handed_back
 from .byte_level import Screen, screen_for
@@ -48,7 +48,7 @@ class AnyPattern(Engine):
             distinct = Distinct(text, self._splitter.starts(text))
         except Unfollowed:
             return handed_back(text)
-        letters = joined(SPELLINGS, distinct.pieces.array)
+        letters = join_pieces(SPELLINGS, distinct.pieces.array)
         spelled = Text(binary_array(letters.offsets[distinct.pieces.offsets], letters.data))
         ids, lengths = giga.encode(self._backend, spelled, parallel=False)
         if self._whole_words:

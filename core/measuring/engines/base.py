@@ -80,8 +80,8 @@ def containing(text: Text, characters: Collection[str] = (), literals: Iterable[
 
     present = text.characters
     starts = sorted({literal[:START_CHARACTERS] for literal in literals})
-    patterns = [_escaped(start) for start in starts if all(c in present for c in start)]
-    patterns += [f"[{_escaped(characters)}]"] if characters else []
+    patterns = [_escape(start) for start in starts if all(c in present for c in start)]
+    patterns += [f"[{_escape(characters)}]"] if characters else []
     found = np.zeros(len(text), bool)
     for start in range(0, len(patterns), 500):  # RE2 limits the size of a pattern.
         found |= as_mask(pc.match_substring_regex(text.documents, "|".join(patterns[start : start + 500])))
@@ -100,5 +100,5 @@ def with_long_run(text: Text) -> np.ndarray:
     return found
 
 
-def _escaped(characters: Iterable[str]) -> str:
+def _escape(characters: Iterable[str]) -> str:
     return "".join(f"\\x{{{ord(character):x}}}" for character in characters)

@@ -86,7 +86,7 @@ def _from_ranks(tokenizer: RankTokenizer) -> Engine | None:
 
 
 def _as_model(tokenizer: RankTokenizer) -> bytes:
-    """tiktoken's rule as a list of merges: each token's last pair, in the order of its rank."""
+    """Write tiktoken's rule as a list of merges: each token's last pair, in the order of its rank."""
     ranks = tokenizer.ranks
     vocabulary, merges = {}, []
     for token in sorted(ranks, key=ranks.__getitem__):

@@ -39,7 +39,7 @@ class Screen:
 
 
 def screen_for(tokenizer: JsonTokenizer, matched: Collection[str] = ()) -> Screen | None:
-    """None unless this is a plain byte-level BPE. `matched` are the added tokens that the engine knows."""
+    """Make the screen of a plain byte-level BPE, or give None. `matched` are the engine's added tokens."""
     backend, stages = tokenizer.backend, tokenizer.stages
     forms = [step["type"] for step in stages["normalizer"]]
     if (

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...formats import Tokenizer
-from ...formats.prepared import prepared
+from ...formats.disk_cache import read_or_make
 from ...formats.tokenizer_json import BYTE_OF_CHARACTER, CHARACTER_OF_BYTE, JsonTokenizer
 from ..text import Text
 from .base import dense_vocabulary
@@ -25,7 +25,7 @@ _POOL_OWNER = os.getpid()
 def cached_model(tokenizer: Tokenizer, make: Callable[[Any], bytes]) -> bytes:
     """Make the "model" that `load` takes, or read a catalog tokenizer's from the cache."""
     name = f"model-{MODEL_LAYOUT}-{tokenizer.blueprint.fingerprint}"
-    return prepared(name, partial(make, tokenizer)) if tokenizer.is_published else make(tokenizer)
+    return read_or_make(name, partial(make, tokenizer)) if tokenizer.is_published else make(tokenizer)
 
 
 def model_of(tokenizer: JsonTokenizer) -> bytes:
@@ -34,7 +34,7 @@ def model_of(tokenizer: JsonTokenizer) -> bytes:
 
 
 def byte_level_model_of(tokenizer: JsonTokenizer) -> bytes:
-    """`model_of`, with the tokens that are not spelled as bytes put out of reach, as for the reference.
+    """Give `model_of`, with tokens that are not spelled as bytes out of reach, as for the reference.
 
     gigatoken would read Command R's "🍷" as its UTF-8, and give that id in place of the one that merges make.
     """

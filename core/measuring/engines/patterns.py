@@ -8,7 +8,7 @@ _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]
 _LEAD, _SYMBOLS = r"[^\r\n\p{L}\p{N}]?", r"| ?[^\s\p{L}\p{N}]+"
 
 
-def _cased(after_word: str, digits: str) -> str:
+def _case_pattern(after_word: str, digits: str) -> str:
     words = f"{_LEAD}{_UPPER}*{_LOWER}+{after_word}|{_LEAD}{_UPPER}+{_LOWER}*{after_word}"
     return rf"{words}|{digits}{_SYMBOLS}[\r\n/]*{_SPACES}"
 
@@ -23,8 +23,8 @@ CL100K = (
 LLAMA3 = rf"{CONTRACTION}|{_LEAD}\p{{L}}+|\p{{N}}{{1,3}}{_SYMBOLS}[\r\n]*{_SPACES}"
 QWEN2 = LLAMA3.replace("{1,3}", "")
 QWEN35 = rf"{CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*{_SPACES}"
-O200K = _cased(f"{CONTRACTION}?", r"\p{N}{1,3}")
-TEKKEN = _cased("", r"\p{N}")
+O200K = _case_pattern(f"{CONTRACTION}?", r"\p{N}{1,3}")
+TEKKEN = _case_pattern("", r"\p{N}")
 KIMI = r"[\p{Han}]+|" + O200K.replace(r"\p{M}]", r"\p{M}&&[^\p{Han}]]").replace(r"[\r\n/]", r"[\r\n]")
 DEEPSEEK = (
     r"\p{N}{1,3}",

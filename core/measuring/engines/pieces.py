@@ -16,7 +16,7 @@ from ...formats import Tokenizer
 from ...formats.tokenizer_json import JsonTokenizer
 from ...text.fidelity import REPLACEMENT
 from ..reference import Counted, Reference
-from ..text import Text, as_mask, binary_array, joined, offsets_of
+from ..text import Text, as_mask, binary_array, join_pieces, offsets_of
 from .base import Engine, EngineCount, containing, dense_vocabulary, with_long_run
 
 # At both ends, inside a word, alone, doubled, after a letter that is rewritten, and before an accent.
@@ -56,7 +56,7 @@ class Pieces(Engine):
 
     def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> EngineCount:
         ids, lengths = self._encode(text.strings)
-        doubted = self._doubted(ids, lengths)
+        doubted = self._is_doubtful(ids, lengths)
         if doubted.any():
             ids, lengths = ids[np.repeat(~doubted, lengths)], lengths[~doubted]
         taken = text.where(~doubted) if doubted.any() else text
@@ -70,7 +70,7 @@ class Pieces(Engine):
         ids, lengths = self._backend.encode_batch_flat(texts, add_special_tokens=False)  # type: ignore[attr-defined]
         return ids.astype(np.int64), lengths.astype(np.int64)
 
-    def _doubted(self, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    def _is_doubtful(self, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Whether each document's ids show one of the cases that only normalizing reveals."""
         edges, doubted = offsets_of(lengths), np.zeros(len(lengths), bool)
         doubted[np.searchsorted(edges, np.flatnonzero(self._doubtful[ids]), "right") - 1] = True
@@ -91,7 +91,7 @@ class Pieces(Engine):
             self._agrees[character] = self._agrees.get(character, True) and ours.tolist() == theirs.ids
 
     def _exact(self, text: Text, ids: np.ndarray, lengths: np.ndarray, histogram: np.ndarray) -> int:
-        """These decoders spell a token one way at the start and one way after it, whatever its neighbours."""
+        """Count the exact documents. These decoders spell a token one way at the start, one after it."""
         import pyarrow.compute as pc
 
         if not len(text):
@@ -101,12 +101,12 @@ class Pieces(Engine):
         openers, places = np.unique(ids[firsts], return_inverse=True)
         order = (np.cumsum(histogram > 0) - 1)[ids]
         order[firsts] = len(seen) + places
-        following = self._spelled(self._following, [self._anchor], seen.tolist())
-        tokens = joined(following + self._spelled(self._opening, [], openers.tolist()), order)
+        following = self._spell(self._following, [self._anchor], seen.tolist())
+        tokens = join_pieces(following + self._spell(self._opening, [], openers.tolist()), order)
         decoded = binary_array(tokens.offsets[edges], tokens.data)
         return int(as_mask(pc.equal(decoded, binary_array(text.offsets, text.data))).sum())
 
-    def _spelled(self, known: dict[int, bytes], before: list[int], ids: list[int]) -> list[bytes]:
+    def _spell(self, known: dict[int, bytes], before: list[int], ids: list[int]) -> list[bytes]:
         new = [token_id for token_id in ids if token_id not in known]
         lead, *texts = self._library.decode_batch(
             [before, *([*before, token_id] for token_id in new)], skip_special_tokens=False

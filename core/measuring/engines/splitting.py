@@ -56,7 +56,7 @@ class SplitStep:
         self._cut(self._kind_of[codes], matches, starts)
 
     def _cut(self, kinds: np.ndarray, matches: np.ndarray, starts: np.ndarray) -> None:
-        """`matches[atom, kind]` says whether that atom matches that kind."""
+        """Cut the text. `matches[atom, kind]` says whether that atom matches that kind of character."""
         raise NotImplementedError
 
     def _learn(self, characters: list[str]) -> None:
@@ -94,11 +94,11 @@ class Matches(SplitStep):
     def __init__(self, pattern: str, *, drops_gaps: bool = False) -> None:
         self._drops_gaps = drops_gaps
         self._atoms: dict[str, int] = {}
-        self._template = self._translated(pattern)
+        self._template = self._translate(pattern)
         super().__init__(list(map(_probe, self._atoms)))
 
-    def _translated(self, pattern: str, scope: str = "{}") -> str:
-        """The pattern for `re`, with `%(N)s` in place of atom N."""
+    def _translate(self, pattern: str, scope: str = "{}") -> str:
+        """Write the pattern for `re`, with `%(N)s` in place of atom N."""
         parts = list(_PART.finditer(pattern))
         if sum(len(part[0]) for part in parts) != len(pattern):
             raise Unfollowed
@@ -107,7 +107,7 @@ class Matches(SplitStep):
             if part["atom"]:
                 template += self._slot(scope.format(part["atom"])) + (part["repeat"] or "")
             elif part["caseless"]:
-                template += self._translated(part[0].replace("(?i:", "(?:"), "(?i:{})")
+                template += self._translate(part[0].replace("(?i:", "(?:"), "(?i:{})")
             elif part[0] == "$":
                 template += rf"(?=\x00|{self._slot(chr(10))})"
             elif part[0] == r"\z":

@@ -16,7 +16,7 @@ from core.text import markup
 
 from ...shell.language import tr
 from .. import chart_parts, figures
-from ..phrases import signed
+from ..phrases import with_sign
 from . import legend, wording
 
 _ROW_HEIGHT, _TOP, _BOTTOM = 30, 56, 46
@@ -110,7 +110,7 @@ def mix_chart(rows: pd.DataFrame, baseline: str | None, corpus: str | None) -> g
     return bars(
         rows,
         change * 100,
-        list(map(signed, change.fillna(0))),
+        list(map(with_sign, change.fillna(0))),
         tr("Change in tokens against {baseline}", baseline=markup.shorten(baseline, 30)),
         tr("% more tokens, lower is better"),
         corpus,
@@ -132,7 +132,7 @@ def _names(rows: pd.DataFrame) -> list[str]:
     return [
         " ".join(
             [
-                chart_parts.fitted(title if len(title) < 48 else label),
+                chart_parts.fit(title if len(title) < 48 else label),
                 mark if kind == "loses" else wording.SIGNS[kind],
             ]
         )

@@ -69,7 +69,7 @@ def show(board: Board, top: DeltaGenerator | None = None) -> None:
         with top:
             page.answer(*board.answer)
     columns = board.columns
-    listed, chart = _drawn(board, shortlist.wants_all(), tables.order(board.name, columns))
+    listed, chart = _rows_and_chart(board, shortlist.wants_all(), tables.order(board.name, columns))
     file = " ".join([board.name, *board.subject, *board.filters.file_words])
 
     def open_evidence(position: int) -> None:
@@ -140,15 +140,17 @@ def of_mix(snapshot: Snapshot, result: Mix, filters: Filters, corpus: str | None
     )
 
 
-@cache.kept
-def _drawn(board: Board, every: bool, order: tables.Order | None) -> tuple[Shortlist, go.Figure | None]:
+@cache.keep
+def _rows_and_chart(
+    board: Board, every: bool, order: tables.Order | None
+) -> tuple[Shortlist, go.Figure | None]:
     listed = arrange(board, every)
     rows = tables.sort(listed.rows, order)
     return replace(listed, rows=rows), board.chart(rows)
 
 
 def _with_places(rows: pd.DataFrame) -> pd.DataFrame:
-    """A place is 1 + the number of listed rows that are better, and not tied with it."""
+    """Add each row's `place`: 1 + the number of listed rows that are better, and not tied with it."""
     ranked, ids = rows["rank"].notna().to_numpy(), rows["tokenizer"].tolist()
     scores = rows["cost" if "ties" in rows else "rank"].to_numpy(float, na_value=np.inf)
     ties = rows["ties"] if "ties" in rows else [()] * len(rows)

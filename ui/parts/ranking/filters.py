@@ -103,7 +103,7 @@ def choose(snapshot: Snapshot, *, with_bos_eos: bool = True, baseline: Pick | No
     """Draw the picker of models and the Filters popover."""
     models = pickers.models(
         tr("Models"),
-        links.read("q", lambda search: _searched(snapshot, search), []),
+        links.read("q", lambda search: _search(snapshot, search), []),
         "m",
         measured=True,
         also={"q": None},
@@ -138,7 +138,7 @@ def choose(snapshot: Snapshot, *, with_bos_eos: bool = True, baseline: Pick | No
     )
 
 
-@cache.kept
+@cache.keep
 def _ranges(snapshot: Snapshot) -> tuple[list[str], int]:
     """Return the makers, and the end of the slider of sizes."""
     rows = snapshot.tokenizers[snapshot.tokenizers["measured"]]
@@ -146,12 +146,12 @@ def _ranges(snapshot: Snapshot) -> tuple[list[str], int]:
     return sorted(set(rows["maker"].dropna()) - {""}, key=str.casefold), top
 
 
-def _searched(snapshot: Snapshot, search: str) -> list[str]:
+def _search(snapshot: Snapshot, search: str) -> list[str]:
     """Turn a link's `q` into models: each name in it, or else the tokenizers that have its words."""
     found = []
     for words in filter(None, map(str.strip, search[:200].split(","))):
         matches = [words] if pickers.pick(words) else sorted(ranking.matching(snapshot.tokenizers, words))
         if not matches:
-            raise ValueError(catalog.unpublished(words) or say("no model has this name"))
+            raise ValueError(catalog.why_unpublished(words) or say("no model has this name"))
         found += matches
     return found

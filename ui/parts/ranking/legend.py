@@ -46,7 +46,7 @@ def annotation(lines: Sequence[str], left: int, top: int) -> dict[str, Any]:
 
 
 def _meanings(table: pd.DataFrame) -> list[str]:
-    """A colour says how the text comes back, or that an exact row is a special one."""
+    """Give what each row's colour means: how the text comes back, or that an exact row is special."""
     rows = zip(wording.kinds(table), table["tokenizer"].tolist(), table["mine"].tolist(), strict=True)
     return [
         kind if kind != "exact" else "mine" if mine else "baseline" if id_ in baselines() else kind

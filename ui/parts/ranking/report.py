@@ -32,7 +32,7 @@ def button(snapshot: Snapshot, mix: Mix, filters: Filters = NO_FILTERS) -> None:
     """Draw the Report download. The file is made on the click."""
     st.download_button(
         tr("Report"),
-        language.carried(lambda: html(snapshot, mix, filters)),
+        language.carry(lambda: html(snapshot, mix, filters)),
         "tokenloupe-report.html",
         "text/html",
         icon=":material/download:",
@@ -53,7 +53,7 @@ def html(snapshot: Snapshot, mix: Mix, filters: Filters = NO_FILTERS) -> str:
     charts = [
         ranking.chart(rows),
         heatmap_chart(cells, rows, names.short_corpus_labels(snapshot, corpora), None),
-        size_chart(sizing.sized(rows, _HIDDEN_SIZE), corpora[0]),
+        size_chart(sizing.add_sizes(rows, _HIDDEN_SIZE), corpora[0]),
     ]
     sources = snapshot.corpora.set_index("corpus").loc[corpora]
     sources = sources.assign(corpus=[labels[id_] for id_ in corpora], share=list(mix.shares.values()))

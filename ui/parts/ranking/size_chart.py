@@ -11,7 +11,7 @@ from core.text.messages import listed
 
 from ...shell.language import tr
 from .. import chart_parts, figures
-from ..phrases import spoken
+from ..phrases import in_words
 from . import legend, wording
 from .bar_charts import opening_evidence
 
@@ -32,7 +32,7 @@ _TICKS = [10**power * step for power in range(1, 8) for step in (1, 1.5, 2, 3, 5
 
 
 def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure | None:
-    """Draw those of `board.arrange`'s rows that have a rank and a size, once `sizing.sized` has seen them."""
+    """Draw the rows of `board.arrange` that have a rank and a size. They need `sizing.add_sizes`."""
     if (table := table.dropna(subset=["rank", "vocab_size"])).empty:
         return None
     table = table.sort_values(["pareto", "bytes_per_token"], ascending=False)
@@ -42,7 +42,7 @@ def size_chart(table: pd.DataFrame, corpus: str) -> go.Figure | None:
     margin = np.maximum(np.ptp(usual, axis=0), 0.3) * [0.1, 0.07]
     low, high = usual.min(axis=0) - margin, usual.max(axis=0) + margin
     labels = zip(table["label"], wording.kinds(table), strict=True)
-    names = [f"{chart_parts.fitted(label)} {wording.SIGNS[kind]}".strip() for label, kind in labels]
+    names = [f"{chart_parts.fit(label)} {wording.SIGNS[kind]}".strip() for label, kind in labels]
     pixels = (points - low) / (high - low) * _PLOT
     sides = _label_sides(pixels, names, _steps(pixels[table["pareto"].to_numpy()]))
     front = table[table["pareto"]].sort_values("vocab_size")
@@ -107,7 +107,7 @@ def _hover(row: Any) -> str:
         "{ids:,} ids, {rate:.2f} bytes per token, {parameters} embedding parameters",
         ids=row.vocab_size,
         rate=row.bytes_per_token,
-        parameters=spoken(row.embedding_parameters),
+        parameters=in_words(row.embedding_parameters),
     )
     return f"<b>{markup.plotly(row.title)}</b><br>{markup.plotly(sizes)}"
 
@@ -121,7 +121,7 @@ def _steps(front: np.ndarray) -> np.ndarray:
 
 
 def _label_sides(pixels: np.ndarray, names: list[str], lines: np.ndarray) -> list[str | None]:
-    """For each point in turn, the first side where its name covers nothing, or None."""
+    """Choose for each point in turn the first side where its name covers nothing, or None."""
     taken = np.vstack([np.hstack([pixels - _DOT / 2, pixels + _DOT / 2]), lines])
     sides: list[str | None] = []
     for point, name in zip(pixels, names, strict=True):

@@ -15,7 +15,7 @@ from core.text.messages import catalog_text, listed, say, say_count, sentences
 from ...shell import language
 from ...shell.language import local, tr
 from .. import names
-from ..phrases import percent, signed
+from ..phrases import percent, with_sign
 from .filters import NO_FILTERS, Filters
 
 COST_NOT_QUALITY = say("Compression is a cost, not a measure of a model's quality.")
@@ -120,7 +120,7 @@ def left_out(snapshot: Snapshot, table: pd.DataFrame, corpora: Sequence[str], fi
     missing = missing if filters.models else [labels.get(id_, id_) for id_ in unmeasured]
     hidden = [each.title for each in absent if each.tokenizer not in unmeasured]
     losers = table.loc[table["fidelity"] == "loses", "name"].tolist()
-    outdated = table.loc[table["tokenizer"].isin(ranking.outdated(snapshot, corpora)), "name"].tolist()
+    outdated = table.loc[table["tokenizer"].isin(ranking.find_outdated(snapshot, corpora)), "name"].tolist()
     return sentences(
         say("Unranked for losing text: {names}.", names=listed(losers, 2)) if losers else "",
         say("Not measured on all of this text: {names}.", names=listed(missing, 3)) if missing else "",
@@ -141,7 +141,7 @@ def mix_in_words(snapshot: Snapshot, shares: Mapping[str, float]) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    return say("{low} to {high}", low=signed(low), high=signed(high))
+    return say("{low} to {high}", low=with_sign(low), high=with_sign(high))
 
 
 def verdict(snapshot: Snapshot, result: mix.Mix, filters: Filters = NO_FILTERS) -> str:

@@ -15,7 +15,7 @@ Declared = dict[str, Any]  # A token's content and flags.
 
 
 def configured_tokens(blueprint: Blueprint) -> dict[int, Declared]:
-    """Each added token's content and flags, by id."""
+    """Give each added token's content and flags, by id."""
     listed = json.loads(blueprint.companions.get("added_tokens.json", b"{}"))
     tokens = {token_id: {"content": content} for content, token_id in listed.items()}
     stated = blueprint.config.get("added_tokens_decoder", {})

@@ -12,7 +12,7 @@ from core.formats import Tokenizer
 from core.jobs.workers import RunningJob
 from core.progress import Progress, silent
 from core.text import markup
-from core.text.messages import prefixed, sentences
+from core.text.messages import prefix, sentences
 
 from ..parts import cache
 from ..parts.pickers import Pick
@@ -42,7 +42,7 @@ class _Cuts:
 
 def load(picks: Sequence[Pick]) -> list[LoadedPick]:
     """Return those that are ready. Each other gets a line: that it is downloading, or why it failed."""
-    asked = downloads.asked()
+    asked = downloads.of_session()
     new = [id_ for id_ in {pick.tokenizer for pick in picks} - asked.keys() if not session.is_here(id_)]
     for id_ in new:
         downloads.start(id_)
@@ -63,7 +63,7 @@ def _wait_for(job: RunningJob, pick: Pick) -> None:
 
 
 def _load(pick: Pick, error: TokenloupeError | None) -> Tokenizer | None:
-    """A failure is remembered, or each key that is typed would try the download again."""
+    """Load a tokenizer, or draw why not. A failure is kept, or each key would try the download again."""
     failures = st.session_state.setdefault("compare.failures", {})
     if not (error := error or failures.get(pick.tokenizer)):
         try:
@@ -75,7 +75,7 @@ def _load(pick: Pick, error: TokenloupeError | None) -> Tokenizer | None:
         notices.error(error.message, pick.title)
         if st.button(tr("Try again"), key=f"compare-retry-{pick.name}"):
             failures.pop(pick.tokenizer, None)
-            downloads.asked().pop(pick.tokenizer, None)
+            downloads.of_session().pop(pick.tokenizer, None)
             st.rerun()
     return None
 
@@ -83,11 +83,11 @@ def _load(pick: Pick, error: TokenloupeError | None) -> Tokenizer | None:
 def show_notes(loaded: Sequence[LoadedPick]) -> None:
     for pick, tokenizer in loaded:
         if tokenizer.notes:
-            said = local(prefixed(pick.title, sentences(*tokenizer.notes)))
+            said = local(prefix(pick.title, sentences(*tokenizer.notes)))
             st.caption(f":material/info: {markup.markdown(said)}")
 
 
-def linked(key: str, loaded: Sequence[LoadedPick]) -> LoadedPick | None:
+def from_link(key: str, loaded: Sequence[LoadedPick]) -> LoadedPick | None:
     """Find the one that a link key names. One that has been removed is no fault of the link."""
     name = links.read(key, str, "")
     by_id = {each.pick.tokenizer: each for each in reversed(loaded)}
@@ -98,7 +98,7 @@ def select(
     label: str, key: str, loaded: Sequence[LoadedPick], shown: LoadedPick, also: links.Params, **kwargs: Any
 ) -> None:
     titles = {each.pick.name: each.pick.title for each in loaded}
-    binding = links.bound(key, shown.pick.name, lambda new: {**also, key: new}, titles)
+    binding = links.bind(key, shown.pick.name, lambda new: {**also, key: new}, titles)
     st.selectbox(label, list(titles), format_func=lambda name: titles.get(name, name), **binding, **kwargs)
 
 

@@ -14,7 +14,7 @@ _PLAIN = ("records", "refusals", "lost_share", "garbled_example", "error")
 
 
 def to_row(log: str, counts: LogCounts) -> dict[str, Any]:
-    """The totals have columns, for SQL. `counts` has all that a bill at any prices needs, as JSON."""
+    """Make a row. The totals have columns, for SQL, and `counts` has all that a bill needs, as JSON."""
     ledger = counts.ledger
     whole = {
         **{name: getattr(counts, name) for name in _PLAIN},
@@ -57,7 +57,7 @@ def from_row(row: Mapping[str, Any]) -> LogCounts:
 
 
 def _from_format_2(counts: LogCounts, row: Mapping[str, Any]) -> LogCounts:
-    """That format kept the lengths, and what was left out as "MODEL, 3 records: Sentence." for each thing."""
+    """Read a row of format 2, which kept lengths and notes such as "MODEL, 3 records: Sentence." """
     counts.records = int(row["documents"] + row["refused"])
     pairs = zip(row["lengths"], row["length_documents"], strict=True)
     counts.ledger = Ledger((int(length), int(requests), 0, 0, 0) for length, requests in pairs)

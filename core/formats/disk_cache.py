@@ -12,7 +12,7 @@ from pathlib import Path
 from .. import paths
 
 
-def prepared(name: str, make: Callable[[], bytes]) -> bytes:
+def read_or_make(name: str, make: Callable[[], bytes]) -> bytes:
     """Read the data of that name, or make and keep it. A file opens with its hash, so damage is seen."""
     path = paths.cache_dir() / "prepared" / name
     with suppress(OSError), path.open("rb") as file:
