@@ -99,10 +99,8 @@ def _follow(
     draft = st.session_state.get(_KEY, {}).get("draft")
     if draft and text_box.is_new("text", draft):
         selection.stop_counting()
-        shown, stamp = (
-            _draft_page(choices, draft),
-            {"serial": draft["serial"], "edit": draft["edit"], "draft": True},
-        )
+        shown = _draft_page(choices, draft)
+        stamp = {"serial": draft["serial"], "edit": draft["edit"], "draft": True}
     component = st.components.v2.component("tokenloupe_tokens", css=view.STYLE, js=_SCRIPT)
     data = {"view": choices.decorate(shown.data, linked=True), **stamp}
     component(key=_KEY, data=data, on_draft_change=lambda: None)
@@ -139,10 +137,8 @@ def _answer(rows: Sequence[Row], bos_eos: bool) -> str:
     if not whole:
         return tr("Each of these loses part of this text.")
     leaders = [row for row in whole if row.tokenizer.name not in baselines()] or whole
-    fewest, dearest = (
-        min(row.total(bos_eos) for row in leaders),
-        max(whole, key=lambda row: row.total(bos_eos)),
-    )
+    fewest = min(row.total(bos_eos) for row in leaders)
+    dearest = max(whole, key=lambda row: row.total(bos_eos))
     best = [row.label for row in leaders if row.total(bos_eos) == fewest]
     fields = {"names": listed(best, 2), "tokens": say_count("{count:,} token", "{count:,} tokens", fewest)}
     if dearest.total(bos_eos) == fewest:

@@ -82,10 +82,8 @@ def _board(snapshot: Snapshot, corpora: list[str], chosen: Filters) -> Board:
     table = table.assign(mark=wording.marks(table, labels))
     ratios = {f"on:{corpus}": Column(labels[corpus], ".2f×") for corpus in corpora}
     if base:
-        lines, named = (
-            _against_a_baseline(table[list(ratios)], cells.baseline_gaps, base.title, chosen),
-            [base.tokenizer],
-        )
+        lines = _against_a_baseline(table[list(ratios)], cells.baseline_gaps, base.title, chosen)
+        named = [base.tokenizer]
     else:
         lines, named = _against_the_best(table, cells, chosen)
         lines.append(wording.left_out(snapshot, table.assign(fidelity=None), corpora, chosen))
@@ -152,8 +150,7 @@ def _against_the_best(
             )
         return say(
             "{name} is the best all-rounder of the {count} measured on every corpus here, at {mean:.2f}× "
-            "each "
-            "corpus's fewest tokens on average.",
+            "each corpus's fewest tokens on average.",
             count=int(measured.sum()),
             **fields,
         )

@@ -141,10 +141,8 @@ def _one_language(snapshot: Snapshot, group: Parallel, corpus: str, chosen: Filt
         snapshot, corpus, group.reference, hide_rewrites=chosen.hide_rewrites
     )
     table, labels = chosen.apply(snapshot, everyone), names.language_labels(group)
-    ranked, pair = (
-        table[table["rank"].notna()],
-        {"language": labels[corpus], "reference": labels[group.reference]},
-    )
+    ranked = table[table["rank"].notna()]
+    pair = {"language": labels[corpus], "reference": labels[group.reference]}
 
     def claim(rows: pd.DataFrame) -> str:
         first, last = rows.iloc[0], rows.iloc[-1]

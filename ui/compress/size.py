@@ -39,10 +39,8 @@ def show(snapshot: Snapshot) -> None:
 @cache.keep
 def _board(snapshot: Snapshot, weights: dict[str, float], chosen: Filters, hidden: int, tied: bool) -> Board:
     result = controls.ranked_mix(snapshot, weights, chosen)
-    everyone, labels = (
-        result.table.drop(columns=mix.AGAINST_BASELINE),
-        names.short_corpus_labels(snapshot, list(result.shares)),
-    )
+    everyone = result.table.drop(columns=mix.AGAINST_BASELINE)
+    labels = names.short_corpus_labels(snapshot, list(result.shares))
     table = sizing.add_sizes(chosen.apply(snapshot, everyone), hidden, tied=tied)
     table = table.sort_values(["pareto", "rank"], ascending=[False, True], kind="stable")
     table = table.assign(mark=wording.marks(table, labels))

@@ -50,8 +50,7 @@ def _premium(snapshot: Snapshot, tokenizer: str, table: pd.DataFrame) -> Card:
         tr("The same sentences cost more outside English"),
         tr(
             "{name} needs {times:.1f} times as many tokens for {language} as for English, the most of "
-            "{count} "
-            "languages.",
+            "{count} languages.",
             name=names.tokenizer_labels(snapshot)[tokenizer],
             times=times,
             language=language,
@@ -71,8 +70,7 @@ def _spread(snapshot: Snapshot, english: pd.DataFrame, rates: pd.Series) -> Card
         tr("English says little about your language"),
         tr(
             "The {count} best on English web text are within {gap:.1%} of each other. On {language}, one of "
-            "them "
-            "needs {times:.1f} times the tokens of another.",
+            "them needs {times:.1f} times the tokens of another.",
             count=len(english),
             gap=english["tokens"].max() / english["tokens"].min() - 1,
             language=language,
@@ -93,8 +91,7 @@ def _false_winner(snapshot: Snapshot, rows: pd.DataFrame) -> Card:
         tr("Dropping text looks like compression"),
         tr(
             "{name} would top the table for Chinese, but loses {share:.1%} of the characters. Here, a "
-            "tokenizer "
-            "that loses text has no rank.",
+            "tokenizer that loses text has no rank.",
             name=labels[0],
             share=cheat["lost_share"],
         ),
@@ -116,8 +113,7 @@ def _all_rounder(snapshot: Snapshot, result: Mix) -> Card:
     saving = percent(-best["change"])
     detail = say(
         "On equal parts of {count} world languages, {name} needs {share} fewer tokens than {baseline}, and "
-        "gives "
-        "the text back exactly.",
+        "gives the text back exactly.",
         count=len(result.shares),
         name=labels[best["tokenizer"]],
         share=saving,

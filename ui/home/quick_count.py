@@ -42,10 +42,8 @@ def show() -> None:
 
 def _count(tokenizer: Tokenizer, text: str) -> tuple[int, float]:
     """Return the tokens and the lost share. They are kept, so that other controls count nothing."""
-    counts, key = (
-        cache.latest("home.counts", text, dict[str, tuple[int, float]]),
-        tokenizer.blueprint.fingerprint,
-    )
+    counts = cache.latest("home.counts", text, dict[str, tuple[int, float]])
+    key = tokenizer.blueprint.fingerprint
     if key not in counts:
         ids = tokenizer.encode(text)
         counts[key] = len(ids), tokenizer.round_trip(text, ids).lost_share or 0.0

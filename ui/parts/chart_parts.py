@@ -9,8 +9,6 @@ from unicodedata import east_asian_width
 
 from core.text import markup
 
-# Those of a table, so that a chart beside it lines up with its rows.
-ROW_HEIGHT, HEADING_HEIGHT = 26, 36
 _LABEL_CHARS = 48  # Fits the names of all twins.
 # Above a chart, a legend that wraps on a phone runs into the title.
 LEGEND_BELOW = {

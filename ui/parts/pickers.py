@@ -85,8 +85,8 @@ def corpora(
     return choose_many(label, key, corpus_labels(catalog_only=catalog_only), default, **kwargs)
 
 
-def corpus(label: str, default: str, key: str = "c", *, catalog_only: bool = False, **kwargs: Any) -> str:
-    return choose(label, key, corpus_labels(catalog_only=catalog_only), default, **kwargs)
+def corpus(label: str, default: str, key: str) -> str:
+    return choose(label, key, corpus_labels(), default)
 
 
 def choose(label: str, key: str, options: Mapping[str, str], default: str = "", **kwargs: Any) -> str:

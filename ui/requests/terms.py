@@ -45,10 +45,8 @@ def _for_model(name: str, usual: Terms) -> Terms:
     values: list[Any] = []
     with page.row():
         for (key, label), hint, default in zip(labels.items(), [*rates, listed.window], usual, strict=True):
-            kind, shown = (
-                prices.WINDOW if key == "pw" else prices.PRICE,
-                "" if hint is None else f"{hint:,.10g}",
-            )
+            kind = prices.WINDOW if key == "pw" else prices.PRICE
+            shown = "" if hint is None else f"{hint:,.10g}"
             value = prices.box(label, key, kind, name, placeholder=shown, width=215)
             values.append(default if value is None else value)
     return Terms(*values)

@@ -52,15 +52,13 @@ def segmented(label: str, key: str, options: Options, default: str | None = None
     return value
 
 
-def view(
-    options: Options, default: str | None = None, *, groups: Mapping[str, Sequence[str]] | None = None
-) -> str:
+def view(options: Options, *, groups: Mapping[str, Sequence[str]] | None = None) -> str:
     """Draw the page's view switch, `?view=`: a button for each main view, and a menu for each group.
 
     `groups` gives each menu's name and its ids out of `options`.
     """
     labels, groups = _labels(options), groups or {}
-    shown = _read_choice("view", labels, default)
+    shown = _read_choice("view", labels, None)
     main = [id_ for id_ in labels if not any(id_ in ids for ids in groups.values())]
 
     def switch(new: str | None) -> links.Params:

@@ -76,10 +76,8 @@ def show(snapshot: Snapshot) -> None:
         else:
             st.caption(tr("This vocabulary has no Han tokens."))
     st.subheader(tr("The longest tokens"), anchor=False)
-    title, columns = (
-        tr("The longest tokens of {name}", name=pick.title),
-        ["id", "length", "token", "scripts", "kind"],
-    )
+    title = tr("The longest tokens of {name}", name=pick.title)
+    columns = ["id", "length", "token", "scripts", "kind"]
     listing.of_ids(vocabularies, pick.tokenizer, _longest(table), "longest", title, columns, height=380)
 
 

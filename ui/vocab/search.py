@@ -151,10 +151,8 @@ def _answer(vocabularies: Vocabularies, result: search.Found, literal: str, igno
         page.answer(matches, tr("Open a row for the token's own page."))
         return
     text = f"“{markup.shorten(spell(repair(literal).encode()), 40)}”"
-    subject, direct = (
-        say("Ignoring case, {text}", text=text) if ignore_case else text,
-        len(result.holders) - len(result.indirect),
-    )
+    subject = say("Ignoring case, {text}", text=text) if ignore_case else text
+    direct = len(result.holders) - len(result.indirect)
     if direct or searched > 1:
         others = listed([vocabularies.names[id_] for id_ in result.holders if id_ in result.indirect], 3)
         also = others and tr(

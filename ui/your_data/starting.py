@@ -56,10 +56,8 @@ def start_or_ask(job: SavingJob, purpose: JobPurpose) -> None:
     )
     lost = listed((each for each in saved.measured_with(kind, name) if each not in purpose.tokenizers), 12)
     loss = lost and say("Replacing it deletes the figures of {tokenizers}.", tokenizers=lost)
-    answers, save = (
-        (tr("Add or replace"), tr("Keep the old one")),
-        partial(start, replace(job, replace=True), purpose),
-    )
+    answers = (tr("Add or replace"), tr("Keep the old one"))
+    save = partial(start, replace(job, replace=True), purpose)
     managing.confirm(tr("This name is in use"), question, *answers, save, loss=loss)
 
 

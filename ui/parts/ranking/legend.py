@@ -13,7 +13,6 @@ from ...shell.language import local
 from .. import figures
 from . import wording
 
-LINE_HEIGHT = 17
 _COLOURS = {
     "exact": (say("exact"), figures.ACCENT),
     "rewrites": (say("≈ rewrites text"), "#c9921a"),

@@ -112,11 +112,9 @@ def _method(mix: Mix, filters: Filters) -> list[str]:
         tr("Dropping text saves tokens, so a tokenizer that loses text has no rank."),
         tr(
             "Two tokenizers tie where the 95% percentile interval of their difference includes 0. It comes "
-            "from "
-            "a paired, seeded bootstrap: {resamples:,} resamples of up to 100 blocks of neighbouring "
-            "documents, "
-            "each corpus on its own. It does not cover how far your real text differs from these corpora. "
-            "Rank is 1 + the number of rows that are significantly better.",
+            "from a paired, seeded bootstrap: {resamples:,} resamples of up to 100 blocks of neighbouring "
+            "documents, each corpus on its own. It does not cover how far your real text differs from these "
+            "corpora. Rank is 1 + the number of rows that are significantly better.",
             resamples=bootstrap.RESAMPLES,
         )
         if mix.has_interval
