@@ -7,14 +7,17 @@ from typing import Any
 from ..errors import TokenloupeError
 from ..text.messages import say
 from .requests import ChatRequest, Tool, Turn
-from .shapes import datasets, gemini, outcome, responses, settings, telemetry
+from .shapes import datasets, gemini, outcome, responses, settings, strays, telemetry
 from .shapes.fields import Gaps, as_list, dig, parse
 from .shapes.tools import read_tools
 from .shapes.turns import read_turns
 
 REQUEST_SHAPES = (gemini.request, datasets.request, responses.request, telemetry.request)
 # What leads from a batch's line or a log's record to the request.
-WRAPPERS = ("body", "params", "request", "request_body", "input", "inputs", "input_body_json", "kwargs")
+WRAPPERS = (
+    *("body", "params", "request", "request_body", "input", "inputs", "input_body_json", "kwargs"),
+    "proxy_server_request",
+)
 # Where gateways, tracing tools and SDKs keep a request's other fields.
 SETTINGS = (
     "model_parameters",
@@ -25,12 +28,15 @@ SETTINGS = (
     "config",
 )
 LISTS = ("messages", "conversations", "conversation")
-SYSTEM = ("system", "system_prompt", "instructions", "system_instruction", "system_instructions", "preamble")
+SYSTEM = (
+    *("system", "system_prompt", "system_message", "system_instruction", "system_instructions"),
+    *("instructions", "preamble", "developer_message", "developer_prompt"),
+)
 TOOLS = ("tools", "functions", "tool_config.tools", "chat_template_kwargs.tools", "available_tools")
 # Fields that add to what the model receives, and that no chat format is given.
 UNCOUNTED = (
     *("previous_response_id", "cached_content", "cachedContent", "mcp_servers", "web_search_options"),
-    *("context", "history", "chat_history", "promptVariables", "data_sources", "chat_template"),
+    *("context", "history", "chat_history", "promptVariables", "data_sources", "chat_template", "suffix"),
     *("chosen", "rejected", "preferred_output", "non_preferred_output"),
     *("image", "images", "audio", "audios", "video", "videos", "files", "attachments"),
 )
@@ -64,7 +70,8 @@ def _read(record: Any) -> ChatRequest:
     if not (messages := read_turns([item for item in items if not _is_definition(item)], field, gaps)):
         raise TokenloupeError(say("The request's messages are not a list with a message in it."))
     messages = [*_system(body, messages[0], gaps), *messages]
-    tools, options = _tools(body, items, gaps), settings.read_options(body)
+    tools = strays.read_strays(body, record if is_wrapped else None, _tools(body, items, gaps), gaps)
+    options = settings.read_options(body)
     documents = parse(options.pop("documents", None) or body.get("documents") or None)
 
     response = dig(body, *outcome.RESPONSES)
@@ -125,7 +132,7 @@ def _unwrap(record: Any, gaps: Gaps) -> tuple[dict[str, Any], bool]:
 def _chat_request(body: Mapping[str, Any]) -> dict[str, Any] | None:
     """Find the list of messages. In the Responses API, `conversation` is an id and not one."""
     keys = LISTS[:-1] if body.get("input") else LISTS
-    key = next((key for key in keys if key in body), None)
+    key = next((key for key in keys if body.get(key, {}) not in ({}, "{}")), None)  # LiteLLM's "not kept".
     return {"messages": body[key], "field": key} if key else None
 
 

@@ -96,7 +96,7 @@ def pruned_curve(
     return [*points, PrunedPoint(full, int(tokens.sum()), 1.0, 0)]
 
 
-def advise(
+def recommend(
     tokens: Mapping[int, int], fresh_tokens: int | None, *, base_loses: bool, too_many: Collection[int] = ()
 ) -> Advice:
     """Choose from the held-out tokens at each number added, and those of a tokenizer trained afresh.

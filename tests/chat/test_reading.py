@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from functools import reduce
 
 import pytest
 from hypothesis import assume, given, settings
@@ -323,6 +324,57 @@ def test_what_is_left_out_is_named_as_what_it_is():
         "tools.googleSearch",
         "tools.web_search_20250305",
     )
+
+
+TOOL = {"type": "function", "function": FUNCTION}
+REPLY_SCHEMA = {"type": "json_schema", "json_schema": {"name": "answer", "schema": SCHEMA}}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"input": ASKED, "metadata": {"tools": [TOOL]}},
+        {"messages": ASKED, "metadata": json.dumps({"tools": [FUNCTION]})},
+        {"messages": ASKED, "toolDefinitions": [TOOL]},
+        {"messages": ASKED, "proxy_server_request": {"messages": ASKED, "tools": [TOOL]}},
+        {"messages": {}, "proxy_server_request": {"messages": ASKED, "tools": [TOOL]}},
+        {
+            "messages": ASKED,
+            "tools": [TOOL],
+            "metadata": {"tools": [FUNCTION], "functions": ["find", "book"]},
+        },
+        {
+            "llm.input_messages.0.message.role": "user",
+            "llm.input_messages.0.message.content": "Ferry?",
+            "llm.invocation_parameters": json.dumps({"tools": [TOOL]}),
+        },
+    ],
+)
+def test_tools_that_a_log_keeps_away_from_the_messages_are_counted(record):
+    request = read_request(record)
+    assert (request.text, request.tools, request.uncounted) == ("Ferry?", (TOOL,), ())
+
+
+@pytest.mark.parametrize(
+    ("record", "field"),
+    [
+        ({"request": {"messages": ASKED}, "metadata": {"tools": [TOOL]}}, "metadata.tools"),
+        ({"inputs": {"messages": ASKED}, "kwargs": {"tools": [TOOL]}}, "kwargs.tools"),
+        ({"messages": ASKED, "agent": {"skills": [FUNCTION]}}, "agent.skills"),
+        ({"messages": ASKED, "options": {"response_format": REPLY_SCHEMA}}, "options.response_format"),
+        ({"model": "qwen3", "prompt": "def f(", "suffix": "return 1"}, "suffix"),
+    ],
+)
+def test_what_may_have_been_sent_with_a_request_is_named(record, field):
+    request = read_request(record)
+    assert (request.tools, request.schema, request.uncounted) == ((), None, (field,))
+
+
+@given(st.lists(st.text("abcxyz_", min_size=1, max_size=6), min_size=1, max_size=4), st.booleans())
+def test_a_definition_under_any_keys_is_counted_or_named(keys, is_wrapped):
+    kept = reduce(lambda inner, key: {key: inner}, keys, [TOOL])
+    request = read_request(kept | ({"request": {"messages": ASKED}} if is_wrapped else {"messages": ASKED}))
+    assert request.tools == (TOOL,) or request.uncounted == (".".join(reversed(keys)),)
 
 
 def test_geminis_signed_reasoning_is_named_until_the_next_question():

@@ -29,7 +29,7 @@ INLINE_USAGE = {"prompt_tokens", "promptTokens", "input_tokens", "prompt_eval_co
 MODELS = ("model", "model_id", "model_name", "model_version", "provided_model_name")
 TIMES = (
     *("timestamp", "start_time", "start_time_unix_nano", "request_time", "created_at", "created"),
-    *("create_time", "time", "ts", "@timestamp", "datetime", "date"),
+    *("create_time", "time", "ts", "@timestamp", "datetime", "date", "started_at", "request_created_at"),
 )
 INPUT = ("input_tokens", "input", "prompt_eval_count", "input_token_count")
 OUTPUT = ("completion_tokens", "output_tokens", "output", "candidates_token_count", "eval_count")

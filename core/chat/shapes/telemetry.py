@@ -14,6 +14,7 @@ ATTRIBUTES = {
         "llm.invocation_parameters.response_format",
         "gen_ai.request.structured_output_schema",
     ),
+    "invocation_parameters": ("llm.invocation_parameters",),
     "model": ("gen_ai.request.model", "llm.model_name", "gen_ai.response.model", "ai.model.id"),
     "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "ai.response.text"),
 }
