@@ -41,6 +41,8 @@ UNCOUNTED = (
     *("image", "images", "audio", "audios", "video", "videos", "files", "attachments"),
 )
 RESPONSES_ONLY = ("conversation", "prompt")  # Elsewhere these repeat the messages.
+# What LiteLLM and OpenInference log in place of a text that they hide, and inside one that they shorten.
+HIDDEN, SHORTENED = ("redacted-by-litellm", "__REDACTED__"), "... (litellm_truncated"
 
 
 def read_request(record: Any) -> ChatRequest:
@@ -62,6 +64,7 @@ def _decode(record: Any) -> Any:
 def _read(record: Any) -> ChatRequest:
     gaps = Gaps()
     body, is_wrapped = _unwrap(record, gaps)
+    telemetry.check_step(body)
     items, field = parse(body["messages"]), body["field"]
     match items:
         case [[dict(), *_] as batch]:  # LangChain logs a batch of one.
@@ -80,6 +83,10 @@ def _read(record: Any) -> ChatRequest:
     usage, model = outcome.read_usage(layers), outcome.read_model(layers)
     sent_to = model if reply or (usage and is_wrapped) else None
     _add_other_fields(body, items, gaps)
+    if any(map(_is_cut, messages)):
+        gaps.add(field, "content")
+    if any(SHORTENED in str(tool["function"].get("description")) for tool in tools):
+        gaps.add("tools", "description")
     gaps.add_unread()
     return ChatRequest(
         tuple(messages),
@@ -175,10 +182,17 @@ def _add_other_fields(body: Mapping[str, Any], items: list[Any], gaps: Gaps) -> 
 
 
 def _reply(response: Any, last: Turn, gaps: Gaps) -> tuple[Turn, ...]:
-    """Read the reply, unless it only repeats the last message, as in some data sets."""
+    """Read the reply, unless the log has cut it, or it only repeats the last message."""
     try:
         reply = outcome.read_reply(response)
     except TokenloupeError:
         gaps.add("", "response")
         return ()
-    return () if reply[-1:] == (last,) else reply
+    return () if reply[-1:] == (last,) or any(map(_is_cut, reply)) else reply
+
+
+def _is_cut(turn: Turn) -> bool:
+    """Tell whether the log keeps less of a message than the model got."""
+    if turn.content in HIDDEN or SHORTENED in turn.content or SHORTENED in turn.reasoning:
+        return True
+    return bool(turn.calls) and any(SHORTENED in call.arguments for call in turn.calls)

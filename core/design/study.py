@@ -101,7 +101,7 @@ def study(base: DesignBase, inputs: Inputs, rivals: Sequence[str], progress: Pro
     base_loses = _count(tokenizer, documents) is None
     after = {size: row["tokens_after"] for size, row in curve.items()}
     too_many = [size for size in sizes if thin_text_warning(tokens[:size])]
-    advice = decision.advise(after, fresh and fresh.tokens, base_loses=base_loses, too_many=too_many)
+    advice = decision.recommend(after, fresh and fresh.tokens, base_loses=base_loses, too_many=too_many)
     return Study(
         base, material, tokens, curve, by_size, fresh, others, base_loses, advice, pruned, refusals, notes
     )

@@ -370,6 +370,59 @@ def test_what_may_have_been_sent_with_a_request_is_named(record, field):
     assert (request.tools, request.schema, request.uncounted) == ((), None, (field,))
 
 
+CUT = "The ferry ... (litellm_truncated skipped 9000 chars) ... at six."
+
+
+@pytest.mark.parametrize(
+    ("fields", "field"),
+    [
+        ({"messages": [{"role": "system", "content": [{"type": "text", "text": CUT}]}]}, "messages.content"),
+        ({"messages": [{"role": "user", "content": "redacted-by-litellm"}]}, "messages.content"),
+        ({"messages": [{"role": "user", "content": "__REDACTED__"}]}, "messages.content"),
+        ({"messages": [ANSWER | {"tool_calls": [CALL | {"arguments": CUT}]}]}, "messages.content"),
+        ({"tools": [FUNCTION | {"description": CUT}]}, "tools.description"),
+    ],
+)
+def test_text_that_the_log_has_cut_or_hidden_is_named(fields, field):
+    assert read_request({"messages": ASKED} | fields).uncounted == (field,)
+
+
+def test_a_reply_that_the_log_has_cut_is_not_taken_for_the_whole():
+    request = read_request(
+        {"messages": ASKED, "response": CUT, "completion_tokens": 2400, "prompt_tokens": 9}
+    )
+    assert (request.reply, request.usage.output, request.uncounted) == ((), 2400, ())
+
+
+@pytest.mark.parametrize(
+    ("record", "key", "call", "other"),
+    [
+        ({"input": {"messages": ASKED}}, "type", "GENERATION", "CHAIN"),
+        ({"inputs": {"messages": ASKED}}, "run_type", "llm", "chain"),
+        ({"gen_ai.input.messages": ASKED}, "gen_ai.operation.name", "chat", "invoke_agent"),
+    ],
+)
+def test_a_step_around_a_call_is_not_billed_again(record, key, call, other):
+    assert read_request(record | {key: call}).text == "Ferry?"
+    with pytest.raises(TokenloupeError, match=f"{other}, and no call of a model"):
+        read_request(record | {key: other})
+
+
+def test_a_span_of_vercels_has_its_calls_and_its_usage_in_two_namespaces():
+    request = read_request(
+        {
+            "ai.prompt.messages": json.dumps(ASKED),
+            "ai.response.toolCalls": json.dumps([NAMED | {"input": CALL["arguments"]}]),
+            "gen_ai.usage.input_tokens": 1200,
+            "gen_ai.usage.output_tokens": 30,
+            "ai.usage.cachedInputTokens": 900,
+            "ai.usage.inputTokenDetails.cacheWriteTokens": 200,
+        }
+    )
+    assert [call.parsed for call in request.reply[0].calls] == [ARGUMENTS]
+    assert request.usage[:4] == (1200, 900, 200, 30)
+
+
 @given(st.lists(st.text("abcxyz_", min_size=1, max_size=6), min_size=1, max_size=4), st.booleans())
 def test_a_definition_under_any_keys_is_counted_or_named(keys, is_wrapped):
     kept = reduce(lambda inner, key: {key: inner}, keys, [TOOL])

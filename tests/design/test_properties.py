@@ -230,13 +230,13 @@ def test_the_curve_is_what_each_smaller_extension_gives(kind):
     ],
 )
 def test_the_advice(tokens, fresh, loses, expected):
-    assert decision.advise(tokens, fresh, base_loses=loses) == expected
+    assert decision.recommend(tokens, fresh, base_loses=loses) == expected
 
 
 def test_the_advice_prefers_a_number_that_the_text_is_large_enough_for():
     tokens = {0: 1000, 100: 990, 1000: 900, 2000: 850}
-    assert decision.advise(tokens, None, base_loses=False, too_many=[2000]) == ("extend", 1000)
-    assert decision.advise(tokens, None, base_loses=False, too_many=[1000, 2000]) == ("extend", 2000)
+    assert decision.recommend(tokens, None, base_loses=False, too_many=[2000]) == ("extend", 1000)
+    assert decision.recommend(tokens, None, base_loses=False, too_many=[1000, 2000]) == ("extend", 2000)
 
 
 @pytest.mark.parametrize("kind", [*BPE, "unigram"])

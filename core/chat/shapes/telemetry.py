@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ...errors import TokenloupeError
+from ...text.messages import say
 from .fields import Fields, Piece, ToolOutput, as_list, as_text, dig, parse, take_call
 
 NAMESPACES = ("gen_ai", "llm", "ai")
@@ -15,24 +17,32 @@ ATTRIBUTES = {
         "gen_ai.request.structured_output_schema",
     ),
     "invocation_parameters": ("llm.invocation_parameters",),
+    "operation": ("gen_ai.operation.name",),
     "model": ("gen_ai.request.model", "llm.model_name", "gen_ai.response.model", "ai.model.id"),
     "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "ai.response.text"),
 }
+USAGE_HOLDERS = ("gen_ai.usage", "llm.token_count", "ai.usage")  # A span may have some figures in each.
 USAGE = {
     "prompt_tokens": ("input_tokens", "prompt_tokens", "prompt"),
     "completion_tokens": ("output_tokens", "completion_tokens", "completion"),
     "cached_tokens": (
         *("cache_read.input_tokens", "cache_read_input_tokens", "cached_input_tokens"),
-        "prompt_details.cache_read",
+        *("prompt_details.cache_read", "input_token_details.cache_read_tokens"),
     ),
     "cache_write_tokens": (
         *("cache_creation.input_tokens", "cache_creation_input_tokens"),
-        "prompt_details.cache_write",
+        *("prompt_details.cache_write", "input_token_details.cache_write_tokens"),
     ),
     "reasoning_tokens": ("reasoning.output_tokens", "reasoning_tokens", "completion_details.reasoning"),
 }
 # OpenInference puts each item of a list inside one of these.
 WRAPPERS = ("message", "message_content", "tool_call", "tool", "json_schema")
+# What Langfuse, LangSmith and the GenAI conventions call the steps around a call of a model.
+OTHER_STEPS = {
+    "type": ("SPAN", "EVENT", "CHAIN", "AGENT", "TOOL", "RETRIEVER", "EVALUATOR", "GUARDRAIL"),
+    "run_type": ("chain", "tool", "retriever", "prompt", "parser"),
+    "operation": ("invoke_agent", "create_agent", "invoke_workflow", "execute_tool"),
+}
 
 
 def request(span: dict[str, Any]) -> dict[str, Any] | None:
@@ -49,8 +59,24 @@ def request(span: dict[str, Any]) -> dict[str, Any] | None:
     found = {field: parse(dig(attributes, *paths)) for field, paths in ATTRIBUTES.items()}
     if not isinstance(found["messages"], list):
         return None
-    usage = dig(attributes, "gen_ai.usage", "llm.token_count", "ai.usage")
-    return found | {"usage": {field: dig(usage, *paths) for field, paths in USAGE.items()}}
+    if calls := parse(dig(attributes, "ai.response.tool_calls")):
+        found["response"] = {"text": dig(attributes, "ai.response.text"), "tool_calls": calls}
+    usage = {
+        field: dig(attributes, *(f"{holder}.{path}" for holder in USAGE_HOLDERS for path in paths))
+        for field, paths in USAGE.items()
+    }
+    return found | {"usage": usage}
+
+
+def check_step(body: dict[str, Any]) -> None:
+    """Refuse a step that is no call of a model. It repeats the messages of the calls inside it."""
+    for key, kinds in OTHER_STEPS.items():
+        if body.get(key) in kinds:
+            raise TokenloupeError(
+                say(
+                    "It is a trace's {kind}, and no call of a model. Export only those calls.", kind=body[key]
+                )
+            )
 
 
 def part(given: Fields) -> list[Piece] | None:
