@@ -71,7 +71,20 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
             "The output of {count:,} requests can't be counted from the log.",
             unknown,
         )
+    yield from on_missing_replies(counts)
     if counts.sums["garbled_documents"]:
         yield say("Its decoder garbles some characters, though the ids keep them.")
     if counts.outdated:
         yield say("Measured with an older loader. Measure it again.")
+
+
+def on_missing_replies(counts: LogCounts) -> Iterator[str]:
+    """Say how many requests have no output, where others have some. They may have failed."""
+    if (count := counts.sums["no_outputs"]) and (
+        counts.sums["logged_outputs"] or counts.sums["estimated_outputs"]
+    ):
+        yield say_count(
+            "{count:,} request has no reply that can be read, so it adds no output.",
+            "{count:,} requests have no reply that can be read, so they add no output.",
+            count,
+        )
