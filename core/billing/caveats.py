@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from ..text.messages import say, say_count
 from .counts import Gap, LogCounts
 
+# Logged input that passes ours by both of these is seldom a format's error.
+UNSEEN_SHARE, UNSEEN_TOKENS = 0.1, 20
+
 
 def describe_gap(gap: Gap, count: int) -> str:
     match gap.kind:
@@ -71,11 +74,25 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
             "The output of {count:,} requests can't be counted from the log.",
             unknown,
         )
+    yield from on_unseen_input(counts)
     yield from on_missing_replies(counts)
     if counts.sums["garbled_documents"]:
         yield say("Its decoder garbles some characters, though the ids keep them.")
     if counts.outdated:
         yield say("Measured with an older loader. Measure it again.")
+
+
+def on_unseen_input(counts: LogCounts) -> Iterator[str]:
+    """Say where the host billed far more than the records hold. Many traces keep no tools or schema."""
+    ours, logged = counts.sums["compared_tokens"], counts.sums["compared_logged_tokens"]
+    if logged - ours > max(UNSEEN_SHARE * ours, UNSEEN_TOKENS * counts.sums["compared"]):
+        yield say(
+            "The log's usage for {model} is {logged:,} input tokens where we count {ours:,}. "
+            "The log may lack tools or a schema that were sent.",
+            model=counts.model,
+            logged=logged,
+            ours=ours,
+        )
 
 
 def on_missing_replies(counts: LogCounts) -> Iterator[str]:

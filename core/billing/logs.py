@@ -158,6 +158,7 @@ def _notes(source: Source, tallies: Sequence[ModelTally], unreadable: Uncounted)
     yield from (omission(say("No model counts {records}", records=own)) for own in unreadable.described())
     for tally in tallies:
         yield from _refusals(tally)
+        yield from caveats.on_unseen_input(tally.counts)
         yield from caveats.on_missing_replies(tally.counts)
         for gap, count in tally.counts.gaps.items():
             if gap.kind not in ("record", "refused", "unread"):

@@ -240,6 +240,9 @@ def _add_request(tally: ModelTally, logged: LoggedRequest, count: RequestCount) 
     for kind, names in lacking.items():
         for name in dict.fromkeys(names):
             tally.lacks(Gap(kind, name), logged.place)
+    host_input = request.usage.input if request.usage and _is_from(counts.model, request) else None
+    if host_input and not any(lacking.values()):
+        counts.sums.update(compared=1, compared_tokens=count.tokens, compared_logged_tokens=host_input)
     if not tally.longest or count.tokens > tally.longest[0]:
         tally.longest = count.tokens, logged
 

@@ -6,9 +6,9 @@ from typing import Any
 from ..formats import Tokenizer
 from . import sandbox
 from .chunks import Chunk, Prompt, Refusal
-from .hosted.typescript import comment, compact
+from .hosted.typescript import comment
 from .makers import ChatFormat
-from .requests import ChatRequest, Turn
+from .requests import ChatRequest, Turn, compact
 
 # The model knows three efforts, and always reasons. The APIs' other names take the nearest.
 EFFORTS = {"none": "Low", "minimal": "Low", "low": "Low", "high": "High", "xhigh": "High", "max": "High"}

@@ -96,7 +96,7 @@ def _read(record: Any) -> ChatRequest:
         documents=tuple(as_list(documents)),
         options=options,
         tool_choice=settings.read_tool_choice(body),
-        api=body["api"],
+        api="responses" if body["api"] == "chat" and responses.gave(layers) else body["api"],
         model=model,
         time=outcome.read_time(layers),
         reply=reply,
@@ -176,6 +176,8 @@ def _add_other_fields(body: Mapping[str, Any], items: list[Any], gaps: Gaps) -> 
     for key in (*UNCOUNTED, *(RESPONSES_ONLY if body["field"] == "input" else ())):
         if body.get(key) or (key == "web_search_options" and body.get(key) == {}):
             gaps.add("", key)
+    if settings.lacks_schema(body):
+        gaps.add("", "response_format")
     for key in body.keys() - {"messages", body["field"], *outcome.RESPONSES}:
         if responses.holds_items(body[key]) and any(item not in items for item in body[key]):
             gaps.add("", key)

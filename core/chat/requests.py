@@ -21,6 +21,10 @@ def unknown_role(given: str) -> TokenloupeError:
     )
 
 
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+
+
 class ToolCall(NamedTuple):
     name: str
     arguments: str  # JSON, as the model wrote it.

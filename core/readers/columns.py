@@ -11,6 +11,7 @@ from .model import ColumnNeeded, PathStep, ReadOptions, Selection
 from .notes import Notes
 
 _IDS_NAME = re.compile(r"(?i)(input|token)_?ids|^(ids|tokens)$")
+_OTLP_SPANS = re.compile(r"(?i)(resource_?spans\[\]\.)?scope_?spans\[\]\.spans\[\]")
 
 
 def choose(
@@ -31,6 +32,7 @@ def choose(
     surveyed, is_guess = None, False
     if options.records:
         _note_rest_of_request(file, fields, chosen, notes)
+        chosen = chosen or [field for field in fields if _OTLP_SPANS.fullmatch(field.name)]
     else:
         if not chosen:
             is_guess = not (by_name := _by_usual_name(fields))

@@ -329,3 +329,28 @@ def test_requests_without_a_reply_are_mentioned_where_others_have_one(real):
         mixed.output_tokens.item() == 5 and said in mixed.caveats.item() and said in str(mixed.attrs["notes"])
     )
     assert "no reply" not in whole.caveats.item()
+
+
+@pytest.mark.parametrize(("logged", "is_said"), [(12, False), (32, False), (33, True), (900, True)])
+def test_input_that_the_host_billed_and_the_log_lacks_is_mentioned(logged, is_said):
+    records = [served("gpt-5", logged, 0, 5), served("gpt-4o", 5000, 0, 5)]
+    frame = measure(Corpus(records), ["gpt-5", "qwen3"], chat=True)
+    said = f"usage for gpt-5 is {logged} input tokens where we count 12."
+    assert [said in caveats for caveats in frame.caveats] == [is_said, False]
+    assert (said in str(frame.attrs["notes"])) is is_said
+
+
+def test_input_that_a_named_field_explains_is_not_mentioned_twice():
+    record = served("gpt-5", 900, 0, 5)
+    record["request"]["messages"] = [IMAGE]
+    [row] = bill([record], ["gpt-5"])
+    assert "image_url" in row["caveats"] and "usage for" not in row["caveats"]
+
+
+@pytest.mark.parametrize("name", ["spans.jsonl", "spans.json"])
+def test_a_collectors_file_of_spans_needs_no_column(tmp_path, name):
+    span = {"attributes": [{"key": "gen_ai.input.messages", "value": {"stringValue": json.dumps(HELLO)}}]}
+    scopes = [{"scope": {"name": "agent"}, "spans": [span, span]}, {"spans": [span]}]
+    (tmp_path / name).write_text(json.dumps({"resourceSpans": [{"resource": {}, "scopeSpans": scopes}]}))
+    [row] = measure(tmp_path / name, "gpt-5", chat=True).to_dict("records")
+    assert (row["documents"], row["tokens"], row["complete"]) == (3, 3 * 12, True)

@@ -100,7 +100,8 @@ def test_cutting_the_tools_apart_changes_no_id(model, written):
 
 
 def test_each_api_has_its_own_overhead(written):
-    chats, responses = written("gpt-5", {"messages": ASKED, "tools": TOOLS}, {"input": ASKED, "tools": TOOLS})
+    flat = [{"type": "function"} | tool["function"] for tool in TOOLS]
+    chats, responses = written("gpt-5", {"messages": ASKED, "tools": TOOLS}, {"input": ASKED, "tools": flat})
     assert 75 < chats.tokens - responses.tokens < 85
     contents = {"contents": "Tea?"}
     own, vertex = written(

@@ -743,3 +743,20 @@ def test_any_json_is_counted_or_refused(real, record):
     for format_ in (ChatFormat("a test", template=ANYTHING), *hosted):
         [prompt] = write(real("byt5"), format_, [request])
         assert isinstance(prompt, Prompt) or request.ending == "prefill"
+
+
+def test_the_unset_fields_in_a_dump_of_googles_sdk_are_not_counted():
+    unset = dict.fromkeys(["any_of", "default", "max_items", "property_ordering"])
+    dumped = SCHEMA | unset | {"properties": {"port": {"type": "string"} | unset}}
+    tools = [{"function_declarations": [FUNCTION | {"parameters": dumped}], "google_search": None}]
+    request = read_request({"contents": "Ferry?", "config": {"tools": tools, "response_schema": dumped}})
+    assert (request.tools, request.schema, request.notes) == ((TOOL,), {"schema": SCHEMA}, ())
+    optional = {"type": "object", "properties": {"port": {"type": "string", "default": None}}}
+    kept = read_request({"messages": ASKED, "tools": [FUNCTION | {"parameters": optional}]})
+    assert kept.functions[0]["parameters"] == optional
+
+
+def test_what_mcp_lists_beside_its_tools_is_not_text():
+    listed = {"tools": [FUNCTION], "ttlMs": 0, "cacheScope": "private", "resultType": "complete", "_meta": {}}
+    request = read_request({"messages": ASKED, "tools": listed})
+    assert (request.tools, request.notes) == ((TOOL,), ())

@@ -10,9 +10,9 @@ from functools import lru_cache
 from typing import Any
 
 from ..chunks import FORMAT, PARTS, ChunkOwner, Stretch, unseen
-from ..requests import ChatRequest
+from ..requests import ChatRequest, compact
 from . import python
-from .typescript import compact, parse_json
+from .typescript import parse_json
 
 Writer = Callable[[ChunkOwner, str, Any], Iterator[Stretch]]  # Of a definition, a call or a result, by name.
 QUOTE = "0"  # Stands for the token that opens or closes a string: a digit is always one token too.

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from ..chunks import FORMAT, PARTS, ChunkOwner, Stretch, unseen
-from ..requests import ChatRequest, Turn
-from .typescript import comment, compact, declare, parse_json
+from ..requests import ChatRequest, Turn, compact
+from .typescript import comment, declare, parse_json
 
 ENFORCED = ("required", "additionalProperties")  # The host applies these, and doesn't show them to the model.
 

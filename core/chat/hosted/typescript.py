@@ -4,12 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from ..requests import compact
+
 MAX_DEPTH = 32
 MAX_EXPANSIONS = 1000  # Of `$ref`, in one function. A few nested ones can stand for millions of lines.
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
 
 
 def parse_json(text: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...errors import TokenloupeError
 from ...formats import repair
 from ...text.messages import say
-from ..requests import ToolCall
+from ..requests import ToolCall, compact
 
 # What logs keep beside a message, a part or a tool, and no model receives.
 BOOKKEEPING = re.compile(
@@ -151,6 +151,11 @@ def as_text(value: Any) -> str:
     if value is None:
         return ""
     return repair(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+
+
+def compact_text(value: Any) -> str:
+    """Write anything but text as JSON with no spaces, as Vercel's SDK and pydantic-ai send a result."""
+    return as_text(value if value is None or isinstance(value, str) else compact(value))
 
 
 def as_list(value: Any) -> list[Any]:

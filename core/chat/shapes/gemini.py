@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from .fields import Fields, Piece, Thought, ToolOutput, as_list, as_text, dig, parse, take_call
+from .tools import drop_unset
 
 MAX_PLACEHOLDER_CHARS = 64
 CHOICES = {"ANY": "required", "NONE": "none"}
@@ -20,7 +21,7 @@ def request(body: dict[str, Any]) -> dict[str, Any] | None:
         "messages": [turn | {"role": turn.get("role") or "user"} for turn in turns],
         "field": "contents",
         "api": "vertex" if _is_vertex(body) else "gemini",
-        "response_format": schema and {"schema": schema},
+        "response_format": schema and {"schema": drop_unset(schema)},
         "tool_choice": CHOICES.get(str(dig(body, "tool_config.function_calling_config.mode"))),
     }
 

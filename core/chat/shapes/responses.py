@@ -1,9 +1,10 @@
 """OpenAI's Responses API, whose `input` is text or a list of items."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from .fields import Fields, as_list, as_text, dig, has_text, parse
+from .fields import Fields, Piece, as_list, as_text, dig, has_text, parse, take_call
 
 CALLS = ("function_call", "custom_tool_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")
@@ -13,7 +14,8 @@ def request(body: dict[str, Any]) -> dict[str, Any] | None:
     """Recognise a Responses request. Embeddings have an `input` too, so plain text needs more evidence."""
     given, url = body.get("input"), body.get("url")
     if holds_items(items := parse(given)):
-        return {"messages": items, "field": "input", "api": "responses"}
+        api = "chat" if any(map(_is_chats, [*items, *as_list(body.get("tools"))])) else "responses"
+        return {"messages": items, "field": "input", "api": api}
     if url:
         is_chat = str(url).endswith("/responses")
     else:
@@ -24,11 +26,26 @@ def request(body: dict[str, Any]) -> dict[str, Any] | None:
     return None
 
 
+def _is_chats(item: Any) -> bool:
+    """Tell a message or a tool that only Chat Completions takes. Langfuse logs those under `input` too."""
+    return isinstance(item, dict) and (item.get("role") == "tool" or "function" in item)
+
+
 def holds_items(value: Any) -> bool:
     return isinstance(value, list) and any(
         isinstance(item, dict) and ("role" in item or item.get("type") in (*CALLS, *OUTPUTS))
         for item in value
     )
+
+
+def gave(layers: Sequence[dict[str, Any]]) -> bool:
+    """Tell from a response's id that this API gave it. Gateways and traces rewrite the request as a chat."""
+    return any(str(dig(layer, "response_id", "kwargs.id", "id")).startswith("resp_") for layer in layers)
+
+
+def part(given: Fields) -> list[Piece] | None:
+    """Read a call that LangChain keeps among a message's parts."""
+    return [take_call(given)] if given.kind in CALLS else None
 
 
 def message(item: Fields) -> dict[str, Any] | None:

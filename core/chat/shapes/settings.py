@@ -6,6 +6,11 @@ from typing import Any
 from ..requests import Ending, Turn
 from .fields import as_text, dig, parse
 
+REPLY_FORMATS = (
+    *("response_format", "text.format", "output_config.format", "output_format"),
+    "metadata.response_format",  # Langfuse's.
+)
+
 
 def read_options(body: Mapping[str, Any]) -> dict[str, Any]:
     """Gather the template's variables. Templates have two names for the switch that turns thinking off."""
@@ -30,8 +35,13 @@ def read_ending(body: Mapping[str, Any], item: Any, last: Turn, sent_to: str | N
     return "closed" if sent_to is None else "prefill" if "claude" in sent_to else "reply"
 
 
+def lacks_schema(body: Mapping[str, Any]) -> bool:
+    """Tell whether the reply had to follow a schema that the log did not keep."""
+    return dig(dig(body, *REPLY_FORMATS), "type") == "json_schema" and read_schema(body) is None
+
+
 def read_schema(body: Mapping[str, Any]) -> dict[str, Any] | None:
-    wanted = parse(dig(body, "response_format", "text.format", "output_config.format", "output_format"))
+    wanted = parse(dig(body, *REPLY_FORMATS))
     wanted = (
         dig(wanted, "json_schema") or wanted or dig(body, "output_config.text_format.structure.json_schema")
     )

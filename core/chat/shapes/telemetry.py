@@ -1,25 +1,24 @@
 """OpenTelemetry spans: the GenAI conventions, and those of OpenLLMetry, OpenInference and Vercel."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from ...errors import TokenloupeError
 from ...text.messages import say
-from .fields import Fields, Piece, ToolOutput, as_list, as_text, dig, parse, take_call
+from .fields import Fields, Piece, ToolOutput, as_list, as_text, compact_text, dig, parse, take_call
 
-NAMESPACES = ("gen_ai", "llm", "ai")
+NAMESPACES = ("gen_ai", "llm", "ai", "output")
 # The attributes that stand for each field of a request.
 ATTRIBUTES = {
     "messages": ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "ai.prompt.messages"),
     "system": ("gen_ai.system_instructions",),
     "tools": ("gen_ai.tool.definitions", "llm.request.functions", "llm.tools", "ai.prompt.tools"),
-    "response_format": (
-        "llm.invocation_parameters.response_format",
-        "gen_ai.request.structured_output_schema",
-    ),
-    "invocation_parameters": ("llm.invocation_parameters",),
-    "operation": ("gen_ai.operation.name",),
+    "tool_choice": ("ai.prompt.tool_choice",),
+    "operation": ("gen_ai.operation.name", "ai.operation_id"),
+    "response_id": ("gen_ai.response.id", "output.value.id"),
     "model": ("gen_ai.request.model", "llm.model_name", "gen_ai.response.model", "ai.model.id"),
-    "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "ai.response.text"),
+    "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages"),
 }
 USAGE_HOLDERS = ("gen_ai.usage", "llm.token_count", "ai.usage")  # A span may have some figures in each.
 USAGE = {
@@ -30,18 +29,21 @@ USAGE = {
         *("prompt_details.cache_read", "input_token_details.cache_read_tokens"),
     ),
     "cache_write_tokens": (
-        *("cache_creation.input_tokens", "cache_creation_input_tokens"),
+        *("cache_write.input_tokens", "cache_creation.input_tokens", "cache_creation_input_tokens"),
         *("prompt_details.cache_write", "input_token_details.cache_write_tokens"),
     ),
     "reasoning_tokens": ("reasoning.output_tokens", "reasoning_tokens", "completion_details.reasoning"),
 }
 # OpenInference puts each item of a list inside one of these.
 WRAPPERS = ("message", "message_content", "tool_call", "tool", "json_schema")
-# What Langfuse, LangSmith and the GenAI conventions call the steps around a call of a model.
+# What Langfuse, LangSmith, the GenAI conventions and Vercel call the steps around a call of a model.
 OTHER_STEPS = {
     "type": ("SPAN", "EVENT", "CHAIN", "AGENT", "TOOL", "RETRIEVER", "EVALUATOR", "GUARDRAIL"),
     "run_type": ("chain", "tool", "retriever", "prompt", "parser"),
-    "operation": ("invoke_agent", "create_agent", "invoke_workflow", "execute_tool"),
+    "operation": (
+        *("invoke_agent", "create_agent", "invoke_workflow", "execute_tool", "agent_step"),
+        *("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject", "ai.toolCall"),
+    ),
 }
 
 
@@ -57,15 +59,32 @@ def request(span: dict[str, Any]) -> dict[str, Any] | None:
         return None
     attributes = _nest({key: value for key, value in given.items() if key.partition(".")[0] in NAMESPACES})
     found = {field: parse(dig(attributes, *paths)) for field, paths in ATTRIBUTES.items()}
+    check_step(found)
     if not isinstance(found["messages"], list):
         return None
-    if calls := parse(dig(attributes, "ai.response.tool_calls")):
-        found["response"] = {"text": dig(attributes, "ai.response.text"), "tool_calls": calls}
+    text, calls = (
+        dig(attributes, "ai.response.text", "ai.response.object"),
+        dig(attributes, "ai.response.tool_calls"),
+    )
+    if text or calls:
+        found["response"] = {"text": text, "tool_calls": parse(calls)}
+    found["response_format"] = _response_format(attributes)
+    settings = parse(dig(attributes, "llm.invocation_parameters"))
     usage = {
         field: dig(attributes, *(f"{holder}.{path}" for holder in USAGE_HOLDERS for path in paths))
         for field, paths in USAGE.items()
     }
-    return found | {"usage": usage}
+    # Beside `attributes`, a span's `context` holds its ids.
+    body = {"usage": usage, "context": None} | {field: value for field, value in found.items() if value}
+    return (settings if isinstance(settings, dict) else {}) | {"messages": []} | body
+
+
+def _response_format(attributes: Any) -> dict[str, Any] | None:
+    """Give the reply's format. Some spans say only that it had a schema."""
+    if schema := parse(dig(attributes, "gen_ai.request.structured_output_schema")):
+        return {"type": "json_schema", "schema": dig(schema, "json_schema.schema", "schema") or schema}
+    had_schema = dig(attributes, "gen_ai.output.type") == "json" or dig(attributes, "ai.response.object")
+    return {"type": "json_schema"} if had_schema else None
 
 
 def check_step(body: dict[str, Any]) -> None:
@@ -83,7 +102,8 @@ def part(given: Fields) -> list[Piece] | None:
     if given.kind == "tool_call":
         return [take_call(given)]
     if given.kind == "tool_call_response":
-        return [ToolOutput(as_text(given.take("response", "result")), given.take("id"), given.take("name"))]
+        result = compact_text(given.take("response", "result"))
+        return [ToolOutput(result, given.take("id"), given.take("name"))]
     return None
 
 
@@ -110,6 +130,10 @@ def _nest(flat: dict[str, Any]) -> Any:
 
 
 def _unwrap(item: Any) -> Any:
-    while isinstance(item, dict) and len(item) == 1 and (key := next(iter(item))) in WRAPPERS:
-        item = item[key]
+    """Take an item out of its wrappers. A call among a message's parts is spread over two."""
+    while isinstance(item, dict) and item and all(key in WRAPPERS for key in item):
+        inner = list(item.values())
+        if len(inner) > 1 and not all(isinstance(each, dict) for each in inner):
+            break
+        item = reduce(or_, inner)
     return item

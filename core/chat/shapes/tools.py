@@ -9,6 +9,7 @@ from ..requests import Tool
 from .fields import Fields, Gaps, as_objects, dig, parse
 
 SCHEMAS = ("parameters", "input_schema", "parameters_json_schema", "parameter_definitions", "args_schema")
+BESIDE_TOOLS = ("type", "cache_point", "next_cursor", "cache_scope", "result_type", "ttl_ms", "meta", "_meta")
 CAPITALS = ("OBJECT", "ARRAY", "STRING", "INTEGER", "NUMBER", "BOOLEAN", "NULL")
 
 
@@ -39,12 +40,22 @@ def _flat(tool: Fields) -> Iterator[Tool]:
         if isinstance(schema, dict) and len(schema) == 1:  # Bedrock and Vercel wrap it.
             schema = parse(dig(schema, "json", "json_schema") or schema)
         tool.take("title")  # MCP's, for people.
-        stated = {"name": name, "description": tool.take("description"), "parameters": _lower_types(schema)}
+        parameters = _lower_types(drop_unset(schema))
+        stated = {"name": name, "description": tool.take("description"), "parameters": parameters}
         yield {"type": "function", "function": {k: v for k, v in stated.items() if v is not None}}
         return
+    for key in BESIDE_TOOLS:
+        tool.take(key)
     for key, _ in list(tool.unread()):  # Gemini turns a tool on with an empty object.
-        if key not in ("cachePoint", "type", "nextCursor"):
-            tool.leave_out(key)
+        tool.leave_out(key)
+
+
+def drop_unset(schema: Any) -> Any:
+    """Drop the nulls that a dump of Google's SDK has for each unset field of a schema. They are not sent."""
+    if isinstance(schema, dict):
+        is_dump = any(schema.get(key, ...) is None for key in ("any_of", "anyOf"))
+        return {key: drop_unset(value) for key, value in schema.items() if not (is_dump and value is None)}
+    return list(map(drop_unset, schema)) if isinstance(schema, list) else schema
 
 
 def _lower_types(schema: Any) -> Any:

@@ -28,7 +28,7 @@ from .fields import (
 )
 
 MESSAGE_SHAPES = (datasets.message, langchain.message, responses.message)
-PART_SHAPES = (anthropic.part, vercel.part, telemetry.part, gemini.part, bedrock.part)
+PART_SHAPES = (anthropic.part, vercel.part, telemetry.part, responses.part, gemini.part, bedrock.part)
 ROLE_NAMES = {role: role for role in ROLES} | {
     "developer": "system",
     "human": "user",

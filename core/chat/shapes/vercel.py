@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..requests import ToolCall
-from .fields import Fields, Piece, ToolOutput, as_text, dig, take_call
+from .fields import Fields, Piece, ToolOutput, as_text, compact_text, dig, take_call
 
 OUTPUT_TYPES = ("text", "json", "error-text", "error-json", "content")
 
@@ -27,12 +27,12 @@ def _call_and_result(given: Fields, name: str) -> list[Piece]:
     name, call_id = as_text(given.take("tool_name") or name), as_text(given.take("tool_call_id"))
     call = ToolCall(name, as_text(given.take("input", "args") or {}), call_id)
     output = given.take("output", "result", "error_text")
-    return [call] if output is None else [call, ToolOutput(as_text(output), call_id, name)]
+    return [call] if output is None else [call, ToolOutput(compact_text(output), call_id, name)]
 
 
 def _output(result: Fields) -> Any:
     kind = dig(result.peek("output"), "type")
     if isinstance(result.peek("output"), dict) and kind in OUTPUT_TYPES:
         value = result.inside("output").take("value")
-        return value if kind == "content" else as_text(value)
-    return as_text(result.take("output", "result"))
+        return value if kind == "content" else compact_text(value)
+    return compact_text(result.take("output", "result"))
