@@ -310,8 +310,8 @@ def test_it_works_with_no_network_and_an_empty_cache(offline, real):
     expect(page.locator(".tl-answer")).to_contain_text("shown")
     expect(page.locator(".stPlotlyChart .js-plotly-plot")).not_to_contain_text("baseline")
     page.get_by_text("Show all").click()
-    expect(page.locator(".stPlotlyChart .js-plotly-plot")).to_contain_text("baseline")
     offline.idle()
+    expect(page.locator(".stPlotlyChart .js-plotly-plot")).to_contain_text("baseline")
     expect(page.get_by_role("button", name=re.compile(r"Fetch the other \d+"))).to_be_visible()
     drawn = page.locator(".stPlotlyChart .js-plotly-plot").evaluate(
         "plot => [plot.layout.yaxis.ticktext, plot.data[1].text]"

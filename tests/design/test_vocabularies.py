@@ -22,7 +22,8 @@ TRAIN = """
 import hashlib, pickle, sys
 from core.design import training
 for draft, words in pickle.load(sys.stdin.buffer):
-    print(hashlib.sha256(training.trained(draft, words, 500, lambda *_: None).tokenizer_json()).hexdigest())
+    trained = training.train_vocabulary(draft, words, 500, lambda *_: None)
+    print(hashlib.sha256(trained.tokenizer_json()).hexdigest())
 """
 
 

@@ -35,7 +35,7 @@ def button(shareable: Callable[[], address.Query], local: Callable[[str], str]) 
         "session": st.session_state.setdefault("sharing.session", secrets.token_hex(8)),
         "restored": st.session_state.get("sharing.restored", False),
         "edits": address.edits(),
-        "words": _WORDS,
+        "words": {name: local(words) for name, words in _WORDS.items()},
     }
     if click := st.session_state.get(_KEY, {}).get("click"):
         query = shareable()
