@@ -11,20 +11,21 @@ window.tokenloupeSave ??= (event) => {
 document.addEventListener("click", window.tokenloupeSave);
 
 // ui.figures.on_click. Streamlit's own selections don't work on a heatmap, so the click is sent from here.
-// A redraw can drop a chart's listeners, so each press sets this one anew.
+// Plotly finds the point at most every 50 ms, and gives no `plotly_click` for a tap that comes sooner.
 window.tokenloupeFollow ??= (event) => {
-  const plot = event.target.closest?.(".js-plotly-plot");
+  const plot = event.target.closest?.(".nsewdrag")?.closest(".js-plotly-plot");
   if (!plot?.layout?.meta?.link) return;
-  plot.followClick ??= ({ points: [point] }) => {
-    if (!point?.customdata) return;
+  const follow = () => {
+    const customdata = plot._hoverdata?.[0]?.customdata;
+    if (!customdata) return;
     const { keys, params } = plot.layout.meta.link; // Plotly leaves out `params` when it is empty.
-    const chosen = Object.fromEntries(keys.map((key, at) => [key, String(point.customdata[at])]));
+    const chosen = Object.fromEntries(keys.map((key, at) => [key, String(customdata[at])]));
     window.tokenloupeSend("follow", { ...chosen, ...params });
   };
-  plot.removeListener("plotly_click", plot.followClick);
-  plot.on("plotly_click", plot.followClick);
+  clearTimeout(plot.followTimer); // Plotly repeats the browser's click.
+  plot.followTimer = setTimeout(follow, plot._hoverdata ? 0 : 60);
 };
-document.addEventListener("pointerdown", window.tokenloupeFollow, { capture: true });
+document.addEventListener("click", window.tokenloupeFollow, { capture: true });
 
 // Streamlit reconnects without a run, which would leave "Saved" on a page whose work has gone meanwhile.
 window.tokenloupeReconnect ??= new MutationObserver((changes) => {
