@@ -1,6 +1,6 @@
 """The whole bill of an agent's log, against a loop of transformers' apply_chat_template that only counts.
 
-Run it from the checkout: python -m benchmarks.chat [--requests N] [--files N] [MODEL...]
+Run it from the checkout: python -m benchmarks.chat [--requests N] [MODEL...]
 """
 
 import argparse
@@ -10,15 +10,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import psutil
 from tokenizers import Tokenizer as Backend
 from transformers import PreTrainedTokenizerFast
 
-from core import measure
 from core.resolve import chat_models
 from core.resolve.lookup import Resolver
 from tests.billing import agents
@@ -38,18 +35,9 @@ def loop(tokenizer: Any, log: Path) -> int:
     return total
 
 
-def timed(work: Callable[..., int], *arguments: Any) -> tuple[int, float, float]:
-    """Give the result, the seconds, and the processor's seconds, with those of the templates' processes."""
-
-    def used() -> float:
-        return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(), *psutil.Process().children()))
-
-    start, before = time.perf_counter(), used()
-    return work(*arguments), time.perf_counter() - start, used() - before
-
-
-def bill(log: Path, name: str) -> int:
-    return measure(log, name, chat=True)["tokens"].item()
+def timed(work: Callable[..., int], *arguments: Any) -> tuple[int, float]:
+    start = time.perf_counter()
+    return work(*arguments), time.perf_counter() - start
 
 
 def command(log: Path, name: str) -> int:
@@ -68,7 +56,7 @@ def against_loop(folder: Path, names: list[str], requests: int) -> None:
         at_once=10,
     )
     log = agents.write(folder / "agent.jsonl", records)
-    print(f"{'model':16}{'tokens':>14}{'bill, s':>10}{'loop, s':>10}{'speed':>8}{'by processor':>14}")
+    print(f"{'model':16}{'tokens':>14}{'bill, s':>10}{'loop, s':>10}{'speed':>8}")
     for name in names:
         model = chat_models.locate_model(Resolver(), name)
         assert model.files and model.format
@@ -80,34 +68,16 @@ def against_loop(folder: Path, names: list[str], requests: int) -> None:
         ours, theirs = timed(command, log, name), timed(loop, reference, log)
         if ours[0] != theirs[0]:
             raise SystemExit(f"{name}: the counts differ.")
-        ratios = f"{theirs[1] / ours[1]:7.1f}×{theirs[2] / ours[2]:13.1f}×"
-        print(f"{name:16}{ours[0]:14,}{ours[1]:10.1f}{theirs[1]:10.1f}{ratios}")
-
-
-def small_files(folder: Path, name: str, count: int) -> None:
-    records = list(islice(agents.agent_log(count, 1, tools=1, system_words=20), count))
-    (many := folder / "many").mkdir()
-    for number, record in enumerate(records):
-        agents.write(many / f"{number:06}.json", [record])
-    bill(agents.write(folder / "warm.jsonl", records[:1]), name)
-    apart, together = timed(bill, many, name), timed(bill, agents.write(folder / "one.jsonl", records), name)
-    if apart[0] != together[0]:
-        raise SystemExit("The counts differ.")
-    print(f"{count:,} files: {apart[1]:.1f} s, against {together[1]:.1f} s as one.", end=" ")
-    print(f"That is {apart[1] / together[1]:.1f}×, and {apart[2] / together[2]:.1f}× by processor.")
+        print(f"{name:16}{ours[0]:14,}{ours[1]:10.1f}{theirs[1]:10.1f}{theirs[1] / ours[1]:7.1f}×")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=["qwen3"])
     parser.add_argument("--requests", type=int, default=20_000)
-    parser.add_argument("--files", type=int, default=10_000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.requests:
-            against_loop(Path(folder), arguments.models, arguments.requests)
-        if arguments.files:
-            small_files(Path(folder), arguments.models[0], arguments.files)
+        against_loop(Path(folder), arguments.models, arguments.requests)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ Run it from the checkout: python -m benchmarks.small_files [--files N] [--record
 import argparse
 import json
 import random
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -39,12 +39,11 @@ CASES: list[tuple[str, Callable[[int], list[str]], list[str]]] = [
 
 
 def timed(source: Path, flags: list[str]) -> tuple[float, int]:
-    """Return the CPU seconds of one run, which other work on the machine moves least, and its tokens."""
+    """Return the seconds of one run, and its tokens."""
     command = [sys.executable, "-m", "core.cli", "measure", str(source), "--format", "json", *flags]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = time.perf_counter()
     [row] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, row["tokens"]
+    return time.perf_counter() - start, row["tokens"]
 
 
 def compare(one: Path, many: Path, flags: list[str], rounds: int) -> str:
@@ -63,7 +62,7 @@ def main() -> None:
     parser.add_argument("--tokenizer", default="qwen3")
     parser.add_argument("--skip-chat", action="store_true", help="which takes far longer than text")
     arguments = parser.parse_args()
-    print(f"{'CPU seconds':32}{'one file':>12}{'many files':>12}{'ratio':>8}")
+    print(f"{'seconds':32}{'one file':>12}{'many files':>12}{'ratio':>8}")
     for suffix, write, flags in CASES[: -1 if arguments.skip_chat else None]:
         lines = [f"{line}\n" for line in write(arguments.files * arguments.records)]
         with tempfile.TemporaryDirectory() as scratch:
