@@ -74,7 +74,6 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
             "The output of {count:,} requests can't be counted from the log.",
             unknown,
         )
-    yield from on_unseen_input(counts)
     yield from on_missing_replies(counts)
     if counts.sums["garbled_documents"]:
         yield say("Its decoder garbles some characters, though the ids keep them.")

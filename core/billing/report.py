@@ -28,6 +28,7 @@ class PricedModel:
     counts: LogCounts
     tariff: Tariff
     is_comparable: bool  # It lacks nothing that another model has.
+    unseen: Sequence[str]  # What the log's usage shows to be missing from its records, and so from our count.
 
     @property
     def ledger(self) -> Ledger:
@@ -41,7 +42,9 @@ class PricedModel:
     def lacks(self) -> tuple[int, bool]:
         """How many kinds of input its cost lacks, and whether it lacks some output."""
         unpriced = self.has_output and self.tariff.output is None
-        return len(self.counts.gaps), bool(unpriced or self.counts.sums["unknown_outputs"])
+        return len(self.counts.gaps) + bool(self.unseen), bool(
+            unpriced or self.counts.sums["unknown_outputs"]
+        )
 
     def cost(self, *, caching: bool) -> float | None:
         is_known = self.is_comparable and not (caching and self.counts.tokenizer and not self.counts.shares)
@@ -75,11 +78,13 @@ def _price(models: Sequence[LogCounts], terms: Mapping[str, Terms]) -> list[Pric
         return frozenset(item for item in counts.gaps.items() if not item[0].is_of_log), counts.refusals
 
     is_alike = len({own_gaps(counts) for counts in models if counts.ledger.requests}) == 1
+    unseen = [said for counts in models for said in caveats.on_unseen_input(counts)]
     return [
         PricedModel(
             counts,
             prices.tariff(counts.model, terms.get(counts.model, Terms())),
             not own_gaps(counts)[0] or bool(is_alike and counts.ledger.requests),
+            unseen if counts.tokenizer else (),
         )
         for counts in models
     ]
@@ -116,7 +121,7 @@ def _bill(model: PricedModel) -> Row:
         "logged_cost": _logged_cost(logged, tariff) if has_input else None,
         **{name: rate.base if rate else None for name, rate in rates.items()},
         "price_source": tariff.source,
-        "caveats": sentences(*_on_cost(model), *caveats.on_counts(counts)) or None,
+        "caveats": sentences(*_on_cost(model), *model.unseen, *caveats.on_counts(counts)) or None,
     }
 
 

@@ -124,10 +124,10 @@ def test_each_given_price_replaces_only_its_own():
 
 
 def test_the_model_that_replied_has_its_logged_figures_and_another_an_estimate():
-    records = [served("gpt-5-2025-08-07", 12, 0, 210, 200), served("gpt-5", 2000, 1024, 9)]
+    records = [served("gpt-5-2025-08-07", 12, 0, 210, 200), served("gpt-5", 20, 16, 9)]
     own, other = bill(records, ["gpt-5", "qwen3"], price={"qwen3": 1})
     logged = ["logged_tokens", "logged_cached_tokens", "logged_output_tokens", "output_tokens"]
-    assert [own[key] for key in logged] == [2012, 1024, 219, 219] and not own["output_is_estimate"]
+    assert [own[key] for key in logged] == [32, 16, 219, 219] and not own["output_is_estimate"]
     reply = len(load("qwen3").encode(ANSWER["content"])) + 1
     assert [other[key] for key in logged] == [None, None, None, 2 * reply + 200] and other[
         "output_is_estimate"
@@ -332,11 +332,12 @@ def test_requests_without_a_reply_are_mentioned_where_others_have_one(real):
 
 
 @pytest.mark.parametrize(("logged", "is_said"), [(12, False), (32, False), (33, True), (900, True)])
-def test_input_that_the_host_billed_and_the_log_lacks_is_mentioned(logged, is_said):
+def test_input_that_the_host_billed_and_the_log_lacks_makes_the_cost_a_floor(logged, is_said):
     records = [served("gpt-5", logged, 0, 5), served("gpt-4o", 5000, 0, 5)]
     frame = measure(Corpus(records), ["gpt-5", "qwen3"], chat=True)
     said = f"usage for gpt-5 is {logged} input tokens where we count 12."
-    assert [said in caveats for caveats in frame.caveats] == [is_said, False]
+    assert [said in caveats for caveats in frame.caveats] == [is_said, is_said]
+    assert (frame.cost_is_floor[0], frame["rank"][0], frame.complete[0]) == (is_said, 1, True)
     assert (said in str(frame.attrs["notes"])) is is_said
 
 

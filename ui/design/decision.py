@@ -24,8 +24,8 @@ from .work import DesignStage, name_corpora
 
 EXAMPLE = say("This is a worked example, on source code that comes with Python.")
 RULE = say(
-    "The advice is to extend while a thousand tokens save {step:.1%}, if all save {extend:.0%}, "
-    "and to start again if that is {again:.0%} better.",
+    "We advise adding tokens while each thousand saves {step:.1%}, if together they save {extend:.0%}. "
+    "We advise a new tokenizer if it does {again:.0%} better.",
     step=decision.WORTH_PER_THOUSAND,
     extend=decision.WORTH_EXTENDING,
     again=decision.WORTH_STARTING_AGAIN,

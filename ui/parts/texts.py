@@ -65,10 +65,10 @@ class Chosen:
         return self._glimpses[read, options]
 
 
-def ask_upload(*, keep_names: bool = False) -> Chosen | None:
+def ask_upload(*, keep_names: bool = False, label: str = "") -> Chosen | None:
     """Draw the uploader. `keep_names` is for files whose names say which language they hold."""
     files = st.file_uploader(
-        tr("Text, JSONL, JSON, CSV, TSV, Excel, Parquet, Arrow or TMX; plain, compressed or zipped"),
+        label or tr("Text, JSONL, JSON, CSV, TSV, Excel, Parquet, Arrow or TMX; plain, compressed or zipped"),
         accept_multiple_files=True,
         max_upload_size=limits.current().upload_megabytes,
         key="text-files",

@@ -99,11 +99,11 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
     own = next(row for row in bill if row["model"] == model)
     if not full:
         if own["complete"] or own["rank"]:
-            count = min(own["documents"], CHANGES_TRIED_ON)
+            count = min(own["documents"] + own["refused"], CHANGES_TRIED_ON)
             st.caption(
                 tr_count(
                     "Nothing found in {count:,} request: no unused tool or JSON to minify.",
-                    "Nothing found in the first {count:,} requests: no broken prefix, unused tool or "
+                    "Nothing found in the first {count:,} records: no broken prefix, unused tool or "
                     "JSON to minify.",
                     count,
                 )

@@ -132,7 +132,8 @@ def _ask_paste() -> Chosen | None:
 
 
 def _ask_upload() -> tuple[Chosen | None, ReadOptions]:
-    if (text := texts.ask_upload()) is None:
+    label = tr("JSONL, JSON, CSV, TSV, Excel, Parquet or Arrow; plain, compressed or zipped")
+    if (text := texts.ask_upload(label=label)) is None:
         st.caption(tr("One request in each record, with its reply, usage and time where you have them."))
         return None, ReadOptions()
     box = st.container()
