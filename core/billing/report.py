@@ -42,9 +42,8 @@ class PricedModel:
     def lacks(self) -> tuple[int, bool]:
         """How many kinds of input its cost lacks, and whether it lacks some output."""
         unpriced = self.has_output and self.tariff.output is None
-        return len(self.counts.gaps) + bool(self.unseen), bool(
-            unpriced or self.counts.sums["unknown_outputs"]
-        )
+        inputs = len(self.counts.gaps) + bool(self.unseen)
+        return inputs, bool(unpriced or self.counts.sums["unknown_outputs"])
 
     def cost(self, *, caching: bool) -> float | None:
         is_known = self.is_comparable and not (caching and self.counts.tokenizer and not self.counts.shares)

@@ -760,3 +760,11 @@ def test_what_mcp_lists_beside_its_tools_is_not_text():
     listed = {"tools": [FUNCTION], "ttlMs": 0, "cacheScope": "private", "resultType": "complete", "_meta": {}}
     request = read_request({"messages": ASKED, "tools": listed})
     assert (request.tools, request.notes) == ((TOOL,), ())
+
+
+def test_instructions_that_a_span_has_twice_count_once():
+    messages = [{"role": "system", "content": "Be brief. Be kind."}, *ASKED]
+    settings = {"system": [{"text": "Be brief."}, {"text": "Be kind."}], "reasoning_effort": "low"}
+    span = flat(messages, "llm.input_messages") | {"llm.invocation_parameters": json.dumps(settings)}
+    request = read_request(span)
+    assert (request.text, request.options) == ("Be brief. Be kind.\nFerry?", {"reasoning_effort": "low"})

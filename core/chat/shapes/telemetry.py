@@ -62,21 +62,23 @@ def request(span: dict[str, Any]) -> dict[str, Any] | None:
     check_step(found)
     if not isinstance(found["messages"], list):
         return None
-    text, calls = (
-        dig(attributes, "ai.response.text", "ai.response.object"),
-        dig(attributes, "ai.response.tool_calls"),
-    )
-    if text or calls:
-        found["response"] = {"text": text, "tool_calls": parse(calls)}
+    text = dig(attributes, "ai.response.text", "ai.response.object")
+    if (calls := parse(dig(attributes, "ai.response.tool_calls"))) or text:
+        found["response"] = {"text": text, "tool_calls": calls}
     found["response_format"] = _response_format(attributes)
-    settings = parse(dig(attributes, "llm.invocation_parameters"))
     usage = {
         field: dig(attributes, *(f"{holder}.{path}" for holder in USAGE_HOLDERS for path in paths))
         for field, paths in USAGE.items()
     }
-    # Beside `attributes`, a span's `context` holds its ids.
-    body = {"usage": usage, "context": None} | {field: value for field, value in found.items() if value}
-    return (settings if isinstance(settings, dict) else {}) | {"messages": []} | body
+    stated = {field: value for field, value in found.items() if value is not None}
+    return _settings(attributes) | stated | {"usage": usage, "context": None}  # That holds the span's ids.
+
+
+def _settings(attributes: Any) -> dict[str, Any]:
+    """Give OpenInference's other fields of the request. Its messages hold the instructions already."""
+    given = parse(dig(attributes, "llm.invocation_parameters"))
+    items = given.items() if isinstance(given, dict) else ()
+    return {key: value for key, value in items if not key.startswith(("system", "instructions"))}
 
 
 def _response_format(attributes: Any) -> dict[str, Any] | None:
