@@ -165,7 +165,7 @@ def outputs(name: str, tokenizer: Tokenizer, requests: Sequence[ChatRequest]) ->
 
 def _output_source(name: str, request: ChatRequest) -> str:
     logged = request.usage.output if request.usage else None
-    if logged is not None and _is_from(name, request):
+    if logged is not None and _own_usage(name, request):
         return "logged_outputs"
     return "estimated_outputs" if request.reply else "unknown_outputs" if logged else "no_outputs"
 
@@ -178,14 +178,16 @@ def _reply_texts(request: ChatRequest) -> Iterator[str]:
             yield turn.reasoning
 
 
-def _is_from(name: str, request: ChatRequest) -> bool:
-    return request.model is not None and prices.identity(request.model) == prices.identity(name)
+def _own_usage(name: str, request: ChatRequest) -> chat.Usage | None:
+    """Give the logged usage, if it is this model's."""
+    is_own = request.model is not None and prices.identity(request.model) == prices.identity(name)
+    return request.usage if is_own else None
 
 
 def _add_usage(tally: ModelTally, model: BilledModel, requests: Sequence[LoggedRequest]) -> None:
     sums = tally.counts.sums
     for logged in requests:
-        request, own = logged.request, logged.request.usage if _is_from(model.name, logged.request) else None
+        request, own = logged.request, _own_usage(model.name, logged.request)
         if own:
             tally.counts.logged.add(own.input or 0, 1, own.cached, own.cache_writes, own.output or 0)
             sums["usage_inputs"] += own.input is not None
@@ -240,9 +242,8 @@ def _add_request(tally: ModelTally, logged: LoggedRequest, count: RequestCount) 
     for kind, names in lacking.items():
         for name in dict.fromkeys(names):
             tally.lacks(Gap(kind, name), logged.place)
-    host_input = request.usage.input if request.usage and _is_from(counts.model, request) else None
-    if host_input and not any(lacking.values()):
-        counts.sums.update(compared=1, compared_tokens=count.tokens, compared_logged_tokens=host_input)
+    if (own := _own_usage(counts.model, request)) and own.input and not any(lacking.values()):
+        counts.sums.update(compared=1, compared_tokens=count.tokens, compared_logged_tokens=own.input)
     if not tally.longest or count.tokens > tally.longest[0]:
         tally.longest = count.tokens, logged
 
