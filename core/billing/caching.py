@@ -102,7 +102,7 @@ class PrefixIndex:
     """Takes numbered series of requests in any order, and then gives each one's ledger."""
 
     def __init__(self, db: Connection, minutes: float) -> None:
-        self._db, self._seconds = db, 60 * minutes
+        self._db, self._seconds = db.execute(_TABLES), 60 * minutes
 
     def add(self, number: int, series: Series) -> None:
         if not series.numbers:
@@ -123,14 +123,15 @@ class PrefixIndex:
 
 
 @contextmanager
-def prefix_index(minutes: float) -> Iterator[PrefixIndex]:
+def spilling_database() -> Iterator[Connection]:
+    """Open a database for a log's hashes, which goes to the temporary folder past `MEMORY_LIMIT`."""
     with tempfile.TemporaryDirectory(prefix="tokenloupe-") as folder, connect() as db:
         db.execute(
             f"SET temp_directory = {quoted_path(Path(folder))}; SET memory_limit = '{MEMORY_LIMIT}';"
             "SET threads = 2; SET preserve_insertion_order = false; SET enable_progress_bar = false"
         )
         try:
-            yield PrefixIndex(db.execute(_TABLES), minutes)
+            yield db
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise TokenloupeError(
                 say(

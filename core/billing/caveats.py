@@ -75,6 +75,12 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
             unknown,
         )
     yield from on_missing_replies(counts)
+    if repeats := counts.sums["repeats"]:
+        yield say_count(
+            "{count:,} record repeats a call, which counts once.",
+            "{count:,} records repeat calls, which count once.",
+            repeats,
+        )
     if counts.sums["garbled_documents"]:
         yield say("Its decoder garbles some characters, though the ids keep them.")
     if counts.outdated:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ..chat import Refusal
 from ..errors import TokenloupeError
 from ..measuring import cluster, documents
 from ..measuring.sources import Source
@@ -18,11 +19,12 @@ from ..readers.notes import skipped_blanks
 from ..text import fidelity
 from ..text.messages import advise, is_omission, omission, say, say_count, sentences
 from . import caveats, dispatch, prices, savings
-from .caching import CACHE_MINUTES, prefix_index
+from .caching import CACHE_MINUTES, PrefixIndex, spilling_database
 from .changes import PrefixBreak
 from .counts import Gap, LogCounts
-from .records import LoggedRequest, logged_requests, record_batches
-from .tallying import BilledModel, ModelTally, Uncounted, new_tally
+from .records import LoggedRequest, place_name, read, record_batches
+from .repeats import CallIndex
+from .tallying import BilledModel, ModelTally, Uncounted, new_tally, tally_batch
 
 # Each change costs as much to count as the log did, so a bill tries them on the log's start only.
 CHANGES_TRIED_ON = 500
@@ -43,13 +45,20 @@ def named_models(sources: Sequence[Source], progress: Progress = silent) -> list
     """List the models that the logs name, the commonest first, each under its first spelling."""
     counts, spellings = Counter[str](), dict[str, str]()
     for source in sources:
+        unreadable, total = Uncounted(), 0
         for records in record_batches(source):
             progress(say("Finding the models of {log}", log=source.name), records.done, source.size)
-            for name in filter(None, (logged.request.model for logged in logged_requests(records))):
-                counts[spellings.setdefault(prices.identity(name), name)] += 1
+            total, own = total + len(records.batch.documents), Uncounted()
+            for at, logged in enumerate(read(records)):
+                if isinstance(logged, Refusal):
+                    own.add(logged.reason, [place_name(*records.place(at))])
+                elif name := logged.request.model:
+                    counts[spellings.setdefault(prices.identity(name), name)] += 1
+            unreadable.append(own)
             if len(counts) > MAX_NAMED_MODELS:
                 fact = say("{log} names more than {limit} models.", log=source.name, limit=MAX_NAMED_MODELS)
                 raise TokenloupeError(advise(fact, "Choose some with -t.", "tokenizers"))
+        _check_read(source, total, unreadable)
     return [name for name, _ in counts.most_common()]
 
 
@@ -68,7 +77,7 @@ def count_log(
     Changes are tried on the first `changes_on` records, or with None on all. `each` gets all the counts.
     """
     tallies, unreadable, digest = [new_tally(model) for model in models], Uncounted(), hashlib.sha256()
-    unread, skipped = UnreadText(), 0
+    unread, skipped, repeated = UnreadText(), 0, Uncounted()
     watch = step(progress, source.name, 0, source.size, source.size)
 
     def report(done: int) -> None:
@@ -78,13 +87,17 @@ def count_log(
         batches = dispatch.on_cluster(connection, record_batches(source), models, report)
     else:
         batches = dispatch.on_this_machine(record_batches(source), source.size, models)
-    with prefix_index(minutes) as index, closing(batches):
-        for records, counted in batches:
+    with spilling_database() as db, closing(batches):
+        index, seen = PrefixIndex(db, minutes), CallIndex(db)
+        for records, alone in batches:
+            # A batch is counted with no knowledge of the others, so again where it repeats a call of theirs.
+            counted = tally_batch(records, models, earlier) if (earlier := seen.add(alone.calls)) else alone
             report(records.done)
             digest.update("".join(f"{text}\n" for text in records.batch.documents.to_pylist()).encode())
             unread += records.batch.left_out
             skipped += records.batch.skipped
             unreadable.append(counted.unreadable)
+            repeated.append(counted.repeated)
             for at, tally in enumerate(tallies):
                 tally.append(counted.models[at])
                 index.add(at, counted.series[at])
@@ -96,13 +109,14 @@ def count_log(
             tally.counts.ledger = index.ledger(at, model.rule)
             tally.counts.digest = hashlib.sha256(digest.digest()).hexdigest()
             _finish(source, model, tally)
-    _check_counted(source, tallies, unreadable)
+    _check_read(source, tallies[0].counts.records, unreadable)
+    _check_counted(source, tallies)
     limit = tallies[0].counts.records if changes_on is None else min(changes_on, tallies[0].counts.records)
     pairs = [(m, t.counts) for m, t in zip(models, tallies, strict=True) if t.counts.ledger.requests]
     return CountedLog(
         source.name,
         [tally.counts for tally in tallies],
-        list(dict.fromkeys(_notes(source, tallies, unreadable))),
+        list(dict.fromkeys(_notes(source, tallies, unreadable, repeated))),
         {tally.counts.model: tally.longest[1] for tally in tallies if tally.longest},
         savings.add_savings(source, pairs, limit, minutes, progress) if pairs and limit else {},
     )
@@ -134,14 +148,17 @@ def _finish(source: Source, model: BilledModel, tally: ModelTally) -> None:
         counts.gaps[Gap("lost")] = 1
 
 
-def _check_counted(source: Source, tallies: Sequence[ModelTally], unreadable: Uncounted) -> None:
-    if not (records := tallies[0].counts.records):
+def _check_read(source: Source, records: int, unreadable: Uncounted) -> None:
+    if not records:
         raise TokenloupeError(say("{log} has no records.", log=source.name))
     if unreadable.counts.total() == records:
         first = next(unreadable.described())
         fact = say("{log} holds no chat request that can be counted. {reason}", log=source.name, reason=first)
         advice = "If the request is inside a field of each record, name that with --column."
         raise TokenloupeError(advise(fact, advice, "column"))
+
+
+def _check_counted(source: Source, tallies: Sequence[ModelTally]) -> None:
     is_counted = any(tally.counts.ledger.requests or tally.counts.logged.requests for tally in tallies)
     if not is_counted and any(tally.refused.counts for tally in tallies):
         fact = say("Every model refuses every record of {log}.", log=source.name)
@@ -153,9 +170,12 @@ def _refusals(tally: ModelTally) -> Iterator[str]:
         yield omission(say("{model} refuses {records}", model=tally.counts.model, records=records))
 
 
-def _notes(source: Source, tallies: Sequence[ModelTally], unreadable: Uncounted) -> Iterator[str]:
+def _notes(
+    source: Source, tallies: Sequence[ModelTally], unreadable: Uncounted, repeated: Uncounted
+) -> Iterator[str]:
     yield from source.notes
     yield from (omission(say("No model counts {records}", records=own)) for own in unreadable.described())
+    yield from (say("No model counts {records}", records=own) for own in repeated.described())
     for tally in tallies:
         yield from _refusals(tally)
         yield from caveats.on_unseen_input(tally.counts)

@@ -11,10 +11,11 @@ from ..measuring.sources import Source
 from ..progress import Progress
 from ..text.messages import say
 from . import changes
-from .caching import Series, prefix_index
+from .caching import PrefixIndex, Series, spilling_database
 from .changes import PrefixBreak
 from .counts import LogCounts, Saving
 from .records import LoggedRequest, logged_requests, record_batches
+from .repeats import CallIndex, find_repeats, hash_calls
 from .tallying import BilledModel, outputs
 
 TOGETHER = "all"
@@ -43,7 +44,8 @@ def add_savings(
         return {}
     groups = {"": [], **{name: [name] for name in found}, **({TOGETHER: found} if len(found) > 1 else {})}
     variants = [[e for e in changes.new_edits(spread, unused) if e.name in own] for own in groups.values()]
-    with prefix_index(minutes) as index:
+    with spilling_database() as db:
+        index = PrefixIndex(db, minutes)
         for batch in _batches(source, limit):
             progress(say("Counting again with each change"), batch[0].number, limit)
             edited = [[_edit(logged, edits) for logged in batch] for edits in variants]
@@ -71,9 +73,15 @@ def _unused_tools(models: Sequence[LogCounts]) -> list[str]:
 
 
 def _batches(source: Source, limit: int) -> Iterator[list[LoggedRequest]]:
-    for records in takewhile(lambda records: records.first < limit, record_batches(source)):
-        if batch := [logged for logged in logged_requests(records) if logged.number < limit]:
-            yield batch
+    """Give the requests that the bill counted, among the first `limit` records."""
+    with spilling_database() as db:
+        seen = CallIndex(db)
+        for records in takewhile(lambda records: records.first < limit, record_batches(source)):
+            requests = [logged for logged in logged_requests(records) if logged.number < limit]
+            calls = hash_calls(requests)
+            repeats = find_repeats(calls, seen.add(calls))
+            if batch := [logged for logged in requests if logged.number not in repeats]:
+                yield batch
 
 
 def _edit(logged: LoggedRequest, edits: Sequence[changes.Edit]) -> ChatRequest:

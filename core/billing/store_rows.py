@@ -28,7 +28,7 @@ def to_row(log: str, counts: LogCounts) -> dict[str, Any]:
         "tokenizer": counts.tokenizer,
         "sha256": counts.digest,
         "documents": ledger.requests,
-        "refused": counts.records - ledger.requests,
+        "refused": counts.records - counts.sums["repeats"] - ledger.requests,
         "bytes": counts.sums["bytes"],
         "tokens": ledger.tokens if ledger.requests else None,
         "template_tokens": counts.sums["template_tokens"] if ledger.requests else None,

@@ -7,7 +7,7 @@ the prompt's tokens, so only the rest is encoded again to see what it loses.
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from . import prices
 from .caching import CacheRule, Series
 from .counts import Gap, LogCounts
 from .records import LoggedRequest, Records, place_name, read
+from .repeats import Calls, find_repeats, hash_calls
 
 NAMED_REASONS = 5
 NAMED_RECORDS = 5  # For each reason.
@@ -107,6 +108,8 @@ class ModelTally:
 
 class BatchTally(NamedTuple):
     unreadable: Uncounted
+    repeated: Uncounted
+    calls: Calls
     models: list[ModelTally]
     series: list[Series]
     # For each model and record: its tokens, the template's, and why it was not counted.
@@ -118,20 +121,29 @@ def new_tally(model: BilledModel) -> ModelTally:
     return ModelTally(LogCounts(model.name, tokenizer, bool(model.format and model.format.approximate)))
 
 
-def tally_batch(records: Records, models: Sequence[BilledModel]) -> BatchTally:
-    result, requests, reasons = BatchTally(Uncounted(), [], [], []), [], {}
-    for at, logged in enumerate(read(records)):
+def tally_batch(records: Records, models: Sequence[BilledModel], earlier: Collection[int] = ()) -> BatchTally:
+    """Count each call once, and not at all if it is among the `earlier` ones."""
+    found = list(read(records))
+    calls = hash_calls(logged for logged in found if isinstance(logged, LoggedRequest))
+    result, repeats = BatchTally(Uncounted(), Uncounted(), calls, [], [], []), find_repeats(calls, earlier)
+    requests, reasons, unreadable = [], {}, []
+    for at, logged in enumerate(found):
         if isinstance(logged, Refusal):
-            result.unreadable.add(logged.reason, [place_name(*records.place(at))])
+            unreadable.append(place_name(*records.place(at)))
+            result.unreadable.add(logged.reason, unreadable[-1:])
             reasons[at] = (None, None, logged.reason)
+        elif logged.number in repeats:
+            reason = say("An earlier record has the same call, with the same response id.")
+            result.repeated.add(reason, [logged.place])
+            reasons[at] = (None, None, reason)
         else:
             requests.append(logged)
-    size = len(records.batch.documents)
+    size = len(found)
     for model in models:
         tally, series = new_tally(model), Series()
-        tally.counts.records = size
-        for at in reasons:
-            tally.lacks(Gap("record"), place_name(*records.place(at)))
+        tally.counts.records, tally.counts.sums["repeats"] = size, len(repeats)
+        for place in unreadable:
+            tally.lacks(Gap("record"), place)
         _add_usage(tally, model, requests)
         each = dict(reasons) | {
             logged.number - records.first: (None, None, count.reason)

@@ -101,6 +101,7 @@ def _read(record: Any) -> ChatRequest:
         time=outcome.read_time(layers),
         reply=reply,
         usage=usage,
+        response_id=outcome.read_response_id(body, layers[2:]),
         uncounted=tuple(sorted(gaps.text)),
         media=tuple(sorted(gaps.media)),
     )

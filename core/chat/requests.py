@@ -99,6 +99,7 @@ class ChatRequest:
     time: datetime | None = None  # In UTC.
     reply: tuple[Turn, ...] = ()  # What the model answered, where the log keeps that apart from the prompt.
     usage: Usage | None = None
+    response_id: str | None = None  # Only one that is long enough to be unique.
 
     uncounted: tuple[str, ...] = ()  # The fields with text that the model receives and no format is given.
     media: tuple[str, ...] = ()  # The fields that hold images, audio or files.

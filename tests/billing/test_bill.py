@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from core import Corpus, TokenloupeError, TokenloupeWarning, chat, load, measure
 from core.billing import prices
-from core.billing.caching import CacheRule, Series, block_hashes, prefix_index
+from core.billing.caching import CacheRule, PrefixIndex, Series, block_hashes, spilling_database
 from core.billing.counts import Ledger
 from core.chat.chunks import Chunk
 from tests.billing import agents
@@ -254,7 +254,8 @@ def test_block_hashes_find_the_longest_earlier_prefix(requests, rule):
         block_hashes(chat.Prompt((Chunk(tuple(ids[:3])), Chunk(tuple(ids[3:])))), rule.block)
         for ids in prompts
     ]
-    with prefix_index(1) as index:
+    with spilling_database() as db:
+        index = PrefixIndex(db, 1)
         index.add(
             0, Series(list(range(len(prompts))), times, list(map(len, prompts)), [0] * len(prompts), hashes)
         )

@@ -111,8 +111,9 @@ def test_a_record_that_is_no_request_is_named_and_not_counted(models, expected, 
     frame = measure(log, models[0], chat=True)
     assert frame[["documents", "refused", "tokens"]].to_numpy().tolist() == [[2, 1, sum(expected[0][:2])]]
     assert any("No model counts 1 record" in note and "line 3" in note for note in frame.attrs["notes"])
-    with pytest.raises(TokenloupeError, match="holds no chat request"):
-        measure(write_log(log, [{"text": "only some words"}]), models[0], chat=True)
+    for given in (models[0], []):
+        with pytest.raises(TokenloupeError, match=r"holds no chat request.*line 1.*has no `messages`"):
+            measure(write_log(log, [{"text": "only some words"}]), given, chat=True)
 
 
 def test_a_model_that_refuses_everything_has_no_cost(models, tmp_path):

@@ -31,6 +31,8 @@ TIMES = (
     *("timestamp", "start_time", "start_time_unix_nano", "request_time", "created_at", "created"),
     *("create_time", "time", "ts", "@timestamp", "datetime", "date", "started_at", "request_created_at"),
 )
+RESPONSE_IDS = ("kwargs.response_metadata.id", "response_metadata.id", "response_id", "id")
+MIN_ID_CHARS = 20  # A shorter id may recur by chance: Ollama draws its own, as chatcmpl-42, from 999.
 INPUT = ("input_tokens", "input", "prompt_eval_count", "input_token_count")
 OUTPUT = ("completion_tokens", "output_tokens", "output", "candidates_token_count", "eval_count")
 # These are part of the input beside them.
@@ -131,6 +133,12 @@ def read_model(layers: Sequence[dict[str, Any]]) -> str | None:
         if match := re.search(r"/models/([^/:]+):|/model/([^/]+)/converse", str(layer.get("url"))):
             return as_text(match[1] or match[2])
     return None
+
+
+def read_response_id(body: dict[str, Any], responses: Sequence[dict[str, Any]]) -> str | None:
+    """Read the id that the host gave its response. The record's own `id` may be a session's or a user's."""
+    ids = (dig(body, "response_id"), *(dig(layer, *RESPONSE_IDS) for layer in responses))
+    return next((as_text(own) for own in ids if isinstance(own, str) and len(own) >= MIN_ID_CHARS), None)
 
 
 def read_time(layers: Sequence[dict[str, Any]]) -> datetime | None:

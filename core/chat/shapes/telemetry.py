@@ -16,7 +16,7 @@ ATTRIBUTES = {
     "tools": ("gen_ai.tool.definitions", "llm.request.functions", "llm.tools", "ai.prompt.tools"),
     "tool_choice": ("ai.prompt.tool_choice",),
     "operation": ("gen_ai.operation.name", "ai.operation_id"),
-    "response_id": ("gen_ai.response.id", "output.value.id"),
+    "response_id": ("gen_ai.response.id", "ai.response.id", "output.value.id"),
     "model": ("gen_ai.request.model", "llm.model_name", "gen_ai.response.model", "ai.model.id"),
     "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages"),
 }

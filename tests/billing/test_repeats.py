@@ -1,0 +1,82 @@
+"""A call that a log holds twice is billed once."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core import Corpus, measure, store
+from core.billing import records
+from core.text.tables import records as rows_of
+from tests.billing import agents
+from tests.billing.test_logs import write_log
+from tests.chat.test_exports import EXPORTS
+
+pytestmark = pytest.mark.filterwarnings("ignore::core.TokenloupeWarning")
+MODEL = "mistral-nemo"
+CALLS = [
+    record | {"response": record["response"] | {"id": f"chatcmpl-{number:029}"}}
+    for number, record in enumerate(agents.agent_log(2, 3, faults=["system_prompt"], system_words=40))
+]
+
+
+def bill(log, model=MODEL, **options):
+    rows = rows_of(measure(Corpus(log, "log"), model, chat=True, price=1, output_price=4, **options))
+    return [{key: row[key] for key in row.keys() - {"caveats", "advice", "line"}} for row in rows]
+
+
+def with_full_ids(name, kind):
+    """Give a conversation's two responses the same ids in every library's log, as long as a host's."""
+    text = json.dumps(EXPORTS[name][kind])
+    for turn, sent in enumerate(sorted(EXPORTS[name]["sent"], key=lambda sent: len(str(sent["request"])))):
+        text = re.sub(rf"{sent['response']['id']}\b", f"chatcmpl-{turn:029}", text)
+    return json.loads(text)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("litellm, chat", "langsmith, chat", "langsmith, langchain"),
+        *("openllmetry, chat", "opentelemetry, chat"),
+    ],
+)
+def test_two_libraries_that_trace_one_client_give_the_bill_of_what_was_sent(name, real):
+    real("o200k")
+    both = [*with_full_ids("openinference, chat", "logged"), *with_full_ids(name, "logged")]
+    assert bill(both, "gpt-5") == bill(with_full_ids("openinference, chat", "sent"), "gpt-5")
+
+
+@settings(max_examples=15)
+@given(st.lists(st.integers(0, len(CALLS) - 1), min_size=1, max_size=10), st.sampled_from([None, "change"]))
+def test_repeats_change_no_figure_in_whichever_batch_they_fall(order, by):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(records, "REQUESTS_AT_ONCE", 3)
+        once = bill([CALLS[at] for at in dict.fromkeys(order)], by=by)
+        assert bill([CALLS[at] for at in order], by=by) == once
+
+
+def test_a_repeat_is_named_and_leaves_the_bill_complete(tmp_path):
+    log, each = write_log(tmp_path / "log.jsonl", [*CALLS, CALLS[1]]), tmp_path / "each.csv"
+    frame = measure(log, MODEL, chat=True, per_document=each, save="twice")
+    assert frame[["documents", "refused", "complete"]].to_numpy().tolist() == [[6, 0, True]]
+    assert "1 record repeats a call" in frame.caveats[0]
+    assert any("line 7" in note and "same response id" in note for note in frame.attrs["notes"])
+    assert list(pd.read_csv(each).tokens.isna()) == [False] * 6 + [True]
+    [saved] = rows_of(store.read().chat_logs)
+    assert (saved["documents"], saved["refused"]) == (6, 0)
+
+
+def test_calls_that_only_look_alike_all_count():
+    def answered(call, response_id):
+        return call | {"response": call["response"] | {"id": response_id}}
+
+    logs = {
+        "asked again": [CALLS[0], answered(CALLS[0], CALLS[1]["response"]["id"])],
+        "a mock's one id": [answered(call, CALLS[0]["response"]["id"]) for call in CALLS[:2]],
+        "Ollama's ids": [answered(CALLS[0], "chatcmpl-42")] * 2,
+        "a session's id": [answered(CALLS[0], None) | {"id": "5f0c2a9e-session-of-one-user"}] * 2,
+    }
+    assert {name: bill(log)[0]["documents"] for name, log in logs.items()} == dict.fromkeys(logs, 2)
