@@ -44,11 +44,11 @@ SEARCHES = {
 }
 BROWSING = (
     "view=search&q=e&everywhere=1",
-    "view=search&in=gemma&sort=token&page=2000",
+    "view=search&in=gemma&order=token&page=2000",
     "view=token&t=gemma",
     "view=makeup&t=gemma",
     "view=audit&t=gemma&check=unused",
-    "view=families&a=gemma&b=xlm-roberta",
+    "view=families&t=gemma&b=xlm-roberta",
     "view=characters&set=numbers&t=gemma",
     "view=search&in=gemma",
 )

@@ -7,7 +7,7 @@ import pickle
 import pytest
 
 import core
-from core import Corpus, TokenloupeError, TokenloupeWarning, audit, differences, measure, rank
+from core import Corpus, TokenloupeError, TokenloupeWarning, audit, differences, explain, measure, rank
 from core.cli import running
 from core.cli.commands import COMMANDS
 from core.jobs.job import options_of
@@ -30,8 +30,9 @@ def test_the_example_runs_and_every_parameter_is_typed_and_explained(name, tmp_p
         assert parameter.annotation is not parameter.empty and f"    {parameter.name}: " in text
 
 
-def test_the_examples_of_messages_run():
+def test_the_examples_of_other_modules_run():
     assert doctest.testmod(messages) == (0, 2)
+    assert doctest.testmod(explain, extraglobs={"load": core.load}) == (0, 5)
 
 
 @pytest.mark.parametrize("name", [name for name in FUNCTIONS if name != "load"])
@@ -44,6 +45,10 @@ def test_a_misspelled_keyword_gets_the_nearest():
     with pytest.raises(TokenloupeError, match="Did you mean 'window'") as raised:
         measure("cc100/nl", "byt5", windw=5)
     assert isinstance(raised.value, TypeError)
+    with pytest.raises(TypeError, match=r"no option 'format'\. It takes sources, tokenizers, chat"):
+        measure("cc100/nl", "byt5", format="json")
+    with pytest.raises(TypeError, match=r"measure\(\).*'sources'"):
+        measure()
 
 
 def test_a_rank_files_pattern_reaches_measure_and_rank(tmp_path, real):

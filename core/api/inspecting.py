@@ -1,38 +1,19 @@
 """Looking into tokenizers."""
 
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Annotated, Literal
+from dataclasses import replace
 
 import pandas as pd
 
-from ..compare.view import to_html
+from ..compare.view import Drawing, to_html
 from ..jobs.diff import DiffJob
 from ..jobs.functions import takes, to_frame
-from ..jobs.tokenize import TokenizeJob
+from ..jobs.tokenize import ShowChoices
 from ..jobs.vocab import VocabJob
 from ..resolve.lookup import Resolver
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """HTML that a notebook draws. It needs no server, so it can be saved as a file too."""
-
-    html: str = field(repr=False)
-
-    def _repr_html_(self) -> str:
-        return self.html
-
-
-@dataclass(frozen=True)
-class _ShowOptions(TokenizeJob):
-    _: KW_ONLY
-    layout: Annotated[Literal["aligned", "side"], "One view with the cuts aligned, or a card for each."] = (
-        "aligned"
-    )
-
-
-@takes(_ShowOptions)
-def show(options: _ShowOptions) -> Drawing:
+@takes(ShowChoices)
+def show(options: ShowChoices) -> Drawing:
     """Draw how each tokenizer cuts a text, as Compare does. Make it a notebook cell's last line.
 
     >>> "mistral-v1" in show("De veerboot", ["llama3", "mistral-v1"]).html

@@ -1,27 +1,13 @@
 """Loading a tokenizer."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import Annotated
-
-from ..formats import FileChoices, Tokenizer
+from ..formats import Tokenizer
 from ..jobs.functions import takes
-from ..jobs.job import OneTokenizer
+from ..jobs.job import LoadChoices
 from ..resolve.lookup import Resolver
 
 
-@dataclass(frozen=True)
-class _LoadOptions(FileChoices):
-    tokenizer: OneTokenizer
-    _: KW_ONLY
-    own_files: Annotated[
-        bool,
-        "For a model that only shares a catalog tokenizer's vocabulary, get its own files from the Hub. "
-        "Its special tokens, BOS and EOS need them.",
-    ] = False
-
-
-@takes(_LoadOptions)
-def load(options: _LoadOptions) -> Tokenizer:
+@takes(LoadChoices)
+def load(options: LoadChoices) -> Tokenizer:
     """Load a tokenizer by any name or path, or copy one from tiktoken, tokenizers or transformers.
 
     >>> tokenizer = load("llama3")

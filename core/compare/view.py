@@ -4,6 +4,7 @@ import hashlib
 import html
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from string import Template
@@ -70,6 +71,16 @@ CHIP_STYLE = _assets("chips.css")
 STYLE = _assets("chips.css", "view.css")
 SCRIPT = _assets("aligned.js", "inspect.js", "view.js")
 """Defines `draw(element, data)`."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """HTML that a notebook draws. It needs no server, so it can be saved as a file too."""
+
+    html: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return self.html
 
 
 def to_html(

@@ -71,7 +71,7 @@ def open_base(
     """Open a base. `model` is the catalog's model that was named. Only a trusted config is loaded."""
     draft, blueprint = to_draft(tokenizer), files.blueprint
     notes, seen = [*tokenizer.notes, *draft.notes], None
-    if is_trusted and (auto := _in_transformers(files, draft, repository)) is not None:
+    if is_trusted and (auto := _in_transformers(files, draft, repository, notes)) is not None:
         with refusing(say("transformers can't call {name}", name=files.name), say("Repair its config.")):
             draft = behaviour.as_its_class(draft, auto)
             config = behaviour.config_of_class(auto, draft, blueprint.config)
@@ -96,17 +96,26 @@ def open_base(
     return _with_loaded(DesignBase(files, draft, written, seen, notes, repository), tokenizer)
 
 
-def _in_transformers(files: TokenizerFiles, draft: Draft, repository: Repository | None) -> Any:
-    """Load the base with `AutoTokenizer`. Give None where it has no config, or needs code of its own."""
+def _in_transformers(
+    files: TokenizerFiles, draft: Draft, repository: Repository | None, notes: list[str]
+) -> Any:
+    """Load the base with `AutoTokenizer`. Give None where it has no config or can't be loaded, and say so."""
     blueprint = files.blueprint
     beside = [name for name in (MODEL_CONFIG, TOKENS_MAP) if repository and name in repository.sizes]
     if blueprint.format in ("gguf", "tekken") or not (beside or CONFIG in blueprint.companions):
         return None
     given = {name: repository.read(name) for name in beside if repository}
     main = "tokenizer.json" if blueprint.format == "tokenizer.json" else blueprint.file_name
-    with suppress(Exception):
+    with suppress(Exception):  # Its class may need code of its own, another package or other files.
         auto = behaviour.load_auto(given | dict(blueprint.companions) | {main: blueprint.data})
-        return auto if behaviour.has_vocabulary(auto, draft) else None
+        if behaviour.has_vocabulary(auto, draft):
+            return auto
+    notes.append(
+        say(
+            "AutoTokenizer can't load the base, so the new config is written from the base's files. "
+            "Check its special tokens and length limit."
+        )
+    )
     return None
 
 

@@ -72,7 +72,7 @@ class Material:
 
     @property
     def own_texts(self) -> list[Trial]:
-        """Those that the gain is claimed on."""
+        """The held-out and test texts, on which the gain is measured."""
         return [text for text in self.texts if text.role != "check"]
 
 

@@ -17,7 +17,14 @@ MAX_CHARS = 200
 
 
 def steps(tokenizer: Tokenizer, text: str) -> Steps:
-    """Replay a word or a short phrase. `matches` says whether the replay ended in the library's ids."""
+    """Replay how a tokenizer from `load` cuts a text of up to 200 characters.
+
+    `matches` says whether the replay ended in the library's ids.
+
+    >>> replay = steps(load("llama3"), " the")
+    >>> [merge.result.data for merge in replay.words[0].merges], replay.matches
+    ([b' t', b' th', b' the'], True)
+    """
     if len(text) > MAX_CHARS:
         raise TokenloupeError(
             say(
@@ -35,10 +42,15 @@ def steps(tokenizer: Tokenizer, text: str) -> Steps:
 
 
 def merged_from(tokenizer: Tokenizer, token_id: int) -> tuple[int, int, int | None] | None:
-    """The left id, the right id and the rank of the merge that makes a token, or None if none does.
+    """Give the left id, the right id and the rank of the merge that makes a token, or None if none does.
 
     A rank is the merge's place in a merge list, from 0, or the token's rank in a rank file.
     SentencePiece orders merges by score, and has no rank.
+
+    >>> llama = load("llama3")
+    >>> left, right, rank = merged_from(llama, 279)
+    >>> llama.token_bytes(left), llama.token_bytes(right), rank
+    (b' th', b'e', 279)
     """
     merge = pipeline(tokenizer).last_merge(tokenizer.token(token_id))
     if merge is None or NO_ID in (merge.left.id, merge.right.id):

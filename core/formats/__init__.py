@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ..errors import TokenloupeError
-from ..text.messages import say
+from ..text.messages import listed, say
 from . import (
     builtin,
     characters,
@@ -82,7 +82,7 @@ def recognise(data: bytes, file_name: str) -> str:
             "{file} is not a tokenizer in a known format ({formats}). "
             "Get the file again, convert it to one of these, or give the folder that holds it.",
             file=file_name,
-            formats=", ".join(RECOGNISED),
+            formats=listed(RECOGNISED, either=True),
         )
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import TokenloupeError
-from ..text.messages import advise, say
+from ..text.messages import advise, listed, say
 from .base import Tokenizer, refusing
 from .blueprint import Blueprint
 from .gguf_header import MAGIC, metadata
@@ -128,7 +128,7 @@ def _splitting(fields: Fields, blueprint: Blueprint) -> Splitting:
     )
     advice = say(
         "Give its regular expression with --pattern, or give --pre-tokenizer one of: {names}.",
-        names=", ".join(PRE_TOKENIZERS),
+        names=listed(PRE_TOKENIZERS, either=True),
     )
     raise TokenloupeError(advise(fact, advice, "--pre-tokenizer"))
 

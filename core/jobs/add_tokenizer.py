@@ -8,9 +8,7 @@ from .. import catalog
 from ..catalog import corpus_files, downloads
 from ..catalog.tokenizer_files import TokenizerFiles
 from ..errors import TokenloupeError
-from ..formats import Tokenizer
 from ..measuring import sources
-from ..measuring.local import measure_source
 from ..measuring.results import Measurement
 from ..progress import Progress, silent, step
 from ..resolve import cache
@@ -18,6 +16,7 @@ from ..resolve.lookup import Resolved, Resolver
 from ..saved.conflicts import check_name
 from ..text.messages import say, sentences
 from . import saving
+from .counting import measure_sources
 from .job import Job, JobResult
 
 SHOWN = ("corpus", "tokens", "bytes_per_token", "fidelity", "lost_share")
@@ -38,7 +37,7 @@ def preview_tokenizer(files: TokenizerFiles) -> TokenizerPreview:
 
 @dataclass(frozen=True)
 class AddTokenizerJob(Job):
-    """All is saved in one step at the end, so a job that is cancelled keeps nothing."""
+    """Measure a tokenizer and save it. All is saved at the end, so a cancelled job keeps nothing."""
 
     files: Annotated[TokenizerFiles, "The tokenizer, under the name to save it by."]
     corpora: Annotated[Sequence[str], "The ids of catalog corpora. Those that it is measured on are skipped."]
@@ -53,10 +52,9 @@ class AddTokenizerJob(Job):
             each for each in self.corpora if (name, self.files.blueprint.fingerprint, each) not in measured
         ]
         failed: dict[str, TokenloupeError] = {}
-        results = list(measure_catalog(tokenizer, todo, failed, progress))
-        saving.save(
-            workspace, [Resolved(name, self.files, tokenizer)], results, self.replace, progress, {name: name}
-        )
+        resolved = Resolved(name, self.files, tokenizer)
+        results = list(measure_catalog(resolved, todo, failed, progress))
+        saving.save(workspace, [resolved], results, self.replace, progress, {name: name})
         causes = list(dict.fromkeys(error.message for error in failed.values()))[:NAMED_FAILURES]
         return JobResult(
             [row for result in results for row in result.report()],
@@ -69,7 +67,7 @@ class AddTokenizerJob(Job):
 
 
 def measure_catalog(
-    tokenizer: Tokenizer, corpora: Sequence[str], failed: dict[str, TokenloupeError], progress: Progress
+    tokenizer: Resolved, corpora: Sequence[str], failed: dict[str, TokenloupeError], progress: Progress
 ) -> Iterator[Measurement]:
     """Measure catalog corpora. One that can't be had goes in `failed`. Offline, no more are requested."""
     for index, name in enumerate(corpora):
@@ -77,7 +75,7 @@ def measure_catalog(
         if offline and not corpus_files.is_here(name):
             failed.setdefault(name, offline)
             continue
-        label = say("{tokenizer} on {corpus}", tokenizer=tokenizer.name, corpus=name)
+        label = say("{tokenizer} on {corpus}", tokenizer=tokenizer.model, corpus=name)
         watch = step(progress, label, index, 1, len(corpora))
         watch("", 0, 1)
         try:
@@ -85,4 +83,4 @@ def measure_catalog(
         except TokenloupeError as error:
             failed[name] = error
             continue
-        yield measure_source(source, [tokenizer], progress=watch)
+        yield from measure_sources([source], [tokenizer], watch)

@@ -13,7 +13,7 @@ from ..errors import TokenloupeError
 from ..measuring.results import Measurement
 from ..progress import Progress, silent, step
 from ..resolve import cache
-from ..resolve.lookup import Resolver
+from ..resolve.lookup import Resolved, Resolver
 from ..saved.workspace import Prepared, Workspace
 from ..store import USER_STORE, files, rows
 from ..vocab.table import ensure_table, is_whole, table_path
@@ -97,7 +97,7 @@ def build(
         before, total = (index + 1) * len(corpora) - len(todo), len(tokenizers) * len(corpora)
         watch = step(progress, None, before, len(todo), total)
         summary.measured += _save_as_they_come(
-            workspace, prepared, measure_catalog(tokenizer, todo, failed, watch)
+            workspace, prepared, measure_catalog(Resolved(entry.id, found, tokenizer), todo, failed, watch)
         )
     summary.failures += dict.fromkeys(map(str, failed.values()))
     if not extends_shipped:

@@ -1,10 +1,10 @@
-"""Measuring opened sources with tokenizers. Every job that counts text does it through here."""
+"""Measuring opened sources with tokenizers. Every figure of a corpus that is saved comes from here."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Protocol
 
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
@@ -23,7 +23,21 @@ TOKENIZERS_AT_ONCE = 4  # More would read the text less often, and take more mem
 SMALL_BYTES = 4 << 20  # Reading this much again costs less than loading one tokenizer.
 MOST_TOKENIZERS_AT_ONCE = 12
 
-SourceName = FileName | Corpus | object  # The object is a DataFrame, an Arrow table or a Dataset.
+
+class ArrowData(Protocol):
+    """A table of pandas, Polars or Arrow."""
+
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class HubDataset(Protocol):
+    """One of the datasets library."""
+
+    @property
+    def column_names(self) -> object: ...
+
+
+SourceName = FileName | Corpus | ArrowData | HubDataset
 Sources = SourceName | Sequence[SourceName]
 
 

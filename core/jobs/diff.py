@@ -18,7 +18,7 @@ COLUMNS = ("stage", "summary", "example", "ids_a", "ids_b", "option", "documents
 
 @dataclass(frozen=True)
 class DiffJob(ReadChoices, FileChoices, Job):
-    """The result's `product` is whether B at most adds tokens, and every id of A keeps its bytes."""
+    """Compare A with B. The `product` is whether B at most adds tokens, and A's ids keep their bytes."""
 
     a: OneTokenizer
     b: OneTokenizer

@@ -11,7 +11,7 @@ from inspect import Parameter
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from ..errors import TokenloupeError, TokenloupeWarning
-from ..text.messages import is_omission
+from ..text.messages import is_omission, listed
 from .job import JobResult, options_of
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ R = TypeVar("R")
 _USERS_FRAME = 4  # Above `to_frame`, the public function and its wrapper.
 
 
-class UnknownKeyword(TokenloupeError, TypeError):
-    """A function was given a keyword that it doesn't take."""
+class WrongArguments(TokenloupeError, TypeError):
+    """A function was given an argument that it doesn't take, or lacks one."""
 
 
 def takes(job_type: Callable[P, J]) -> Callable[[Callable[[J], R]], Callable[P, R]]:
@@ -51,11 +51,13 @@ def takes(job_type: Callable[P, J]) -> Callable[[Callable[[J], R]], Callable[P, 
         @wraps(function)
         def call(*arguments: P.args, **keywords: P.kwargs) -> R:
             for keyword in keywords.keys() - names:
-                [nearest] = get_close_matches(keyword, names, 1, 0)
-                raise UnknownKeyword(
-                    f"{function.__name__}() has no option {keyword!r}. Did you mean {nearest!r}?"
-                )
-            signature.bind(*arguments, **keywords)
+                near = get_close_matches(keyword, names, 1)
+                advice = f"Did you mean {near[0]!r}?" if near else f"It takes {listed(names)}."
+                raise WrongArguments(f"{function.__name__}() has no option {keyword!r}. {advice}")
+            try:
+                signature.bind(*arguments, **keywords)
+            except TypeError as error:
+                raise WrongArguments(f"{function.__name__}(): {error}.") from None
             return function(job_type(*arguments, **keywords))
 
         call.__doc__ = f"{inspect.getdoc(function)}\n\nArgs:\n{explained}"

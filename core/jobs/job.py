@@ -6,13 +6,14 @@ command's flags, the Python function's parameters and the manual's tables are al
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, MISSING, dataclass, field, fields
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, Self, get_args, get_origin
 
 from ..errors import TokenloupeError
-from ..formats import Tokenizer
+from ..formats import FileChoices, Tokenizer
 from ..progress import Progress, silent
 from ..resolve.lookup import Resolver
 from ..text.messages import is_omission, listed, prefix, say_count, templates_of
@@ -21,9 +22,16 @@ from ..text.tables import records
 if TYPE_CHECKING:
     import pandas as pd
 
+
+class LibraryTokenizer(Protocol):
+    """A tokenizer of tiktoken, tokenizers or transformers."""
+
+    def encode(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
 Row = dict[str, Any]
 FileName = str | os.PathLike[str]
-TokenizerName = str | os.PathLike[str] | Tokenizer | object  # The object is a tokenizer of another library.
+TokenizerName = FileName | Tokenizer | LibraryTokenizer
 NOTES_OF_A_KIND = 3
 
 Tokenizers = Annotated[
@@ -49,6 +57,16 @@ class JobResult:
     def of_frame(cls, frame: "pd.DataFrame", shown: Sequence[str], caption: str, **more: Any) -> Self:
         return cls(records(frame), shown, caption, dtypes=dict(frame.dtypes), **more)
 
+    @contextmanager
+    def save_as(self, name: str) -> Iterator[None]:
+        """Note how the save in this block went. If it fails, the user still gets the rows."""
+        try:
+            yield
+        except TokenloupeError as error:
+            self.failure = error
+        else:
+            self.saved_as = name
+
 
 def nullable_counts(rows: Sequence[Row], names: Iterable[str]) -> dict[str, str]:
     """Give the `dtypes` that keep these columns whole numbers where they have nulls."""
@@ -73,6 +91,17 @@ class Job(ABC):
 class SaveChoices:
     save: Annotated[str | None, "Keep the result under this name, and show it in the dashboard."] = None
     replace: Annotated[bool, "Let it take the place of other work of that name."] = False
+
+
+@dataclass(frozen=True)
+class LoadChoices(FileChoices):
+    tokenizer: OneTokenizer
+    _: KW_ONLY
+    own_files: Annotated[
+        bool,
+        "For a model that only shares a catalog tokenizer's vocabulary, get its own files from the Hub. "
+        "Its special tokens, BOS and EOS need them.",
+    ] = False
 
 
 class JobOption(NamedTuple):

@@ -7,6 +7,7 @@ from .. import catalog, paths
 from ..errors import TokenloupeError
 from ..progress import Progress, silent
 from ..resolve.lookup import Resolver
+from ..text.messages import listed
 from .job import Job, JobResult
 
 SHOWN = ("tokenizer", "name", "maker", "measured", "vocab_size", "bos_eos", "models")
@@ -36,9 +37,9 @@ class ListJob(Job):
             return JobResult(rows, list(rows[0]), "Models")
         from ..store import USER_STORE, directory
 
-        resolver.saved_names()  # This migrates an older store, which marks its outdated figures.
+        resolver.migrate()
         rows, problems = directory.tokenizers([paths.SHIPPED_STORE, resolver.folder / USER_STORE])
         notes = [f"{row['tokenizer']}: {row['note']}" for row in rows if row["note"]]
         if outdated := [row["tokenizer"] for row in rows if row["outdated"]]:
-            notes.append(f"Measured with an older loader, so measure again: {', '.join(outdated)}.")
+            notes.append(f"Measured with an older loader, so measure again: {listed(outdated)}.")
         return JobResult(rows, SHOWN, "Tokenizers", [*problems, *notes])

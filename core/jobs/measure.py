@@ -37,8 +37,9 @@ class _RowModel(NamedTuple):
 
 @dataclass(frozen=True)
 class MeasureJob(MeasureOptions, Job):
-    """The result's `product` is the rows as they are stored: without BOS or EOS, and with every length.
+    """Count texts or requests, and save the counts if asked to.
 
+    For texts, the result's `product` is the rows as stored: without BOS or EOS, and with every length.
     They also have the tokenizer's `bos_eos` and the corpus's `unit`.
     """
 
@@ -73,13 +74,10 @@ class MeasureJob(MeasureOptions, Job):
         result = JobResult([], (), say("Tokens of {sources}", sources=listed([r.name for r in results], 3)))
         result.notes = counting.notes_on(results) + self._notes(models, results[0].bos_eos)
         if self.save is not None:
-            try:
+            with result.save_as(self.save):
                 results = saving.save_corpora(
                     resolver.workspace, self.save, tokenizers, results, self.replace, progress
                 )
-                result.saved_as = self.save
-            except TokenloupeError as error:
-                result.failure = error
         result.product = []
         for measured in results:
             figures = measured.figures()

@@ -84,11 +84,8 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
     result = JobResult([], (), say("Requests of {logs}", logs=listed([log.name for log in counted], 3)))
     if job.save is not None:
         progress(SAVING, 1, 1)
-        try:
+        with result.save_as(job.save):
             counted = save_logs(resolver.workspace, job.save, counted, job.replace)
-            result.saved_as = job.save
-        except TokenloupeError as error:
-            result.failure = error
     result.product, result.rows = counted, [row for log in counted for row in report(log, terms, job.by)]
     result.shown = _shown_columns(result.rows, job, len(counted))
     result.dtypes = nullable_counts(result.rows, COUNT_COLUMNS)

@@ -1,7 +1,7 @@
 """`tokenize`: how each tokenizer cuts one text."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from ..errors import TokenloupeError
 from ..formats import FileChoices, Tokenizer
@@ -59,3 +59,11 @@ class TokenizeJob(FileChoices, Job):
             "lost_share": checked.lost_share,
             "garbled": checked.garbled,
         }
+
+
+@dataclass(frozen=True)
+class ShowChoices(TokenizeJob):
+    _: KW_ONLY
+    layout: Annotated[Literal["aligned", "side"], "One view with the cuts aligned, or a card for each."] = (
+        "aligned"
+    )

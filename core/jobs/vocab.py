@@ -40,7 +40,7 @@ COUNTED_AS = {
 
 @dataclass(frozen=True)
 class VocabJob(ReadChoices, FileChoices, Job):
-    """Where the rows are the summary, the result's `product` is a row for each check."""
+    """Audit a vocabulary. Where the rows are its summary, the `product` is a row for each check."""
 
     tokenizer: OneTokenizer
     corpus: Annotated[Sources | None, "Find the tokens that these sources never use."] = None
@@ -80,7 +80,7 @@ class VocabJob(ReadChoices, FileChoices, Job):
         asked = gates if self.check is None else [self.check, *gates]
         if unknown := [each for each in asked if each not in COUNTED_AS]:
             raise TokenloupeError(
-                f"There is no check called {unknown[0]!r}. Choose from {', '.join(COUNTED_AS)}."
+                f"There is no check called {unknown[0]!r}. Choose {listed(COUNTED_AS, either=True)}."
             )
         if "unused" in asked and self.corpus is None:
             raise TokenloupeError(

@@ -43,7 +43,7 @@ class Notes:
             totals.update(sizes)
 
     def repeat(self, earlier: "Notes", name: str) -> None:
-        """Say of another file what was added from `earlier`. Its name is printable already."""
+        """Give another file the notes that `earlier` has. `name` is printable already."""
         for key in earlier._files:
             self._files[key][1].append(name)
         for fields in earlier._unread:

@@ -61,6 +61,10 @@ class Resolver:
         status = store.stat()
         return _saved_names(self, status.st_ino, status.st_mtime_ns)
 
+    def migrate(self) -> None:
+        """Bring an older store up to date, which marks its outdated figures. Reading its names does that."""
+        self.saved_names()
+
     def model(self, given: Any) -> catalog.Model | None:
         """Find the catalog's model of this name, unless a path or a saved tokenizer takes precedence."""
         if not isinstance(given, str) or given.endswith(FILE_SUFFIXES) or self._is_users(given):

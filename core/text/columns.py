@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .messages import ENGLISH, Language, say, separators, translate
+from .messages import ENGLISH, Language, listed, say, separators, translate
 
 Row = Mapping[str, Any]
 NULL = "–"
@@ -258,8 +258,7 @@ def _write(value: Any, column: Column, language: Language) -> str:
         case [int(), *_]:
             return " ".join(map(str, value))
         case [*items] if column.kind == "names" and len(items) > 5:
-            more = say("{names} and {count:,} more", names=", ".join(items[:4]), count=len(items) - 4)
-            return translate(more, language)
+            return translate(listed(items, 4), language)
         case [*items]:
             separator = " " if column.kind == "token" else ", "
             return separator.join(_write(item, column, language) for item in items)

@@ -32,7 +32,7 @@ def rows(data):
     ("token", "token_id", "in_csv"), [("<s>", 1, "<s>"), ("=", 28746, "'="), ("**", 348, "**")]
 )
 def test_from_a_search_to_a_token_and_on_to_compare(app, token, token_id, in_csv):
-    page = app.open("/Vocab_Explorer?view=search&in=mistral-v1&mode=exact&sort=id&desc=1")
+    page = app.open("/Vocab_Explorer?view=search&in=mistral-v1&mode=exact&order=-id")
     box = page.get_by_role("textbox", name="Search")
     box.fill(token)
     box.press("Enter")
@@ -125,7 +125,7 @@ def test_a_token_keeps_its_text_when_another_view_changes_the_tokenizer(app):
 
 def test_families_counts_the_pair_that_is_chosen_and_downloads_all_its_rows(app, real):
     real("cl100k")
-    page = app.open("/Vocab_Explorer?view=families&a=llama3&b=mistral-tekken&side=both")
+    page = app.open("/Vocab_Explorer?view=families&t=llama3&b=mistral-tekken&side=both")
     expect(page.locator(".st-key-link-side input")).to_have_value("Shared (71,640)")
     app.type_names("b", "gpt-4")
     expect(page.locator(".st-key-link-side input")).to_have_value("Shared (100,256)")

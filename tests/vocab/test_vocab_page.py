@@ -104,10 +104,14 @@ def test_a_search_covers_what_its_link_names_whatever_has_been_read(offline):
     assert visit(view="audit", check="unused", c="cc100/nl").button[0].label == "Fetch it"
 
 
+def link_to(view):
+    return {"view": "characters", "set": "numbers"} if view == "numbers" else {"view": view, "set": "ascii"}
+
+
 @pytest.mark.parametrize("view", ["stats", "search", "audit", "makeup", "families", "characters", "numbers"])
 def test_the_name_that_was_typed_reaches_every_view(real, view):
     real("cl100k")
-    said = words(visit(view=view, t="gpt-4", set="ascii")).replace("\\", "")
+    said = words(visit(**link_to(view), t="gpt-4")).replace("\\", "")
     assert re.search(r"gpt-4( \(|,)cl100k", said)
 
 
@@ -134,9 +138,7 @@ def test_a_saved_tokenizer_is_in_every_view_and_marked(offline, saved):
         "families",
         "audit",
     ):
-        app = visit(
-            view=view, t=MINE, a=MINE, q="ferry", c="pasted", text="the ferry", set="ascii", **{"with": MINE}
-        )
+        app = visit(**link_to(view), t=MINE, q="ferry", c="pasted", text="the ferry", **{"with": MINE})
         assert not app.error
         said = words(app).replace("\\", "").replace(":small[]", "")
         assert f"{MINE} (yours)" in said or (
@@ -149,7 +151,7 @@ def test_a_saved_tokenizer_is_placed_among_vocabularies_that_are_read_later(tmp_
     request.getfixturevalue("saved")
     squares, similarity = [], families.similarity
     monkeypatch.setattr(families, "similarity", lambda *given: squares.append(given[0]) or similarity(*given))
-    app = visit(view="families", a=MINE, b="byt5", every="1")
+    app = visit(view="families", t=MINE, b="byt5", every="1")
     assert "more vocabularies to place yours" in app.button[0].label
     app.run()
     # A byte-level BPE has each of the 256 bytes, and ByT5 has nothing else.
@@ -171,8 +173,8 @@ def test_a_visitor_to_a_shared_server_sees_no_one_elses_vocabulary(offline, save
 @pytest.mark.parametrize("view", ["search", "token", "makeup", "numbers", "characters", "families", "audit"])
 def test_a_note_goes_wherever_its_tokenizer_does(real, view):
     real("claude-legacy")
-    link = dict.fromkeys(["t", "in", "with", "a", "b"], "claude-legacy")
-    assert WARNING in words(visit(view=view, c="pasted", text="tea", set="ascii", **link))
+    link = dict.fromkeys(["t", "in", "with", "b"], "claude-legacy")
+    assert WARNING in words(visit(**link_to(view), c="pasted", text="tea", **link))
 
 
 @pytest.mark.parametrize(
@@ -254,8 +256,7 @@ def test_a_heading_sorts_the_whole_list(real):
     longest = max(len(token.data) for token in real("gpt-neox").tokens() if token.data.isspace())
     lengths = table(visit(view="audit", t="gpt-neox", check="runs", order="length")).length.astype(int)
     assert lengths.is_monotonic_increasing and lengths.max() < longest  # That one is on a later page.
-    for sort in ({"order": "-length"}, {"sort": "length", "desc": "1"}):
-        assert table(visit(view="search", **sort, **{"in": "gpt-neox"})).length[0] == str(longest)
+    assert table(visit(view="search", order="-length", **{"in": "gpt-neox"})).length[0] == str(longest)
 
 
 def test_the_audit_shows_a_garbling_token_with_an_example(real):

@@ -33,7 +33,7 @@ _SCRIPT = view.SCRIPT + Path(__file__).with_suffix(".js").read_text(encoding="ut
 
 @dataclass(frozen=True)
 class ViewChoices:
-    """What typing leaves as it is."""
+    """The view's settings that don't depend on the text."""
 
     loaded: Sequence[LoadedPick]
     display: view.Display

@@ -47,7 +47,7 @@ def take_passing_work() -> list[str]:
 
 def snapshot() -> Snapshot:
     """The shipped measurements and this visitor's. It loads no tokenizer."""
-    resolver().saved_names()  # A store of an older format is migrated, and its figures marked, on this call.
+    resolver().migrate()
     return store.read(workspace().folder)
 
 

@@ -14,17 +14,8 @@ DEFAULT = "llama3"
 
 
 def keep_consistent() -> None:
-    """Call before any widget. It also gives the other spellings of a link their present keys."""
+    """Have each change of a choice set the others that follow from it. Call this before any widget."""
     links.accompany(_consequences)
-    if (view := links.read("view", str, "")) == "numbers":
-        links.update(view="characters", set="numbers", t=from_link("t").name)
-    if links.has("a"):
-        links.update(a=None, **({"t": from_link("a").name} if view == "families" else {}))
-    if links.has("sort") or links.has("desc"):
-        column = links.read("sort", str, "length" if links.read("q", str, "") else "id")
-        sign = "-" if links.read("desc", link_values.flag, False) else ""
-        order = f"tokens:{sign}{'model' if column == 'tokenizer' else column}"
-        links.update(order=order, sort=None, desc=None, page=links.read("page", str, None))
 
 
 def _consequences(change: links.Params) -> dict[str, Value]:

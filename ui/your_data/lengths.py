@@ -35,7 +35,7 @@ COLUMNS = [
 
 
 def count_documents(count: int, unit: str | None) -> str:
-    """Say what was counted: a book's lines all fit a window that the book does not."""
+    """Write a number of documents with their unit, since a book's lines fit a window that it does not."""
     return {
         "line": say_count("{count:,} line", "{count:,} lines", count),
         "paragraph": say_count("{count:,} paragraph", "{count:,} paragraphs", count),

@@ -4,11 +4,12 @@ import json
 import re
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ...formats.base import refusing
 from ...formats.transformers_folder import import_transformers
+from ...text.messages import say
 from ..draft import Json
 
 _SIZE = re.compile(r".*vocab_size.*|embedding_size|(word_)?embedding_dimension")
@@ -23,12 +24,14 @@ _SIDE_OF_IDS = {"forced_decoder_ids": 1, "sequence_bias": 0}
 def with_defaults(config: Json) -> Json:
     """Add what the config's class assumes, such as Llama's EOS. Code of the model's own is never run."""
     transformers = import_transformers()
-    # If transformers doesn't know the class, the file says all that is known.
-    with tempfile.TemporaryDirectory() as folder, suppress(Exception):
+    has_own_class = "AutoConfig" in (config.get("auto_map") or ())
+    if has_own_class or str(config.get("model_type")) not in transformers.CONFIG_MAPPING:
+        return config
+    fault = say("transformers can't read the model's config.json")
+    with tempfile.TemporaryDirectory() as folder, refusing(fault, say("Repair its config.")):
         Path(folder, "config.json").write_text(json.dumps(config))
         full = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).to_dict()
         return _fill_in(config, json.loads(json.dumps(full, default=str)))
-    return config
 
 
 def numbers(config: Any) -> Iterator[tuple[str, int]]:
