@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..text.messages import say, say_count
-from .counts import Gap, LogCounts
+from . import prices
+from .counts import Gap, Ledger, LogCounts
 
 # Logged input that passes ours by both of these is seldom a format's error.
 UNSEEN_SHARE, UNSEEN_TOKENS = 0.1, 20
@@ -75,11 +76,11 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
             unknown,
         )
     yield from on_missing_replies(counts)
-    if repeats := counts.sums["repeats"]:
+    if unbilled := counts.sums["unbilled"]:
         yield say_count(
-            "{count:,} record repeats a call, which counts once.",
-            "{count:,} records repeat calls, which count once.",
-            repeats,
+            "{count:,} record is left out, as it repeats a call or reached no model.",
+            "{count:,} records are left out, as they repeat a call or reached no model.",
+            unbilled,
         )
     if counts.sums["garbled_documents"]:
         yield say("Its decoder garbles some characters, though the ids keep them.")
@@ -98,6 +99,24 @@ def on_unseen_input(counts: LogCounts) -> Iterator[str]:
             logged=logged,
             ours=ours,
         )
+
+
+def on_tiers(counts: LogCounts) -> Iterator[str]:
+    """Give the prices of the log's tiers of service. Models are compared at the standard ones."""
+    for tier, count in counts.tiers.items():
+        if (tariff := prices.list_tariff(counts.model, tier)).input and tariff.output:
+            yield say_count(
+                "{count:,} request is on the `{tier}` tier, at ${input:g} for input and ${output:g} for "
+                "output. Only a logged cost uses these prices.",
+                "{count:,} requests are on the `{tier}` tier, at ${input:g} for input and ${output:g} for "
+                "output. Only a logged cost uses these prices.",
+                count,
+                tier=tier,
+                input=tariff.input.base,
+                output=tariff.output.base,
+            )
+        elif counts.logged_tiers.get(tier, Ledger()).requests and prices.list_tariff(counts.model).input:
+            yield say("The `{tier}` tier has no list price, so there is no logged cost.", tier=tier)
 
 
 def on_missing_replies(counts: LogCounts) -> Iterator[str]:

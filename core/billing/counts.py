@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ..text.lengths import Lengths
@@ -14,7 +15,8 @@ PARTS = ("system", "tools", "user", "assistant", "tool_results", "format")
 class Ledger:
     """Requests by the length of their input, on which both a price and the overflow may depend.
 
-    A row is a length, its number of requests, and their cached, cache-written and output tokens.
+    A row is a length, its number of requests, their cached, cache-written and output tokens, and how many of
+    the written ones are kept for an hour.
     """
 
     def __init__(self, rows: Iterable[Sequence[int]] = ()) -> None:
@@ -23,8 +25,8 @@ class Ledger:
             self.add(*row)
 
     def add(self, length: int, *sums: int) -> None:
-        before = self._sums.get(length, [0, 0, 0, 0])
-        self._sums[length] = [old + new for old, new in zip(before, sums, strict=True)]
+        before = self._sums.get(length, [0, 0, 0, 0, 0])
+        self._sums[length] = [old + new for old, new in zip_longest(before, sums, fillvalue=0)]
 
     @property
     def rows(self) -> list[list[int]]:
@@ -55,9 +57,12 @@ class Ledger:
         if tariff.input is None or (caching and tariff.cached is None):
             return None
         tokens = Counter[float]()  # By price, so that whole numbers are added and the order is no matter.
-        for length, requests, cached, written, output in self.rows:
+        rates = tariff.cached, tariff.written, tariff.written_for_hour or tariff.written
+        for length, requests, cached, written, output, for_hour in self.rows:
             plain = length * requests
-            for rate, amount in ((tariff.cached, cached), (tariff.written, written)) if caching else ():
+            for rate, amount in (
+                zip(rates, (cached, written - for_hour, for_hour), strict=True) if caching else ()
+            ):
                 if rate:
                     tokens[rate.at(length)] += amount
                     plain -= amount
@@ -96,6 +101,9 @@ class LogCounts:
     digest: str = ""  # Of the records, to know a log again.
     ledger: Ledger = field(default_factory=Ledger)
     logged: Ledger = field(default_factory=Ledger)  # Of the usage that the log has for this model.
+    # By each tier of service but the standard one: its part of that usage, and its requests for any model.
+    logged_tiers: dict[str, Ledger] = field(default_factory=dict)
+    tiers: Counter[str] = field(default_factory=Counter)
     # Numbers of requests, by what they lack.
     gaps: Counter[Gap] = field(default_factory=Counter)
     refusals: int = 0  # A sum of hashes of the refused records' numbers, to tell if two models refuse alike.

@@ -23,8 +23,8 @@ from .caching import CACHE_MINUTES, PrefixIndex, spilling_database
 from .changes import PrefixBreak
 from .counts import Gap, LogCounts
 from .records import LoggedRequest, place_name, read, record_batches
-from .repeats import CallIndex
 from .tallying import BilledModel, ModelTally, Uncounted, new_tally, tally_batch
+from .unbilled import CallIndex
 
 # Each change costs as much to count as the log did, so a bill tries them on the log's start only.
 CHANGES_TRIED_ON = 500
@@ -77,7 +77,7 @@ def count_log(
     Changes are tried on the first `changes_on` records, or with None on all. `each` gets all the counts.
     """
     tallies, unreadable, digest = [new_tally(model) for model in models], Uncounted(), hashlib.sha256()
-    unread, skipped, repeated = UnreadText(), 0, Uncounted()
+    unread, skipped, unbilled = UnreadText(), 0, Uncounted()
     watch = step(progress, source.name, 0, source.size, source.size)
 
     def report(done: int) -> None:
@@ -97,7 +97,7 @@ def count_log(
             unread += records.batch.left_out
             skipped += records.batch.skipped
             unreadable.append(counted.unreadable)
-            repeated.append(counted.repeated)
+            unbilled.append(counted.unbilled)
             for at, tally in enumerate(tallies):
                 tally.append(counted.models[at])
                 index.add(at, counted.series[at])
@@ -110,13 +110,13 @@ def count_log(
             tally.counts.digest = hashlib.sha256(digest.digest()).hexdigest()
             _finish(source, model, tally)
     _check_read(source, tallies[0].counts.records, unreadable)
-    _check_counted(source, tallies)
+    _check_counted(source, tallies, unbilled)
     limit = tallies[0].counts.records if changes_on is None else min(changes_on, tallies[0].counts.records)
     pairs = [(m, t.counts) for m, t in zip(models, tallies, strict=True) if t.counts.ledger.requests]
     return CountedLog(
         source.name,
         [tally.counts for tally in tallies],
-        list(dict.fromkeys(_notes(source, tallies, unreadable, repeated))),
+        list(dict.fromkeys(_notes(source, tallies, unreadable, unbilled))),
         {tally.counts.model: tally.longest[1] for tally in tallies if tally.longest},
         savings.add_savings(source, pairs, limit, minutes, progress) if pairs and limit else {},
     )
@@ -158,7 +158,15 @@ def _check_read(source: Source, records: int, unreadable: Uncounted) -> None:
         raise TokenloupeError(advise(fact, advice, "column"))
 
 
-def _check_counted(source: Source, tallies: Sequence[ModelTally]) -> None:
+def _check_counted(source: Source, tallies: Sequence[ModelTally], unbilled: Uncounted) -> None:
+    counts = tallies[0].counts
+    if unbilled.counts.total() + counts.gaps[Gap("record")] == counts.records:
+        fact = say(
+            "{log} holds no chat request that can be counted. {reason}",
+            log=source.name,
+            reason=next(unbilled.described()),
+        )
+        raise TokenloupeError(fact)
     is_counted = any(tally.counts.ledger.requests or tally.counts.logged.requests for tally in tallies)
     if not is_counted and any(tally.refused.counts for tally in tallies):
         fact = say("Every model refuses every record of {log}.", log=source.name)
@@ -171,11 +179,11 @@ def _refusals(tally: ModelTally) -> Iterator[str]:
 
 
 def _notes(
-    source: Source, tallies: Sequence[ModelTally], unreadable: Uncounted, repeated: Uncounted
+    source: Source, tallies: Sequence[ModelTally], unreadable: Uncounted, unbilled: Uncounted
 ) -> Iterator[str]:
     yield from source.notes
     yield from (omission(say("No model counts {records}", records=own)) for own in unreadable.described())
-    yield from (say("No model counts {records}", records=own) for own in repeated.described())
+    yield from (say("No model counts {records}", records=own) for own in unbilled.described())
     for tally in tallies:
         yield from _refusals(tally)
         yield from caveats.on_unseen_input(tally.counts)

@@ -50,38 +50,69 @@ class Tariff:
     cached: Rate | None = None
     output: Rate | None = None
     written: Rate | None = None  # In place of `input`, where writing to the cache has a price of its own.
+    written_for_hour: Rate | None = None
+    web_search: float | None = None  # Of one.
     window: int | None = None
     provider: str | None = None  # Its id in genai-prices, where the prices are listed.
     source: str | None = None
 
 
-def tariff(name: str, terms: Terms) -> Tariff:
+def tariff(name: str, terms: Terms, tier: str | None = None) -> Tariff:
     """Find a model's list prices and window. Each one that the user gave replaces just that one."""
-    listed = list_tariff(name)
+    listed = list_tariff(name, tier)
     given = {"input": terms.price, "cached": terms.cached_price, "output": terms.output_price}
     own: dict[str, Any] = {kind: Rate(price) for kind, price in given.items() if price is not None}
     source = listed.source
     if own:
         is_mixed = source and len(own) < len(given)
         source = say("yours, and {source}", source=source) if is_mixed else say("yours")
+    if listed.input and len(own) == len(given):  # No list price may stay. Writes are a multiple of the input.
+        for kind in ("written", "written_for_hour"):
+            rate = getattr(listed, kind)
+            own[kind] = rate and Rate(own["input"].base * rate.base / listed.input.base)
     if listed.provider and not listed.cached:  # This host has no discount.
         own.setdefault("cached", own.get("input", listed.input))
     return replace(listed, **own, window=terms.window or listed.window, source=source)
 
 
-def list_tariff(name: str) -> Tariff:
-    """Give today's prices. Where they depend on the hour, these are the peak's."""
+def list_tariff(name: str, tier: str | None = None) -> Tariff:
+    """Give today's prices for a tier of service. Where they depend on the hour, these are the peak's."""
     provider, model, is_hosted = _listing(name)
     if model is None:
         return Tariff()
-    today = datetime.now(UTC)
-    by_hour = [model.get_prices(today.replace(hour=hour)) for hour in range(24)]
+    today, context = datetime.now(UTC), tier and dict.fromkeys(("processing", "service_tier", "speed"), tier)
+    by_hour = [model.get_prices(today.replace(hour=hour), context) for hour in range(24)]
     peak = max(by_hour, key=lambda prices: _rate(prices.input_mtok) or Rate(0))
-    if not is_hosted or peak.input_mtok is None:
+    has_tier = not tier or any(tier in variant.when.values() for variant in model.price_variants or ())
+    if not (is_hosted and has_tier) or peak.input_mtok is None:
         return Tariff(window=model.context_window)
-    rates = map(_rate, (peak.input_mtok, peak.cache_read_mtok, peak.output_mtok, peak.cache_write_mtok))
-    source = f"{provider.name} (genai-prices {version('genai-prices')})"
-    return Tariff(*rates, model.context_window, provider.id, source)  # type: ignore[call-arg, arg-type]
+    searches = _rate(peak.web_searches_kcount)
+    return Tariff(
+        input=_rate(peak.input_mtok),
+        cached=_rate(peak.cache_read_mtok),
+        output=_rate(peak.output_mtok),
+        written=_rate(peak.cache_write_mtok),
+        written_for_hour=_rate(peak.cache_write_1h_mtok),
+        web_search=searches.base / 1000 if searches else None,
+        window=model.context_window,
+        provider=provider.id,
+        source=f"{provider.name} (genai-prices {version('genai-prices')})",
+    )
+
+
+@lru_cache(1024)
+def billed_name(asked: str, served: str) -> str:
+    """Choose between the model that a request asks for and the one that its response names.
+
+    A deployment or an alias may lead to another model. The name that was asked for stands where both have
+    one price, where the maker's API runs its own open model, and where we don't know the response's.
+    """
+    (maker, entry, is_hosted), (server, served_entry, is_served_hosted) = _listing(asked), _listing(served)
+    if is_served_hosted:
+        return asked if is_hosted and entry is served_entry else served
+    if is_hosted:
+        return served if server is not maker and catalog.find_model(served) else asked
+    return served if catalog.find_model(served) and not catalog.find_model(asked) else asked
 
 
 @lru_cache(1024)

@@ -16,6 +16,7 @@ from ..readers import Batch, UnreadText
 from ..readers.json_records import decode_line
 from ..readers.model import BadRecord
 from ..text.messages import prefix, say
+from . import prices
 
 REQUESTS_AT_ONCE = 500  # Their prompts are in memory together, and the work can't be cancelled among them.
 # About two million tokens, which is past any window. The libraries take 100 times a text's size in memory.
@@ -83,6 +84,8 @@ def read(records: Records) -> Iterator[LoggedRequest | Refusal]:
         except TokenloupeError as error:
             yield Refusal(error.message)
         else:
+            if request.model and request.served_model and request.served_model != request.model:
+                request = replace(request, model=prices.billed_name(request.model, request.served_model))
             refusal = len(text) > MAX_RUN and _past_limit(request)
             yield refusal or LoggedRequest(request, records.first + at, file, line, len(text))
 

@@ -1,5 +1,6 @@
 """A counted log at some prices, as rows: the bill, its parts, its tools, and what to change."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -26,6 +27,7 @@ EXCERPT_CHARS = 60
 @dataclass(frozen=True)
 class PricedModel:
     counts: LogCounts
+    terms: Terms
     tariff: Tariff
     is_comparable: bool  # It lacks nothing that another model has.
     unseen: Sequence[str]  # What the log's usage shows to be missing from its records, and so from our count.
@@ -78,15 +80,24 @@ def _price(models: Sequence[LogCounts], terms: Mapping[str, Terms]) -> list[Pric
 
     is_alike = len({own_gaps(counts) for counts in models if counts.ledger.requests}) == 1
     unseen = [said for counts in models for said in caveats.on_unseen_input(counts)]
+    with_figures = [counts for counts in models if counts.ledger.requests or counts.logged.requests]
     return [
         PricedModel(
             counts,
-            prices.tariff(counts.model, terms.get(counts.model, Terms())),
-            not own_gaps(counts)[0] or bool(is_alike and counts.ledger.requests),
+            own := terms.get(counts.model, Terms()),
+            prices.tariff(counts.model, own),
+            not own_gaps(counts)[0]
+            or bool(is_alike and counts.ledger.requests)
+            or _is_only(counts, with_figures),
             unseen if counts.tokenizer else (),
         )
         for counts in models
     ]
+
+
+def _is_only(counts: LogCounts, models: Sequence[LogCounts]) -> bool:
+    """Whether the log's own usage is all that the table has. It is then a floor, where some is missing."""
+    return not counts.tokenizer and [each.model for each in models] == [counts.model]
 
 
 def _ranks(models: Sequence[PricedModel]) -> dict[str, int]:
@@ -117,14 +128,24 @@ def _bill(model: PricedModel) -> Row:
         "logged_tokens": logged.tokens if has_input else None,
         "logged_cached_tokens": logged.cached if has_input else None,
         "logged_output_tokens": logged.output if counts.sums["usage_outputs"] else None,
-        "logged_cost": _logged_cost(logged, tariff) if has_input else None,
+        "logged_cost": _logged_cost(model) if has_input else None,
         **{name: rate.base if rate else None for name, rate in rates.items()},
         "price_source": tariff.source,
         "caveats": sentences(*_on_cost(model), *model.unseen, *caveats.on_counts(counts)) or None,
     }
 
 
-def _logged_cost(logged: Ledger, tariff: Tariff) -> float | None:
+def _logged_cost(model: PricedModel) -> float | None:
+    """Price the usage as the host billed it: with its cache, its tiers of service and its web searches."""
+    counts, standard = model.counts, model.tariff
+    costs = [_usage_cost(counts.logged, standard), counts.sums["web_searches"] * (standard.web_search or 0)]
+    for tier, ledger in counts.logged_tiers.items():
+        if ledger.requests and (usual := _usage_cost(ledger, standard)) is not None:
+            costs += [-usual, _usage_cost(ledger, prices.tariff(counts.model, model.terms, tier))]
+    return None if None in costs else math.fsum(filter(None, costs))
+
+
+def _usage_cost(logged: Ledger, tariff: Tariff) -> float | None:
     if logged.output and not tariff.output:
         return None
     return logged.cost(tariff, caching=bool(logged.cached or tariff.written))
@@ -141,6 +162,8 @@ def _on_cost(model: PricedModel) -> Iterator[str]:
         yield say("The cost is a floor.")
     elif not model.has_output:
         yield say("With no replies counted, the cost is the input's alone.")
+    if model.terms.price is None:
+        yield from caveats.on_tiers(model.counts)
 
 
 def _lengths(model: PricedModel) -> Row:
@@ -198,7 +221,7 @@ def _tools(counts: LogCounts) -> list[Row]:
 
 def _changes(log: CountedLog, model: PricedModel) -> list[Row]:
     """List the largest saving first, and last all the changes together."""
-    before, rows = model.counts.unchanged, []
+    before, rows = model.counts.unchanged, list[Row]()
     for saving in model.counts.savings if model.is_comparable else ():
         after, saved = saving.ledger, dict[str, float | None]()
         for name, caching in (("saved_cost", False), ("saved_cost_cached", True)):
@@ -210,7 +233,7 @@ def _changes(log: CountedLog, model: PricedModel) -> list[Row]:
         rows.append(
             {
                 "action": saving.change,
-                "advice": _advice(log, saving),
+                "advice": _advice(log, model.counts, saving),
                 "file": found and found.later.file,
                 "line": found and found.later.line,
                 "documents": before.requests,
@@ -222,18 +245,25 @@ def _changes(log: CountedLog, model: PricedModel) -> list[Row]:
         )
     rows = [row for row in rows if row["action"] != "all" or len(rows) > 2]
     key = "saved_cost_cached" if model.tariff.input and model.tariff.cached else "saved_uncached_tokens"
+    for row in rows:
+        row["advice"] = sentences(
+            row["advice"], say("On this log, that saves nothing.") if row[key] <= 0 else None
+        )
     return sorted(rows, key=lambda row: (row["action"] == "all", -row[key]))
 
 
-def _advice(log: CountedLog, saving: Saving) -> str:
+def _advice(log: CountedLog, counts: LogCounts, saving: Saving) -> str:
     match saving.change:
         case "unused_tools":
-            return say_count(
+            advice = say_count(
                 "Stop sending the tool that is never called: {tools}.",
                 "Stop sending the {count:,} tools that are never called: {tools}.",
                 len(saving.tools),
                 tools=listed(saving.tools, 8),
             )
+            unseen = counts.sums["no_outputs"] + counts.sums["unknown_outputs"] - counts.sums["examples"]
+            doubt = say("Check that first, as the log lacks some replies.")
+            return sentences(advice, doubt if unseen > 0 else None)
         case "minify_results":
             return say("Minify the JSON that tools return.")
         case "all":
@@ -256,3 +286,21 @@ def _advice(log: CountedLog, saving: Saving) -> str:
     else:
         where = say("The prefix first breaks at {place}.", place=found.later.place)
     return sentences(advice, where)
+
+
+def on_logged_cost(rows: Sequence[Row]) -> str | None:
+    """Explain a log that several models share, and add up what they cost, since no row does."""
+    logged = [row for row in rows if row["logged_requests"]]
+    if len(logged) < 2 and all(row["logged_requests"] == row["documents"] for row in logged):
+        return None
+    fact = say(
+        "A cost is for sending every request to that model. Its logged figures are of its own requests."
+    )
+    if len(logged) < 2 or any(row["logged_cost"] is None for row in logged):
+        return fact
+    total = say(
+        "The logged costs add up to ${cost:,.4f}, for {count:,} requests.",
+        count=sum(row["logged_requests"] for row in logged),
+        cost=math.fsum(row["logged_cost"] for row in logged),
+    )
+    return sentences(fact, total)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from operator import is_not
+from operator import attrgetter, is_not
 
 from .. import chat
 from ..chat import ChatRequest, Prompt
@@ -15,8 +15,8 @@ from .caching import PrefixIndex, Series, spilling_database
 from .changes import PrefixBreak
 from .counts import LogCounts, Saving
 from .records import LoggedRequest, logged_requests, record_batches
-from .repeats import CallIndex, find_repeats, hash_calls
 from .tallying import BilledModel, outputs
+from .unbilled import CallIndex, find_unbilled, hash_calls
 
 TOGETHER = "all"
 
@@ -65,23 +65,27 @@ def add_savings(
 
 
 def _unused_tools(models: Sequence[LogCounts]) -> list[str]:
-    """List the tools that are sent and never called. A log with no answers can't show any."""
-    if all(counts.sums["no_answer"] == counts.ledger.requests for counts in models):
+    """List the tools that are sent and never called. A log that is mostly without answers shows none."""
+    if all(2 * counts.sums["no_answer"] > counts.ledger.requests for counts in models):
         return []
     called = {name for counts in models for name in counts.calls}
     return sorted({name for counts in models for name in counts.sent} - called)
 
 
 def _batches(source: Source, limit: int) -> Iterator[list[LoggedRequest]]:
-    """Give the requests that the bill counted, among the first `limit` records."""
+    """Give the requests that the bill counted, among the first `limit` records.
+
+    Each batch is put in the order of time, since many exports begin with the newest request.
+    """
     with spilling_database() as db:
         seen = CallIndex(db)
         for records in takewhile(lambda records: records.first < limit, record_batches(source)):
             requests = [logged for logged in logged_requests(records) if logged.number < limit]
             calls = hash_calls(requests)
-            repeats = find_repeats(calls, seen.add(calls))
-            if batch := [logged for logged in requests if logged.number not in repeats]:
-                yield batch
+            unbilled = find_unbilled(requests, calls, seen.add(calls))
+            if batch := [logged for logged in requests if logged.number not in unbilled]:
+                is_timed = all(logged.request.time for logged in batch)
+                yield sorted(batch, key=attrgetter("request.time")) if is_timed else batch
 
 
 def _edit(logged: LoggedRequest, edits: Sequence[changes.Edit]) -> ChatRequest:

@@ -20,6 +20,9 @@ def to_row(log: str, counts: LogCounts) -> dict[str, Any]:
         **{name: getattr(counts, name) for name in _PLAIN},
         **{name: list(getattr(counts, name).items()) for name in (*_COUNTERS, "gaps", "shares")},
         **{name: getattr(counts, name).rows for name in _LEDGERS},
+        "tiers": [
+            (tier, n, counts.logged_tiers.get(tier, Ledger()).rows) for tier, n in counts.tiers.items()
+        ],
         "savings": [(s.change, s.ledger.rows, s.changed, s.tools) for s in counts.savings],
     }
     return {
@@ -28,7 +31,7 @@ def to_row(log: str, counts: LogCounts) -> dict[str, Any]:
         "tokenizer": counts.tokenizer,
         "sha256": counts.digest,
         "documents": ledger.requests,
-        "refused": counts.records - counts.sums["repeats"] - ledger.requests,
+        "refused": counts.records - counts.sums["unbilled"] - ledger.requests,
         "bytes": counts.sums["bytes"],
         "tokens": ledger.tokens if ledger.requests else None,
         "template_tokens": counts.sums["template_tokens"] if ledger.requests else None,
@@ -52,6 +55,8 @@ def from_row(row: Mapping[str, Any]) -> LogCounts:
     vars(counts).update({name: Ledger(whole[name]) for name in _LEDGERS})
     counts.gaps = Counter({Gap(*gap): count for gap, count in whole["gaps"]})
     counts.shares = Counter({(part, tool): count for (part, tool), count in whole["shares"]})
+    for tier, requests, rows in whole.get("tiers", ()):
+        counts.tiers[tier], counts.logged_tiers[tier] = requests, Ledger(rows)
     counts.savings = [Saving(change, Ledger(rows), *rest) for change, rows, *rest in whole["savings"]]
     return counts
 

@@ -23,9 +23,9 @@ from ..text import fidelity
 from ..text.messages import prefix, say, say_count
 from . import prices
 from .caching import CacheRule, Series
-from .counts import Gap, LogCounts
+from .counts import Gap, Ledger, LogCounts
 from .records import LoggedRequest, Records, place_name, read
-from .repeats import Calls, find_repeats, hash_calls
+from .unbilled import Calls, find_unbilled, hash_calls
 
 NAMED_REASONS = 5
 NAMED_RECORDS = 5  # For each reason.
@@ -90,10 +90,13 @@ class ModelTally:
 
     def append(self, following: "ModelTally") -> None:
         own, other = self.counts, following.counts
-        for name in ("shares", "sent", "calls", "sums", "answer_starts", "answer_ends"):
+        for name in ("shares", "sent", "calls", "sums", "tiers", "answer_starts", "answer_ends"):
             getattr(own, name).update(getattr(other, name))
         for row in other.logged.rows:
             own.logged.add(*row)
+        for tier, ledger in other.logged_tiers.items():
+            for row in ledger.rows:
+                own.logged_tiers.setdefault(tier, Ledger()).add(*row)
         for gap, count in other.gaps.items():
             self.lacks(gap, following.gap_places[gap], count)
         own.records += other.records
@@ -108,7 +111,7 @@ class ModelTally:
 
 class BatchTally(NamedTuple):
     unreadable: Uncounted
-    repeated: Uncounted
+    unbilled: Uncounted
     calls: Calls
     models: list[ModelTally]
     series: list[Series]
@@ -124,24 +127,24 @@ def new_tally(model: BilledModel) -> ModelTally:
 def tally_batch(records: Records, models: Sequence[BilledModel], earlier: Collection[int] = ()) -> BatchTally:
     """Count each call once, and not at all if it is among the `earlier` ones."""
     found = list(read(records))
-    calls = hash_calls(logged for logged in found if isinstance(logged, LoggedRequest))
-    result, repeats = BatchTally(Uncounted(), Uncounted(), calls, [], [], []), find_repeats(calls, earlier)
+    readable = [logged for logged in found if isinstance(logged, LoggedRequest)]
+    result = BatchTally(Uncounted(), Uncounted(), hash_calls(readable), [], [], [])
+    unbilled = find_unbilled(readable, result.calls, earlier)
     requests, reasons, unreadable = [], {}, []
     for at, logged in enumerate(found):
         if isinstance(logged, Refusal):
             unreadable.append(place_name(*records.place(at)))
             result.unreadable.add(logged.reason, unreadable[-1:])
             reasons[at] = (None, None, logged.reason)
-        elif logged.number in repeats:
-            reason = say("An earlier record has the same call, with the same response id.")
-            result.repeated.add(reason, [logged.place])
+        elif reason := unbilled.get(logged.number):
+            result.unbilled.add(reason, [logged.place])
             reasons[at] = (None, None, reason)
         else:
             requests.append(logged)
     size = len(found)
     for model in models:
         tally, series = new_tally(model), Series()
-        tally.counts.records, tally.counts.sums["repeats"] = size, len(repeats)
+        tally.counts.records, tally.counts.sums["unbilled"] = size, len(unbilled)
         for place in unreadable:
             tally.lacks(Gap("record"), place)
         _add_usage(tally, model, requests)
@@ -169,7 +172,8 @@ def outputs(name: str, tokenizer: Tokenizer, requests: Sequence[ChatRequest]) ->
     for request, source, texts in zip(requests, sources, said, strict=True):
         usage = request.usage or chat.Usage()
         if source == "estimated_outputs":
-            found.append((sum(next(sizes) for _ in texts) + 1 + usage.reasoning, source))
+            estimate = sum(next(sizes) for _ in texts) + 1 + usage.reasoning
+            found.append((max(estimate, usage.output or 0) if usage.hides_reasoning else estimate, source))
         else:
             found.append(((usage.output or 0) if source == "logged_outputs" else 0, source))
     return found
@@ -200,8 +204,14 @@ def _add_usage(tally: ModelTally, model: BilledModel, requests: Sequence[LoggedR
     sums = tally.counts.sums
     for logged in requests:
         request, own = logged.request, _own_usage(model.name, logged.request)
+        if request.tier:
+            tally.counts.tiers[request.tier] += 1
         if own:
-            tally.counts.logged.add(own.input or 0, 1, own.cached, own.cache_writes, own.output or 0)
+            row = own.input or 0, 1, own.cached, own.cache_writes, own.output or 0, own.hour_writes
+            tally.counts.logged.add(*row)
+            if request.tier:
+                tally.counts.logged_tiers.setdefault(request.tier, Ledger()).add(*row)
+            sums["web_searches"] += own.web_searches
             sums["usage_inputs"] += own.input is not None
             sums["usage_outputs"] += own.output is not None
         sums["unnamed_usage"] += bool(request.usage and not request.model)

@@ -7,10 +7,11 @@ from typing import Any
 from ..errors import TokenloupeError
 from ..text.messages import say
 from .requests import ChatRequest, Tool, Turn
-from .shapes import datasets, gemini, outcome, responses, settings, strays, telemetry
+from .shapes import datasets, gemini, outcome, responses, settings, strays, streams, telemetry
 from .shapes.fields import Gaps, as_list, dig, parse
 from .shapes.tools import read_tools
 from .shapes.turns import read_turns
+from .shapes.usage import read_tier, read_usage
 
 REQUEST_SHAPES = (gemini.request, datasets.request, responses.request, telemetry.request)
 # What leads from a batch's line or a log's record to the request.
@@ -27,6 +28,8 @@ SETTINGS = (
     "extra_body",
     "config",
 )
+# A flattened table has columns such as response.usage.prompt_tokens.
+FLATTENED = ("request.", "request_body.", "body.", "response.", "response_body.", "usage.")
 LISTS = ("messages", "conversations", "conversation")
 SYSTEM = (
     *("system", "system_prompt", "system_message", "system_instruction", "system_instructions"),
@@ -58,6 +61,9 @@ def _decode(record: Any) -> Any:
         value = parse(json.loads(record)) if isinstance(record, str | bytes) else record
     except ValueError as error:
         raise TokenloupeError(say("The request is not JSON ({cause}).", cause=str(error)[:100])) from None
+    if isinstance(value, dict) and (flat := [key for key in value if str(key).startswith(FLATTENED)]):
+        filled = {key: value[key] for key in flat if value[key] not in (None, "")}
+        value = {key: item for key, item in value.items() if key not in flat} | telemetry.nest(filled)
     return {"messages": value} if isinstance(value, list) else value
 
 
@@ -77,10 +83,10 @@ def _read(record: Any) -> ChatRequest:
     options = settings.read_options(body)
     documents = parse(options.pop("documents", None) or body.get("documents") or None)
 
-    response = dig(body, *outcome.RESPONSES)
+    response = streams.join(dig(body, *outcome.RESPONSES))
     layers = [body, record, *outcome.response_layers(response)]
     reply = _reply(response, messages[-1], gaps)
-    usage, model = outcome.read_usage(layers), outcome.read_model(layers)
+    usage, model = read_usage(layers), outcome.read_model(layers)
     sent_to = model if reply or (usage and is_wrapped) else None
     _add_other_fields(body, items, gaps)
     if any(map(_is_cut, messages)):
@@ -98,6 +104,9 @@ def _read(record: Any) -> ChatRequest:
         tool_choice=settings.read_tool_choice(body),
         api="responses" if body["api"] == "chat" and responses.gave(layers) else body["api"],
         model=model,
+        served_model=outcome.read_model([{"model": body.get("response_model")}, *layers[2:]]),
+        tier=read_tier(layers),
+        reached_model=outcome.reached_model(layers, is_answered=bool(reply or (usage and usage.input))),
         time=outcome.read_time(layers),
         reply=reply,
         usage=usage,

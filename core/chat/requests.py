@@ -82,6 +82,9 @@ class Usage(NamedTuple):
     cache_writes: int = 0
     output: int | None = None  # Includes `reasoning`.
     reasoning: int = 0
+    hour_writes: int = 0  # Those of `cache_writes` that are kept for an hour, at a higher price.
+    web_searches: int = 0
+    hides_reasoning: bool = False  # Whether `output` includes reasoning that has no figure and no full text.
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,9 @@ class ChatRequest:
     api: str = "chat"  # Or "responses", "gemini" or "vertex". A host may write each in its own way.
 
     model: str | None = None  # As the log names it.
+    served_model: str | None = None  # As the response names it.
+    tier: str | None = None  # Of service, such as "batch" or "flex". None is the standard one.
+    reached_model: bool = True  # If not, nothing was billed.
     time: datetime | None = None  # In UTC.
     reply: tuple[Turn, ...] = ()  # What the model answered, where the log keeps that apart from the prompt.
     usage: Usage | None = None

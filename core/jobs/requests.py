@@ -5,11 +5,11 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..billing import logs, store_rows
+from ..billing import caveats, logs, store_rows
 from ..billing.caching import CACHE_MINUTES, cache_rule
 from ..billing.logs import CountedLog
 from ..billing.prices import Terms
-from ..billing.report import COUNT_COLUMNS, TRAINING_COLUMNS, report
+from ..billing.report import COUNT_COLUMNS, TRAINING_COLUMNS, on_logged_cost, report
 from ..billing.tallying import BilledModel
 from ..errors import TokenloupeError
 from ..measuring.cluster import Connection
@@ -30,7 +30,8 @@ from .saving import saved_name
 SHOWN = {
     None: (
         *("documents", "tokens", "cacheable_tokens", "output_tokens", "cost", "cost_cached"),
-        *("logged_tokens", "logged_cached_tokens", "logged_output_tokens", "over_window", *TRAINING_COLUMNS),
+        *("logged_requests", "logged_tokens", "logged_cached_tokens", "logged_output_tokens", "logged_cost"),
+        *("over_window", *TRAINING_COLUMNS),
     ),
     "part": ("part", "tokens", "share"),
     "tool": ("tool", "definition_tokens", "call_tokens", "result_tokens", "tokens", "called_in"),
@@ -93,7 +94,7 @@ def count_requests(job: MeasureOptions, resolver: Resolver, progress: Progress) 
     if job.by in (None, "change"):
         result.notes += [note for log in counted for note in _bill_notes(log, terms, job)]
     if not result.rows:
-        result.notes.append(say("No tool was counted.") if job.by == "tool" else say("No change was found."))
+        result.notes.append(_why_no_rows(counted, terms, job.by))
     return result
 
 
@@ -151,11 +152,26 @@ def _shown_columns(rows: Sequence[Row], job: MeasureOptions, log_count: int) -> 
     filled = [name for name in SHOWN[job.by] if not rows or any(row[name] is not None for row in rows)]
     if job.window is None and not any(row.get("over_window") for row in rows):
         filled = [name for name in filled if name != "over_window"]
+    if all(row.get("logged_requests") in (None, row.get("documents")) for row in rows):
+        filled = [name for name in filled if name != "logged_requests"]
     marks = [
         name for name in ("refused", "cost_is_floor", "approximate") if any(row.get(name) for row in rows)
     ]
     marks += [] if all(row["complete"] for row in rows) else ["complete"]
     return ["model", "tokenizer", *(["corpus"] if log_count > 1 else []), *filled, *marks]
+
+
+def _why_no_rows(counted: Sequence[CountedLog], terms: dict[str, Terms], by: str | None) -> str:
+    rows = [row for log in counted for row in report(log, terms) if row["tokens"] is not None]
+    if not rows:
+        return advise(
+            say("This needs a model whose tokenizer is published."), "Add one, as in -t gpt-5.", "tokenizers"
+        )
+    if by == "tool":
+        return say("No tool was counted.")
+    if any(row["complete"] or row["rank"] for row in rows):
+        return say("No change was found.")
+    return say("Every model's count is incomplete, so no saving is shown.")
 
 
 def _log_notes(counted: Sequence[CountedLog]) -> list[str]:
@@ -171,6 +187,9 @@ def _bill_notes(log: CountedLog, terms: dict[str, Terms], job: MeasureOptions) -
     notes = gather_notes(_Remarks(row["model"], _on_prices(row)) for row in rows)
     if job.by == "change":
         return notes + list(dict.fromkeys(prefix(row["action"], row["advice"]) for row in changes))
+    notes += filter(None, [on_logged_cost(rows)])
+    at_list_price = [counts for counts in log.models if terms[counts.model].price is None]
+    notes += gather_notes(_Remarks(counts.model, list(caveats.on_tiers(counts))) for counts in at_list_price)
     ranked = sorted(rows, key=lambda row: row["rank"] or len(rows) + 1)
     best = next((row for row in ranked if any(change["model"] == row["model"] for change in changes)), None)
     if best is None:

@@ -125,6 +125,11 @@ COLUMNS: dict[str, Column] = {
     ),
     "logged_cached_tokens": Column(say("Logged cached"), _WHOLE),
     "logged_output_tokens": Column(say("Logged output"), _WHOLE),
+    "logged_cost": Column(
+        say("Logged cost"),
+        ",.2f",
+        say("Of this model's logged usage, with its caching and tiers of service."),
+    ),
     "share": Column(say("Share"), ".1%"),
     "part": Column(say("Part")),
     "tool": Column(say("Tool")),

@@ -323,8 +323,8 @@ def test_the_command_prints_the_bill_and_what_to_change(cli, tmp_path):
 def test_requests_without_a_reply_are_mentioned_where_others_have_one(real):
     real("o200k")
     answered = served("gpt-5", 12, 0, 5)
-    streamed = answered | {"response": [{"choices": [{"delta": {"content": "At six."}}]}]}
-    whole, mixed = (measure(Corpus([answered, each]), "gpt-5", chat=True) for each in (answered, streamed))
+    failed = answered | {"response": {"error": {"type": "invalid_request_error"}}}
+    whole, mixed = (measure(Corpus([answered, each]), "gpt-5", chat=True) for each in (answered, failed))
     said = "1 request has no reply that can be read"
     assert (
         mixed.output_tokens.item() == 5 and said in mixed.caveats.item() and said in str(mixed.attrs["notes"])

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from core.billing.report import Row
+from core.billing.report import Row, on_logged_cost
 from core.text.columns import Column, number
 from core.text.markup import markdown
 from core.text.messages import listed, say, say_count, sentences
 
 from ..parts import tables
 from ..shell import page
-from ..shell.language import tr
+from ..shell.language import local, tr
 from .shown_log import PageTerms, ShownLog, frame
 
 _MONEY = ",.2f"
@@ -24,7 +24,7 @@ COLUMNS: dict[str, Column | None] = {
     ),
     "tokens": Column(say("Input tokens"), ",.0f", say("All that the model receives, over the whole log.")),
     **dict.fromkeys(("cacheable_tokens", "output_tokens", "logged_tokens", "logged_cached_tokens")),
-    **dict.fromkeys(("logged_output_tokens", "logged_requests", "cost", "cost_cached")),
+    **dict.fromkeys(("logged_output_tokens", "logged_requests", "logged_cost", "cost", "cost_cached")),
     **dict.fromkeys(("price", "cached_price", "output_price", "price_source", "caveats")),
 }
 OPTIONAL = (
@@ -47,13 +47,16 @@ def show(shown: ShownLog, terms: PageTerms) -> None:
             row["caveats"] = sentences(say("Its prices are only an example."), row["caveats"])
             row["price_source"] = None
     sources = dict.fromkeys(row["price_source"] for row in rows if row["price_source"])
+    caption = sentences(
+        on_logged_cost(rows), say("Prices: {sources}.", sources=listed(sources)) if sources else None
+    )
     tables.show(
         frame(rows),
         "bill",
         columns,
         optional=OPTIONAL,
         title=tr("The bill for {count:,} requests a month", count=terms.monthly),
-        caption=markdown(tr("Prices: {sources}.", sources=listed(sources))) if sources else "",
+        caption=markdown(local(caption)),
         export=frame(full),
     )
 

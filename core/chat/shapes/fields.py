@@ -1,8 +1,10 @@
 """A record's objects, which remember what was read of them. Text that no reader takes is reported."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -156,6 +158,14 @@ def as_text(value: Any) -> str:
 def compact_text(value: Any) -> str:
     """Write anything but text as JSON with no spaces, as Vercel's SDK and pydantic-ai send a result."""
     return as_text(value if value is None or isinstance(value, str) else compact(value))
+
+
+def as_number(value: Any) -> float | None:
+    """Read a number from 0, which spreadsheets and OTLP keep as text."""
+    with suppress(ValueError, OverflowError):
+        if isinstance(value, int | float | str) and 0 <= (number := float(value)) < math.inf:
+            return number
+    return None
 
 
 def as_list(value: Any) -> list[Any]:

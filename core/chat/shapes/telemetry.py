@@ -8,7 +8,7 @@ from ...errors import TokenloupeError
 from ...text.messages import say
 from .fields import Fields, Piece, ToolOutput, as_list, as_text, compact_text, dig, parse, take_call
 
-NAMESPACES = ("gen_ai", "llm", "ai", "output")
+NAMESPACES = ("gen_ai", "llm", "ai", "output", "error")
 # The attributes that stand for each field of a request.
 ATTRIBUTES = {
     "messages": ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "ai.prompt.messages"),
@@ -18,6 +18,9 @@ ATTRIBUTES = {
     "operation": ("gen_ai.operation.name", "ai.operation_id"),
     "response_id": ("gen_ai.response.id", "ai.response.id", "output.value.id"),
     "model": ("gen_ai.request.model", "llm.model_name", "gen_ai.response.model", "ai.model.id"),
+    "response_model": ("gen_ai.response.model", "ai.response.model"),
+    "error": ("error.type",),
+    "provider_metadata": ("ai.response.provider_metadata",),
     "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages"),
 }
 USAGE_HOLDERS = ("gen_ai.usage", "llm.token_count", "ai.usage")  # A span may have some figures in each.
@@ -57,7 +60,7 @@ def request(span: dict[str, Any]) -> dict[str, Any] | None:
         }
     if not isinstance(given, dict):
         return None
-    attributes = _nest({key: value for key, value in given.items() if key.partition(".")[0] in NAMESPACES})
+    attributes = nest({key: value for key, value in given.items() if key.partition(".")[0] in NAMESPACES})
     found = {field: parse(dig(attributes, *paths)) for field, paths in ATTRIBUTES.items()}
     check_step(found)
     if not isinstance(found["messages"], list):
@@ -117,7 +120,7 @@ def _drop_types(value: Any) -> Any:
     return dig(value, "string_value", "int_value", "double_value", "bool_value")
 
 
-def _nest(flat: dict[str, Any]) -> Any:
+def nest(flat: dict[str, Any]) -> Any:
     """Turn {"a.0.b": 1} into {"a": [{"b": 1}]}."""
     groups: dict[str, dict[str, Any]] = {}
     for key, value in flat.items():
@@ -125,7 +128,7 @@ def _nest(flat: dict[str, Any]) -> Any:
         groups.setdefault(first, {})[rest] = value
     if groups.keys() == {""}:
         return flat[""]
-    nested = {key: _nest(group) for key, group in groups.items()}
+    nested = {key: nest(group) for key, group in groups.items()}
     if nested and all(map(str.isdecimal, nested)):
         return [_unwrap(nested[key]) for key in sorted(nested, key=lambda key: (len(key), key))]
     return nested

@@ -36,3 +36,18 @@ def _output(result: Fields) -> Any:
         value = result.inside("output").take("value")
         return value if kind == "content" else compact_text(value)
     return compact_text(result.take("output", "result"))
+
+
+def anthropic_usage(record: dict[str, Any]) -> Any:
+    """Give Claude's usage as Anthropic states it. Before SDK 6, Vercel's input leaves out the cache."""
+    if not isinstance(meta := dig(record, "provider_metadata.anthropic"), dict):
+        return None
+    if (own := dig(meta, "usage")) or dig(record, "usage.input_token_details"):
+        return own
+    return {
+        "input_tokens": dig(record, "usage.input_tokens", "usage.prompt_tokens"),
+        "output_tokens": dig(record, "usage.output_tokens", "usage.completion_tokens"),
+        "cache_read_input_tokens": dig(meta, "cache_read_input_tokens")
+        or dig(record, "usage.cached_input_tokens", "usage.cached_tokens"),
+        "cache_creation_input_tokens": dig(meta, "cache_creation_input_tokens"),
+    }

@@ -1,4 +1,7 @@
-"""Calls that a log holds twice, as where two libraries trace one client, or two exports overlap."""
+"""Records that no host billed: a request that reached no model, and a second record of one call.
+
+A log holds a call twice where two libraries trace one client, or two exports overlap.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterable
@@ -6,6 +9,7 @@ from collections.abc import Collection, Iterable
 import pyarrow as pa
 
 from ..database import Connection
+from ..text.messages import say
 from .records import LoggedRequest
 
 Calls = dict[int, int]  # A hash of the call, by its record's number.
@@ -15,17 +19,24 @@ def hash_calls(requests: Iterable[LoggedRequest]) -> Calls:
     """Hash each call that has a response's id. The texts go in too, as a mock server gives all one id."""
     calls = {}
     for logged in requests:
-        if (request := logged.request).response_id:
+        if (request := logged.request).response_id and request.reached_model:
             texts = (request.response_id, request.text, *(turn.content for turn in request.reply))
             digest = hashlib.sha256("\0".join(texts).encode()).digest()
             calls[logged.number] = int.from_bytes(digest[:8])
     return calls
 
 
-def find_repeats(calls: Calls, earlier: Collection[int]) -> set[int]:
-    """Give the numbers of the records whose call is among `earlier`, or in a record before them."""
+def find_unbilled(
+    requests: Iterable[LoggedRequest], calls: Calls, earlier: Collection[int]
+) -> dict[int, str]:
+    """Say why a record was not billed, by its number. `earlier` are the calls of the batches before."""
     first = {call: number for number, call in reversed(calls.items())}
-    return {number for number, call in calls.items() if call in earlier or first[call] < number}
+    repeats = (number for number, call in calls.items() if call in earlier or first[call] < number)
+    unsent = (logged.number for logged in requests if not logged.request.reached_model)
+    return {
+        **dict.fromkeys(repeats, say("An earlier record has the same call, with the same response id.")),
+        **dict.fromkeys(unsent, say("It was not billed: the host was busy, or a gateway's cache answered.")),
+    }
 
 
 class CallIndex:

@@ -1,4 +1,4 @@
-"""A call that a log holds twice is billed once."""
+"""A call that a log holds twice is billed once, and one that reached no model not at all."""
 
 import json
 import re
@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core import Corpus, measure, store
+from core import Corpus, TokenloupeError, measure, store
 from core.billing import records
 from core.text.tables import records as rows_of
 from tests.billing import agents
@@ -62,7 +62,7 @@ def test_a_repeat_is_named_and_leaves_the_bill_complete(tmp_path):
     log, each = write_log(tmp_path / "log.jsonl", [*CALLS, CALLS[1]]), tmp_path / "each.csv"
     frame = measure(log, MODEL, chat=True, per_document=each, save="twice")
     assert frame[["documents", "refused", "complete"]].to_numpy().tolist() == [[6, 0, True]]
-    assert "1 record repeats a call" in frame.caveats[0]
+    assert "1 record is left out, as it repeats a call" in frame.caveats[0]
     assert any("line 7" in note and "same response id" in note for note in frame.attrs["notes"])
     assert list(pd.read_csv(each).tokens.isna()) == [False] * 6 + [True]
     [saved] = rows_of(store.read().chat_logs)
@@ -80,3 +80,26 @@ def test_calls_that_only_look_alike_all_count():
         "a session's id": [answered(CALLS[0], None) | {"id": "5f0c2a9e-session-of-one-user"}] * 2,
     }
     assert {name: bill(log)[0]["documents"] for name, log in logs.items()} == dict.fromkeys(logs, 2)
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [
+        {"response": {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}},
+        {"response": {"status_code": 429, "body": {"error": {"code": "insufficient_quota"}}}},
+        {"response": {"error": {"code": 503, "status": "UNAVAILABLE"}}},
+        {"response": None, "error_information": {"error_code": "429"}, "prompt_tokens": 0},
+        {"response": None, "error": "RateLimitError('Slow down')"},
+        {"cache_hit": True},
+    ],
+)
+def test_a_request_that_reached_no_model_is_not_billed(outcome):
+    assert bill([CALLS[0] | outcome, *CALLS]) == bill(CALLS)
+    with pytest.raises(TokenloupeError, match="was not billed"):
+        bill([CALLS[0] | outcome])
+
+
+def test_a_request_that_failed_for_its_length_still_shows_its_overflow():
+    error = {"error": {"type": "invalid_request_error", "code": "context_length_exceeded"}}
+    [row] = bill([CALLS[0] | {"response": error, "status_code": 400}], window=100)
+    assert row["over_window"] == 1
