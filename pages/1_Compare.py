@@ -38,7 +38,7 @@ with st.container(key="compare-top"):
         text = text_box.show(
             tr("Text"),
             "text",
-            examples.opening(),
+            examples.opening_text(),
             placeholder=tr("Type or paste any text"),
             hint=tr("Shorten it, or measure it as a file in Your Data."),
             on_edit=token_view.turn_to_edit,

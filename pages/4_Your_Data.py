@@ -22,7 +22,7 @@ page.problems(session.snapshot().problems)
 job_slot = saved.job_slot()
 with st.container(), page.guard():
     if job_slot.job and job_slot.job.running:
-        running.progress(job_slot.job, job_slot.about.named)
+        running.progress(job_slot.job, job_slot.about.restore_names)
     else:
         result.show(job_slot)
 

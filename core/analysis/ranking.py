@@ -140,7 +140,7 @@ def find_outdated(snapshot: Snapshot, corpora: Sequence[str]) -> list[str]:
     return rows.loc[rows["outdated"] & rows["corpus"].isin(corpora), "tokenizer"].unique().tolist()
 
 
-def matching(
+def filter_ids(
     tokenizers: pd.DataFrame, search: str = "", makers: Sequence[str] = (), sizes: Sequence[int] = ()
 ) -> set[str]:
     """Find the ids that pass the filters. The catalog knows its own names, and others match by word."""

@@ -152,7 +152,7 @@ def _check_read(source: Source, records: int, unreadable: Uncounted) -> None:
     if not records:
         raise TokenloupeError(say("{log} has no records.", log=source.name))
     if unreadable.counts.total() == records:
-        first = next(unreadable.described())
+        first = next(unreadable.describe())
         fact = say("{log} holds no chat request that can be counted. {reason}", log=source.name, reason=first)
         advice = "If the request is inside a field of each record, name that with --column."
         raise TokenloupeError(advise(fact, advice, "column"))
@@ -164,7 +164,7 @@ def _check_counted(source: Source, tallies: Sequence[ModelTally], unbilled: Unco
         fact = say(
             "{log} holds no chat request that can be counted. {reason}",
             log=source.name,
-            reason=next(unbilled.described()),
+            reason=next(unbilled.describe()),
         )
         raise TokenloupeError(fact)
     is_counted = any(tally.counts.ledger.requests or tally.counts.logged.requests for tally in tallies)
@@ -174,7 +174,7 @@ def _check_counted(source: Source, tallies: Sequence[ModelTally], unbilled: Unco
 
 
 def _refusals(tally: ModelTally) -> Iterator[str]:
-    for records in tally.refused.described():
+    for records in tally.refused.describe():
         yield omission(say("{model} refuses {records}", model=tally.counts.model, records=records))
 
 
@@ -182,8 +182,8 @@ def _notes(
     source: Source, tallies: Sequence[ModelTally], unreadable: Uncounted, unbilled: Uncounted
 ) -> Iterator[str]:
     yield from source.notes
-    yield from (omission(say("No model counts {records}", records=own)) for own in unreadable.described())
-    yield from (say("No model counts {records}", records=own) for own in unbilled.described())
+    yield from (omission(say("No model counts {records}", records=own)) for own in unreadable.describe())
+    yield from (say("No model counts {records}", records=own) for own in unbilled.describe())
     for tally in tallies:
         yield from _refusals(tally)
         yield from caveats.on_unseen_input(tally.counts)

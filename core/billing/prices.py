@@ -77,7 +77,7 @@ def tariff(name: str, terms: Terms, tier: str | None = None) -> Tariff:
 
 def list_tariff(name: str, tier: str | None = None) -> Tariff:
     """Give today's prices for a tier of service. Where they depend on the hour, these are the peak's."""
-    provider, model, is_hosted = _listing(name)
+    provider, model, is_hosted = _find_listing(name)
     if model is None:
         return Tariff()
     today, context = datetime.now(UTC), tier and dict.fromkeys(("processing", "service_tier", "speed"), tier)
@@ -107,7 +107,10 @@ def billed_name(asked: str, served: str) -> str:
     A deployment or an alias may lead to another model. The name that was asked for stands where both have
     one price, where the maker's API runs its own open model, and where we don't know the response's.
     """
-    (maker, entry, is_hosted), (server, served_entry, is_served_hosted) = _listing(asked), _listing(served)
+    (maker, entry, is_hosted), (server, served_entry, is_served_hosted) = (
+        _find_listing(asked),
+        _find_listing(served),
+    )
     if is_served_hosted:
         return asked if is_hosted and entry is served_entry else served
     if is_hosted:
@@ -121,14 +124,14 @@ def identity(name: str) -> str:
 
     A dated version with a price of its own is another model.
     """
-    model, (_, listed, is_hosted) = catalog.find_model(name), _listing(name)
+    model, (_, listed, is_hosted) = catalog.find_model(name), _find_listing(name)
     bare = _AROUND_NAME.sub("", ((model.hub or model.name) if model else name).casefold())
     bare = re.sub(r"[\s._]", "-", bare)
     return f"{_VERSION.sub('', bare)} {listed.id}" if is_hosted else bare
 
 
 @lru_cache(256)
-def _listing(name: str) -> tuple[Any, Any, bool]:
+def _find_listing(name: str) -> tuple[Any, Any, bool]:
     """Find the maker, its entry for a model, and whether the name means the maker's own API."""
     from genai_prices.data import providers  # Not its snapshot, which a program around us may update.
 

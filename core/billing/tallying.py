@@ -56,7 +56,7 @@ class Uncounted:
             is_named = reason in self.counts or len(self.counts) < NAMED_REASONS
             self.add(reason if is_named else say("There are other reasons."), following.places[reason], count)
 
-    def described(self) -> Iterator[str]:
+    def describe(self) -> Iterator[str]:
         for reason, count in self.counts.items():
             more = [say("{count:,} more", count=count - NAMED_RECORDS)] if count > NAMED_RECORDS else []
             yield say_count(

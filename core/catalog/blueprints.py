@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 
 from ..errors import TokenloupeError
 from ..formats import Blueprint, Settings, build, check_is_file, gguf, recognise, transformers_folder
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..formats.blueprint import CONFIG, TEMPLATE, TEMPLATE_FOLDER, TOKENS_MAP, template_name
 from ..formats.config_tokens import declared_tokens
 from ..formats.gguf_header import MAGIC, header_bytes
@@ -250,7 +250,7 @@ def _read_configs(folder: _Folder, settings: Settings) -> Blueprint:
 
 def _reading_configs(folder: _Folder) -> AbstractContextManager[None]:
     fault = say("{folder} has a config that lists its tokens wrongly", folder=folder.where)
-    return refusing(fault, say("Repair it or move it away."))
+    return wrap_errors(fault, say("Repair it or move it away."))
 
 
 def _main_file(names: list[str]) -> str | None:

@@ -66,7 +66,7 @@ def fetch_url(url: str, sha256: str, *, what: str) -> Path:
         return _place(sha256)
     import httpx2
 
-    with _scratch(cache_dir() / "files"), _explaining(what, url, replacing=sha256):
+    with _scratch(cache_dir() / "files"), _wrap_http_errors(what, url, replacing=sha256):
         return _accept(_download(httpx2.stream, url, RetryBudget()), sha256)
 
 
@@ -84,7 +84,7 @@ def fetch_hub(
     known = sha256 or "".join(_SHA256.findall(_read(metadata).decode("latin-1"))[:1])
     if known and _is_wanted(data := _read(_place(known)), known) and not is_web_page(data):
         return _place(known)
-    with _scratch(cache_dir() / "files"), _explaining(what, f"{_endpoint()}/{repo}", repo, known):
+    with _scratch(cache_dir() / "files"), _wrap_http_errors(what, f"{_endpoint()}/{repo}", repo, known):
         path = _accept(_read_hub_file(repo, file, revision, sha256, budget or RetryBudget()), sha256)
     if not sha256:
         _write(metadata, path.name.encode())
@@ -99,7 +99,7 @@ def hub_listing(repo: str, revision: str | None = None, budget: RetryBudget | No
     url, metadata = f"{_endpoint()}/api/models/{repo}{at}?blobs=true", _metadata_path(repo, revision, "")
     earlier = _parse_listing(_read(metadata)) or _listing_in_hf_home(repo, revision)
     try:
-        with _explaining(say("the file list of {repository}", repository=repo), url, repo):
+        with _wrap_http_errors(say("the file list of {repository}", repository=repo), url, repo):
             validate_repo_id(repo)
             body = _download_from_hub(url, RetryBudget(0) if earlier else budget or RetryBudget())
         if not (listing := _parse_listing(body)):
@@ -226,7 +226,7 @@ def _check_size(size: int) -> None:
 
 
 @contextmanager
-def _explaining(what: str, url: str, repo: str = "", replacing: str = "") -> Iterator[None]:
+def _wrap_http_errors(what: str, url: str, repo: str = "", replacing: str = "") -> Iterator[None]:
     """Turn a failed request into a message. `replacing` is the hash that the cache did not hold intact."""
     import httpx2
     from huggingface_hub.errors import OfflineModeIsEnabled

@@ -14,7 +14,7 @@ from cachetools import LRUCache, cached
 from .. import catalog
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
-from ..formats.base import by_fingerprint, refusing
+from ..formats.base import by_fingerprint, wrap_errors
 from ..text.messages import say
 from .chunks import Chunk, Prompt, Refusal
 from .makers import ChatFormat
@@ -35,7 +35,7 @@ def write(
 ) -> list[Prompt | Refusal]:
     encode: Callable[[ChatRequest], list[int]]
     # Load the maker's code first, so that a failure to do so is not taken for a fault of each request.
-    with refusing(
+    with wrap_errors(
         say("Can't load {source}", source=format_.source),
         say("Install the version that Tokenloupe requires."),
     ):
@@ -48,7 +48,7 @@ def write(
     prompts: list[Prompt | Refusal] = []
     for request in requests:
         try:
-            with refusing(*refused):
+            with wrap_errors(*refused):
                 prompts.append(Prompt((Chunk.of(tokenizer, encode(request)),)))
         except TokenloupeError as error:
             prompts.append(Refusal(error.message))

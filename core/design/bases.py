@@ -11,7 +11,7 @@ from .. import catalog, chat
 from ..catalog.tokenizer_files import TokenizerFiles
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..formats.blueprint import CONFIG, TOKENS_MAP, template_name
 from ..progress import Progress
 from ..text.messages import advise, say, sentences
@@ -72,7 +72,7 @@ def open_base(
     draft, blueprint = to_draft(tokenizer), files.blueprint
     notes, seen = [*tokenizer.notes, *draft.notes], None
     if is_trusted and (auto := _in_transformers(files, draft, repository, notes)) is not None:
-        with refusing(say("transformers can't call {name}", name=files.name), say("Repair its config.")):
+        with wrap_errors(say("transformers can't call {name}", name=files.name), say("Repair its config.")):
             draft = behaviour.as_its_class(draft, auto)
             config = behaviour.config_of_class(auto, draft, blueprint.config)
             seen = behaviour.observe(auto)

@@ -49,9 +49,9 @@ def build(
     material: Material,
     plan: DesignPlan,
     progress: Progress,
-    staying: Callable[[Collection[str]], Files] = lambda names: {},
+    files_that_stay: Callable[[Collection[str]], Files] = lambda names: {},
 ) -> BuiltDesign:
-    """Build and check a design. `staying` gives the files that will lie beside it, for the check."""
+    """Build and check a design. `files_that_stay` gives the files that will lie beside it, for the check."""
     check_plan(base.draft, base.name, plan, material.alphabet)
     if base.weights and base.weights.has_timestamps and plan.action == "extend" and not plan.keep_size:
         fact = say("{model} reads every id after its last token as a timestamp.", model=base.name)
@@ -68,7 +68,7 @@ def build(
     if not design.keeps_cuts and not isinstance(base.tokenizer, JsonTokenizer):
         checking.check_conversion(base.tokenizer, base.draft, texts)
     checking.check_against_base(base.tokenizer, new, design, texts)
-    in_folder = staying(files) | files | model_files
+    in_folder = files_that_stay(files) | files | model_files
     libraries = checking.check_files(in_folder, new, design.draft, base.behaviour, texts)
     old_ids = {
         at: base.draft.vocab[piece] for piece, at in design.draft.vocab.items() if piece in base.draft.vocab
@@ -93,7 +93,7 @@ def for_model(folder: OutputFolder, base: DesignBase) -> OutputFolder:
     """Make sure that writing a model there leaves the base's files alone."""
     paths = base.weights.paths if base.weights else {}
     folder = replace(folder, inputs=[*folder.inputs, *paths.values()], for_model=True)
-    folder.displaced(paths)
+    folder.files_to_move(paths)
     return folder
 
 

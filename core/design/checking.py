@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..formats.gguf import LlamaTokenizer
 from ..formats.tokenizer_json import JsonTokenizer
 from ..formats.transformers_folder import import_transformers
@@ -39,7 +39,7 @@ def check_files(
     for piece in draft.added:
         if isinstance(built, JsonTokenizer) and built.backend.token_to_id(piece) != draft.vocab[piece]:
             raise _failure(say("tokenizers gives the added token {token} another id.", token=quote(piece)))
-    with refusing(say("AutoTokenizer can't use the files"), _NOTHING_WRITTEN):
+    with wrap_errors(say("AutoTokenizer can't use the files"), _NOTHING_WRITTEN):
         auto = behaviour.load_auto(files)
         try:
             _check_auto(auto, built, draft, texts)
@@ -58,7 +58,7 @@ def check_files(
 
     from sentencepiece import SentencePieceProcessor
 
-    with refusing(say("sentencepiece can't load tokenizer.model"), _NOTHING_WRITTEN):
+    with wrap_errors(say("sentencepiece can't load tokenizer.model"), _NOTHING_WRITTEN):
         theirs = SentencePieceProcessor(model_proto=files["tokenizer.model"]).encode(list(texts))
     compare(draft, texts, built.encode_batch(texts), theirs, "sentencepiece")
     return ["tokenizers", "AutoTokenizer", "sentencepiece"]

@@ -105,7 +105,7 @@ class Draft:
         """A piece without the marks of its place in a word."""
         return piece.removeprefix(self.prefix).removesuffix(self.suffix) or piece
 
-    def joined(self, left: str, right: str) -> str:
+    def join_pieces(self, left: str, right: str) -> str:
         return left + right.removeprefix(self.prefix)
 
     def data(self, piece: str) -> bytes:
@@ -115,7 +115,7 @@ class Draft:
             return piece.translate(BYTE_OF_CODE).encode("latin-1", "replace")
         return piece.replace(SPACE_MARK, " ").encode()
 
-    def keeping(self, vocab: Mapping[str, int]) -> "Draft":
+    def with_vocab(self, vocab: Mapping[str, int]) -> "Draft":
         """Keep these of the tokens, with these ids."""
         merges = [(a, b) for a, b in self.merges if a + b in vocab and a in vocab and b in vocab]
         return replace(self, vocab=vocab, merges=merges)

@@ -83,7 +83,7 @@ def learn_tokens(
     def spell(parts: Parts) -> str:
         if parts in characters:
             return bytes(draft.byte_tokens[pieces[part]] for part in parts).decode()
-        return draft.joined(pieces[parts[0]], pieces[parts[1]])
+        return draft.join_pieces(pieces[parts[0]], pieces[parts[1]])
 
     def is_allowed(parts: Parts) -> bool:
         return (piece := spell(parts)) not in known and rules.allow(piece)

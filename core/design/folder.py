@@ -42,18 +42,18 @@ class OutputFolder:
     def prepare(self) -> list[str]:
         """Deal with what a killed run left, and refuse early what `write` would refuse."""
         notes = []
-        with self._writing():
+        with self._wrap_write_errors():
             existing = next(p for p in (self.path, *self.path.absolute().parents) if os.path.lexists(p))
             if not existing.is_dir() or not os.access(existing, os.W_OK):
                 fact = say("{path} is not a folder that can be written to.", path=str(existing))
                 raise TokenloupeError(advise(fact, say("Give --output another."), "--output"))
             if (self.path / STAGING).exists():
-                with self._staging() as staging:
+                with self._claim_staging() as staging:
                     notes = self._finish_killed(staging)
             self._check_free(notes)
         return notes
 
-    def displaced(self, names: Iterable[str]) -> list[str]:
+    def files_to_move(self, names: Iterable[str]) -> list[str]:
         """List what must make way for files of these names. An input never does."""
         written = {name.partition("/")[0] for name in names}
         stale = (*TOKENIZER_FILES, *(MODEL_FILES if self.for_model else ()))
@@ -67,11 +67,11 @@ class OutputFolder:
             raise TokenloupeError(advise(fact, say("Give --output another folder."), "--output"))
         return [name for name in found if not self._holds_input(name)]
 
-    def staying(self, names: Collection[str]) -> Files:
+    def files_that_stay(self, names: Collection[str]) -> Files:
         """The files that will lie beside these, and that `AutoTokenizer` reads with them."""
         read = {MODEL_CONFIG, *filter(lambda name: name.endswith((".json", ".jinja")), TOKENIZER_FILES)}
-        with self._writing():
-            kept = [self.path / name for name in read - {*names, *self.displaced(names)}]
+        with self._wrap_write_errors():
+            kept = [self.path / name for name in read - {*names, *self.files_to_move(names)}]
             return {path.name: path.read_bytes() for path in kept if path.is_file()}
 
     def write(
@@ -82,9 +82,9 @@ class OutputFolder:
         progress: Progress = silent,
     ) -> list[str]:
         """Write all of the files or none. `write_more` adds large ones to the folder that it is given."""
-        with self._writing():
+        with self._wrap_write_errors():
             check_space(self.path, more_bytes + sum(map(len, files.values())))
-            with self._staging() as staging:
+            with self._claim_staging() as staging:
                 notes = self._finish_killed(staging)
                 self._check_free(notes)
                 shutil.rmtree(new := staging / "new", ignore_errors=True)
@@ -96,7 +96,7 @@ class OutputFolder:
                 progress(SAVING, 1, 1)
                 backups = (f"backup-{number}" for number in count(1))
                 backup = next(name for name in backups if not os.path.lexists(self.path / name))
-                journal = {"backup": backup, "displaced": self.displaced(os.listdir(new))}
+                journal = {"backup": backup, "displaced": self.files_to_move(os.listdir(new))}
                 (staging / "draft").write_text(json.dumps(journal))
                 (staging / "draft").replace(staging / JOURNAL)
                 return notes + self._swap(staging)
@@ -151,7 +151,7 @@ class OutputFolder:
         return any(place.is_relative_to(entry) for place in places)
 
     @contextmanager
-    def _staging(self) -> Iterator[Path]:
+    def _claim_staging(self) -> Iterator[Path]:
         """Give the hidden folder to one run at a time. It stays only while a swap is unfinished."""
         staging, is_new = self.path / STAGING, not self.path.exists()
         staging.mkdir(parents=True, exist_ok=True)
@@ -169,7 +169,7 @@ class OutputFolder:
                     self.path.rmdir()
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _wrap_write_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -94,7 +94,7 @@ def drop_order(draft: Draft, words: Words, alphabet: Alphabet, progress: Progres
 def without(draft: Draft, dropped: Sequence[int], *, renumber: bool) -> Draft:
     """Remove these tokens. `renumber` closes the gaps, and keeps the order of the ids."""
     kept = sorted(draft.pieces.keys() - set(dropped))
-    return draft.keeping({draft.pieces[old]: new if renumber else old for new, old in enumerate(kept)})
+    return draft.with_vocab({draft.pieces[old]: new if renumber else old for new, old in enumerate(kept)})
 
 
 def longest_first(draft: Draft, piece: str, leaving_out: str = "") -> list[str]:

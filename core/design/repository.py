@@ -10,7 +10,7 @@ from typing import Any
 
 from ..catalog import downloads
 from ..errors import TokenloupeError
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..progress import Progress
 from ..text.messages import say
 
@@ -51,11 +51,11 @@ class Repository:
             return downloads.fetch_hub(
                 self.hub, file, revision=self.revision, sha256=None, what=self.name
             ).read_bytes()
-        with self._reading(name):
+        with self._wrap_read_errors(name):
             return Path(self.root, name).read_bytes()
 
     def json(self, name: str) -> Any:
-        with self._reading(name):
+        with self._wrap_read_errors(name):
             return json.loads(self.read(name))
 
     def paths(self, names: Sequence[str], progress: Progress) -> dict[str, Path]:
@@ -82,12 +82,12 @@ class Repository:
                 progress(label, done, max(total, done))
 
         fault = say("Can't download the weights of {model}", model=self.name)
-        with refusing(fault, say("Try again, or download the model and give its folder.")):
+        with wrap_errors(fault, say("Try again, or download the model and give its folder.")):
             download = partial(hub.hf_hub_download, self.hub, revision=self.revision, tqdm_class=Reporter)
             return {name: Path(download(self.root + name)) for name in names}
 
-    def _reading(self, name: str) -> Any:
-        return refusing(say("Can't read {file} of {model}", file=name, model=self.name), say("Repair it."))
+    def _wrap_read_errors(self, name: str) -> Any:
+        return wrap_errors(say("Can't read {file} of {model}", file=name, model=self.name), say("Repair it."))
 
 
 def check_space(folder: Path, needed: int) -> None:

@@ -53,7 +53,7 @@ class Study:
     refusals: dict[str, str]  # Why the base can't be extended or pruned.
     notes: list[str]
 
-    def extended(self, add: int) -> Tokenizer:
+    def with_first_tokens(self, add: int) -> Tokenizer:
         return _extend(self.base, self.tokens[:add])
 
 

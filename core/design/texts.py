@@ -94,14 +94,14 @@ def gather(
         before = sum(earlier.source.size for earlier in readings[:index])
         label = say("Counting the words of {text}", text=reading.source.name)
         watch = step(progress, label, before, reading.source.size, size)
-        tasks = _tasks(reading.training(barred, unseen, watch), index << 40, splitter.dummy_space)
+        tasks = _tasks(reading.training_blocks(barred, unseen, watch), index << 40, splitter.dummy_space)
         tables.append(total(mapper(partial(_count, splitter), tasks)))
         reading.check_used(notes)
 
     sizes = [reading.trained_bytes for reading in readings]
     shares = byte_shares([weight for _, weight in inputs.sources], sizes)
     factors = [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]
-    words = total(map(Words.weighted, tables, factors))
+    words = total(map(Words.scale_weight, tables, factors))
     if any(weight for _, weight in inputs.sources):
         each = (
             say("{text} {share:.0%}", text=r.source.name, share=s)
@@ -176,7 +176,7 @@ class _Blocks:
         self._held = {number for _, number, _, _ in chosen}
         return [document for *_, documents in sorted(chosen, key=lambda c: c[1]) for document in documents]
 
-    def training(self, barred: set[str], unseen: set[str], progress: Progress) -> Iterator[list[str]]:
+    def training_blocks(self, barred: set[str], unseen: set[str], progress: Progress) -> Iterator[list[str]]:
         """Yield the other blocks, less any `barred` document, and take their documents out of `unseen`."""
         for number, (documents, _) in enumerate(self._blocks(progress)):
             if number not in self._held:

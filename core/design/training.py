@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path
 
 from ..errors import TokenloupeError
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..formats.sentence_piece import SPACE_MARK
 from ..formats.tokenizer_json import BYTE_OF_CHARACTER
 from ..progress import Progress
@@ -97,7 +97,7 @@ def _unigram_scores(
     written = io.BytesIO()
     with (
         tempfile.TemporaryDirectory() as folder,
-        refusing(say("The trainer refused this text or size"), say("Give more text, or another size.")),
+        wrap_errors(say("The trainer refused this text or size"), say("Give more text, or another size.")),
     ):
         Path(folder, "seeds").write_text("".join(seeds), "utf-8", newline="\n")
         sentencepiece.SentencePieceTrainer.train(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..measuring.text import Text, binary_array, offsets_of, taken
 from ..readers import to_array
 from ..text.messages import say
@@ -49,7 +49,7 @@ class Words:
             counts[: len(found)] += found
         return {chr(code): int(counts[code]) for code in np.flatnonzero(counts).tolist()}
 
-    def weighted(self, factor: float) -> "Words":
+    def scale_weight(self, factor: float) -> "Words":
         return replace(self, weight=self.weight * factor)
 
 
@@ -58,7 +58,7 @@ def count_words(splitter: WordSplitter, documents: pa.LargeStringArray, first_pa
     starts = splitter.run_starts(text)
     runs = binary_array(np.append(starts, len(text.data)), text.data).view(pa.large_string())
     distinct_runs, run_of = _distinct(runs)
-    with refusing(say("The tokenizer could not split this text"), say("Cut it into smaller documents.")):
+    with wrap_errors(say("The tokenizer could not split this text"), say("Cut it into smaller documents.")):
         split, run = splitter.split(Text(distinct_runs))
     words, word_of = _distinct(split)
 

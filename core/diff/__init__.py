@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 
 from ..errors import TokenloupeError
 from ..formats import Tokenizer
-from ..formats.base import by_fingerprint, refusing
+from ..formats.base import by_fingerprint, wrap_errors
 from ..progress import Progress, silent
 from ..text.messages import say, say_count, sentences
 from . import added_tokens, additions, bos_eos, merges, normalizer, pre_tokenizer, unknown, vocabulary
@@ -41,7 +41,7 @@ _ONE_AT_A_TIME = threading.Lock()  # A comparison holds both vocabularies severa
 def diff(a: Tokenizer, b: Tokenizer) -> Report:
     """Find the stages that differ. The sentences call the two tokenizers A and B."""
     with (
-        refusing(
+        wrap_errors(
             say("{a} and {b} could not be compared", a=a.name, b=b.name),
             say("Check that each loads and encodes."),
         ),

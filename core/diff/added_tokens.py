@@ -99,7 +99,7 @@ def matched_differently(pair: Pair, side: Side, other: Side) -> Iterator[Observa
         ours, theirs = spans_of(side, name, example), spans_of(other, name, example)
         return ours != theirs or (bool(ours) and pair.same_pieces and not pair.disagreements)
 
-    def finding(names: list[str], claim: str) -> Observation:
+    def observe(names: list[str], claim: str) -> Observation:
         more = say("The same goes for {count:,} more.", count=len(names) - 1) if names[1:] else None
         return Observation(sentences(claim, more), _search(pair, names, shows))
 
@@ -112,13 +112,13 @@ def matched_differently(pair: Pair, side: Side, other: Side) -> Iterator[Observa
             token=quote(names[0]),
             other=other.letter,
         )
-        yield finding(names, claim)
+        yield observe(names, claim)
     only_here = _flags(side) - _flags(other)
     for flag in FLAGS:
         if flag == "normalized" and not pair.same_format:  # Only tokenizer.json has the choice.
             continue
         if names := [name for name in common if (name, flag) in only_here]:
-            yield finding(names, _describe_flag(flag, one=side.letter, token=quote(names[0])))
+            yield observe(names, _describe_flag(flag, one=side.letter, token=quote(names[0])))
 
 
 def _describe_flag(flag: str, **fields: str) -> str:

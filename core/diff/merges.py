@@ -24,7 +24,7 @@ def compare(pair: Pair) -> list[Observation]:
         if not (methods := contrast(pair, _describe_method)):
             return []
         alike = (e for e in pair.disagreements if pair.a.normal(e.text) == pair.b.normal(e.text))
-        example = _search(pair, []) or next((e for e in alike if not pair.bridged(e)), None)
+        example = _search(pair, []) or next((e for e in alike if not pair.crosses_cut(e)), None)
         return [Observation(methods, example)]
     findings = [*_merges(pair)] if a == "BPE" else [*_scores(pair)] if a == "Unigram" else []
     if pair.same_format and not pair.written_alike("model"):
@@ -65,7 +65,7 @@ def _only_merges_differ(pair: Pair, example: DiffExample) -> bool:
         and b"".join(a) == b"".join(b)
         and pair.a.normal(example.text) == pair.b.normal(example.text)
         and not pair.uses_added(example)
-        and not pair.bridged(example)
+        and not pair.crosses_cut(example)
     )
 
 
@@ -85,11 +85,11 @@ def _search(pair: Pair, suspects: Sequence[bytes]) -> DiffExample | None:
     return (
         pair.find(texts(suspects[:MAX_NEIGHBOURS]), shows)
         or next(filter(shows, pair.disagreements), None)
-        or pair.find(texts(_overlapping(pair, suspects[:MAX_SUSPECTS])), shows)
+        or pair.find(texts(_overlap_probes(pair, suspects[:MAX_SUSPECTS])), shows)
     )
 
 
-def _overlapping(pair: Pair, suspects: Sequence[bytes]) -> Iterator[bytes]:
+def _overlap_probes(pair: Pair, suspects: Sequence[bytes]) -> Iterator[bytes]:
     """Make texts in which each suspect overlaps the tokens that start as it ends, or end as it starts."""
     if not suspects:
         return

@@ -112,7 +112,7 @@ class Pair:
     def texts_of(self, key: bytes) -> Iterator[str]:
         """Texts in which both would meet these bytes as they stand, whichever adds a dummy space."""
         marking = self.a.marks_first_word + self.b.marks_first_word
-        for text in probes.holding(key):
+        for text in probes.texts_with(key):
             if marking == 2 and text.startswith(" "):
                 yield text[1:]
             else:
@@ -125,7 +125,7 @@ class Pair:
         texts = chain(probes.ALL, (text for key in keys for text in islice(self.texts_of(key), 1)))
         return list(islice(filter(self.recut, self.run(texts)), MAX_DISAGREEMENTS))
 
-    def bridged(self, example: DiffExample) -> bool:
+    def crosses_cut(self, example: DiffExample) -> bool:
         """Whether a token of one lies across a place at which the other's pre-tokenizer cuts."""
         for cutter, other in self.both_ways:
             pieces = cutter.stages.split(example.text)

@@ -60,7 +60,7 @@ def _splits_differ(pair: Pair, example: DiffExample) -> bool:
     if pair.a.normal(text) != pair.b.normal(text) or pair.uses_added(example) or not pair.recut(example):
         return False
     a, b = _pieces(pair.a, text), _pieces(pair.b, text)
-    return a != b and (b"".join(a) != b"".join(b) or pair.bridged(example))
+    return a != b and (b"".join(a) != b"".join(b) or pair.crosses_cut(example))
 
 
 def _describe_splits(pair: Pair, text: str) -> str:
@@ -139,7 +139,7 @@ def _without_a_cut(pair: Pair) -> Iterator[Observation]:
     )
     if isinstance(a, JsonStages) and isinstance(b, JsonStages) and pair.same_pieces:
         alike = (e for e in pair.disagreements if a.normalize(e.text) == b.normalize(e.text))
-        if example := next((e for e in alike if a.spelled(e.text) != b.spelled(e.text)), None):
+        if example := next((e for e in alike if a.spell_pieces(e.text) != b.spell_pieces(e.text)), None):
             yield Observation(written, example)
             return
     comparable = (text for text in probes.ALL if pair.a.normal(text) == pair.b.normal(text))

@@ -54,7 +54,7 @@ def around(text: str) -> tuple[str, ...]:
     return text, f"a {text} b", f"a{text}b", f"{text}{text}", f"a {text}", f"{text} b"
 
 
-def holding(data: bytes) -> Iterator[str]:
+def texts_with(data: bytes) -> Iterator[str]:
     """Texts whose UTF-8 holds these bytes. A character that they cut is completed in several ways."""
     with suppress(UnicodeDecodeError):
         yield data.decode()

@@ -29,7 +29,7 @@ def _spelled_differently(pair: Pair, text: str) -> bool:
     a, b = pair.a.stages, pair.b.stages
     if not (pair.same_pieces and isinstance(a, JsonStages) and isinstance(b, JsonStages)):
         return False
-    return "".join(a.spelled(text)) != "".join(b.spelled(text))
+    return "".join(a.spell_pieces(text)) != "".join(b.spell_pieces(text))
 
 
 def _describe_handling(text: str, by_name: bool, side: Side, one: str) -> str | None:

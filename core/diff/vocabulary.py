@@ -37,10 +37,10 @@ def compare(pair: Pair) -> list[Observation]:
     for side, other in sorted(pair.both_ways, key=lambda sides: -len(own[sides[0].letter])):
         if tokens := own[side.letter]:
             lead = _describe_surplus(pair, side, other, len(tokens), bool(own[other.letter]), bool(moved))
-            findings.append(_finding(pair, side, lead, tokens))
+            findings.append(_observe_missing(pair, side, lead, tokens))
     findings += _numbers(pair)
     if moved:
-        findings.append(_renumbering(pair, moved))
+        findings.append(_observe_new_ids(pair, moved))
     return findings
 
 
@@ -88,13 +88,13 @@ def _example(pair: Pair, side: Side, tokens: Sequence[Token]) -> DiffExample | N
     used = (e for e in pair.run(chain(texts, framed)) if wanted.intersection(pair.ids(side, e)))
     for example in islice(used, 300):
         alike = pair.a.normal(example.text) == pair.b.normal(example.text)
-        if alike and not pair.uses_added(example) and not pair.bridged(example):
+        if alike and not pair.uses_added(example) and not pair.crosses_cut(example):
             return example
         fallback = fallback or example
     return fallback
 
 
-def _finding(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Observation:
+def _observe_missing(pair: Pair, side: Side, lead: str, tokens: list[Token]) -> Observation:
     groups = Counter(map(_group, tokens))
     if set(groups) == {SPACE_RUNS} and len(tokens) > 1:
         claim = sentences(lead, space_runs([token.data for token in tokens]))
@@ -132,7 +132,7 @@ def _numbers(pair: Pair) -> Iterator[Observation]:
                 yield Observation(claim, example)
 
 
-def _renumbering(pair: Pair, moved: list[bytes]) -> Observation:
+def _observe_new_ids(pair: Pair, moved: list[bytes]) -> Observation:
     keys = sorted(moved[:MAX_TRIED], key=lambda key: _legibility(pair.shared[key][0]))
     wanted = {pair.shared[key][0].id: key for key in keys}
     texts = [text for key in keys for text in islice(pair.texts_of(key), 20)]

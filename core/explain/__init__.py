@@ -6,7 +6,7 @@ here, since no library reports its merges, and the outcome is then compared with
 
 from ..errors import TokenloupeError
 from ..formats import Tokenizer, repair
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..text.messages import say
 from .pipelines import pipeline
 from .trace import NO_ID, Merge, Method, Steps, WordSteps
@@ -36,7 +36,7 @@ def steps(tokenizer: Tokenizer, text: str) -> Steps:
     text = repair(text)
     ids = tokenizer.encode(text)
     fault = say("The steps of {name} could not be replayed", name=tokenizer.name)
-    with refusing(fault, say("Its ids are not affected.")):
+    with wrap_errors(fault, say("Its ids are not affected.")):
         normalized, words = pipeline(tokenizer).replay(text)
     return Steps(text, normalized, tuple(words), tuple(ids))
 

@@ -41,7 +41,7 @@ def best_cuts(
         for end in range(start + 1, len(text) + 1):
             token = find(text[start:end])
             if token is None and end == start + 1:
-                token = missing(character)._replace(score=worst_score - UNKNOWN_PENALTY)
+                token = missing_token(character)._replace(score=worst_score - UNKNOWN_PENALTY)
             if token is not None:
                 score = token.score or 0.0
                 longer = [
@@ -65,7 +65,7 @@ def longest_first(word: str, find: Callable[[str], Token | None], prefix: str) -
     return tokens, word
 
 
-def missing(piece: str) -> Token:
+def missing_token(piece: str) -> Token:
     return Token(NO_ID, piece, piece.replace("▁", " ").encode())
 
 
@@ -82,7 +82,7 @@ def fill_missing(
     runs: list[Token] = []
     for part in parts:
         if part.id == NO_ID and runs and runs[-1].id == NO_ID:
-            part = missing(runs.pop().piece + part.piece)
+            part = missing_token(runs.pop().piece + part.piece)
         runs.append(part)
     return tuple(
         token

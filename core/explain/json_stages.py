@@ -60,9 +60,9 @@ class JsonStages(Stages):
         return normal.replace(mark, " ") if mark else normal
 
     def split(self, text: str) -> list[bytes]:
-        return [self._data(piece) for piece in self.spelled(text)]
+        return [self._data(piece) for piece in self.spell_pieces(text)]
 
-    def spelled(self, text: str) -> list[str]:
+    def spell_pieces(self, text: str) -> list[str]:
         """Pre-tokenize a text, and spell the pieces as the vocabulary does."""
         normal, cutter = self._normalize_text(text), self.backend.pre_tokenizer
         return [piece for piece, _ in cutter.pre_tokenize_str(normal)] if cutter else [normal]
@@ -155,7 +155,7 @@ class JsonStages(Stages):
 
     def _word(self, piece: str) -> WordSteps:
         data, algorithm = self._data(piece), self.tokenizer.algorithm
-        unknown = self._unknown or algorithms.missing(piece)
+        unknown = self._unknown or algorithms.missing_token(piece)
         if algorithm == "BPE":
             start = self._symbols(piece)
             merges, end = algorithms.merge(start, self._join)
@@ -169,7 +169,7 @@ class JsonStages(Stages):
         if algorithm == "Unigram":
             cuts = algorithms.best_cuts(piece, self._find, _worst_score(self.tokenizer))
             # The unknown token's own text counts as missing, and so fuses with missing neighbours.
-            parts = [algorithms.missing(t.piece) if t.id == unknown.id else t for t in cuts[0].tokens]
+            parts = [algorithms.missing_token(t.piece) if t.id == unknown.id else t for t in cuts[0].tokens]
             tokens = algorithms.fill_missing(parts, unknown, self._spell)
             return WordSteps(data, Method.SCORES, tokens, cuts=cuts)
         if algorithm != "WordPiece":

@@ -78,7 +78,7 @@ class SentencePieceStages(Stages):
         return None if token_id == self.tokenizer.unk_id else self.tokenizer.token(token_id)
 
     def _part(self, piece: str) -> Token:
-        return self._find(piece) or algorithms.missing(piece)
+        return self._find(piece) or algorithms.missing_token(piece)
 
     def _is_unused(self, token: Token) -> bool:
         return token.id >= 0 and self.tokenizer.backend.is_unused(token.id)

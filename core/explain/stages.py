@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..formats import Token, Tokenizer
-from .algorithms import missing
+from .algorithms import missing_token
 from .trace import Merge, Method, WordSteps
 
 
@@ -26,7 +26,7 @@ class Stages:
         """The normalized text, and the model's work on each piece."""
         normal, tokenizer = self.normalize(text), self.tokenizer
         units = {token.data: token for token in tokenizer.tokens()}
-        unknown = missing("") if tokenizer.unk_id is None else tokenizer.token(tokenizer.unk_id)
+        unknown = missing_token("") if tokenizer.unk_id is None else tokenizer.token(tokenizer.unk_id)
         if tokenizer.algorithm == "bytes":
             tokens = [units[bytes([byte])] for byte in normal.encode()]
         else:

@@ -18,7 +18,7 @@ from . import (
     vocab_merges,
     wordpiece,
 )
-from .base import Kind, Span, Token, Tokenizer, refusing, repair
+from .base import Kind, Span, Token, Tokenizer, repair, wrap_errors
 from .blueprint import Blueprint, FileChoices, Settings
 
 __all__ = [
@@ -93,7 +93,7 @@ def build(blueprint: Blueprint) -> Tokenizer:
         file=blueprint.file_name,
         format=blueprint.format,
     )
-    with refusing(fault, say("Save or download it again.")):
+    with wrap_errors(fault, say("Save or download it again.")):
         tokenizer = FORMATS[blueprint.format].build(blueprint)
     copyreg.pickle(type(tokenizer), _reduce)
     return tokenizer

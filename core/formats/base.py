@@ -184,7 +184,7 @@ class Tokenizer(ABC):
         if special and self.special_refusal:
             raise TokenloupeError(self.special_refusal)
         checked = _checked_texts(texts)
-        with refusing(say("{name} could not encode this text", name=self.name), self._encoding_advice):
+        with wrap_errors(say("{name} could not encode this text", name=self.name), self._encoding_advice):
             return self._encode(checked, special)
 
     def decode(self, ids: Iterable[int]) -> str:
@@ -200,7 +200,7 @@ class Tokenizer(ABC):
 
     def decode_batch(self, batch: Sequence[Sequence[int]]) -> list[str]:
         """Decode ids that are known to exist, such as those from `encode_batch`."""
-        with refusing(say("{name} could not decode these ids", name=self.name), _DECODING_ADVICE):
+        with wrap_errors(say("{name} could not decode these ids", name=self.name), _DECODING_ADVICE):
             return self._decode(batch)
 
     def spans(self, text: str, *, special: bool = False) -> list[Span]:
@@ -309,7 +309,7 @@ def repair(text: str) -> str:
 
 
 @contextmanager
-def refusing(what: str, way_out: str) -> Iterator[None]:
+def wrap_errors(what: str, way_out: str) -> Iterator[None]:
     """Turn a library's failure into a message. A Rust panic is not an `Exception`."""
     try:
         yield

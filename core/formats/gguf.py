@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import TokenloupeError
 from ..text.messages import advise, listed, say
-from .base import Tokenizer, refusing
+from .base import Tokenizer, wrap_errors
 from .blueprint import Blueprint
 from .gguf_header import MAGIC, metadata
 from .gguf_patterns import PRE_TOKENIZERS, Splitting
@@ -45,8 +45,8 @@ def build(blueprint: Blueprint) -> Tokenizer:
     fields.setdefault("token_type", [NORMAL] * len(fields["tokens"]))
     match model := fields["model"].decode():
         case "gpt2" | "gemma4":
-            splitting = _splitting(fields, blueprint)
-            tokenizer: Tokenizer = JsonTokenizer(blueprint, _merging(fields, splitting))
+            splitting = _read_splitting(fields, blueprint)
+            tokenizer: Tokenizer = JsonTokenizer(blueprint, _build_bpe(fields, splitting))
             if splitting.simplified:
                 tokenizer.notes.append(SIMPLIFIED)
             adds_bos = splitting.adds_bos
@@ -91,7 +91,7 @@ def companions(data: bytes, file_name: str) -> dict[str, bytes]:
         return {}
     config = {"chat_template": templates["default"] if list(templates) == ["default"] else templates}
     fault = say("{file} names a BOS or EOS token that it lacks", file=file_name)
-    with refusing(fault, say("Convert the model again.")):
+    with wrap_errors(fault, say("Convert the model again.")):
         for role in ("bos", "eos"):
             if tokens and (token_id := header.get(f"tokenizer.ggml.{role}_token_id")) is not None:
                 config[f"{role}_token"] = tokens[token_id].decode()
@@ -111,7 +111,7 @@ def pre_tokenizer_name(blueprint: Blueprint, fields: Fields | None = None) -> st
     return blueprint.settings.pre_tokenizer or stated.decode(errors="replace")
 
 
-def _splitting(fields: Fields, blueprint: Blueprint) -> Splitting:
+def _read_splitting(fields: Fields, blueprint: Blueprint) -> Splitting:
     settings, file, name = blueprint.settings, blueprint.file_name, pre_tokenizer_name(blueprint, fields)
     if settings.pattern and not settings.pre_tokenizer and (name not in PRE_TOKENIZERS or name == "default"):
         return Splitting((settings.pattern,))
@@ -133,7 +133,7 @@ def _splitting(fields: Fields, blueprint: Blueprint) -> Splitting:
     raise TokenloupeError(advise(fact, advice, "--pre-tokenizer"))
 
 
-def _merging(fields: Fields, splitting: Splitting) -> str:
+def _build_bpe(fields: Fields, splitting: Splitting) -> str:
     from tokenizers import AddedToken, Regex, decoders, models, normalizers, pre_tokenizers
     from tokenizers import Tokenizer as Backend
 

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import TokenloupeError
 from ..text.messages import say
 from . import build, recognise
-from .base import refusing
+from .base import wrap_errors
 from .blueprint import CONFIG, Blueprint, Settings
 from .id_limit import check_id
 
@@ -28,7 +28,7 @@ def blueprint_of(given: Any) -> Blueprint:
     """Copy a `tokenizers`, transformers, tiktoken or SentencePiece tokenizer into plain data."""
     libraries = {kind.__module__.partition(".")[0] for kind in type(given).__mro__}
     name = type(given).__name__
-    with refusing(say("This {name} can't be copied", name=name), say("Save it to a file, and load that.")):
+    with wrap_errors(say("This {name} can't be copied", name=name), say("Save it to a file, and load that.")):
         if "tokenizers" in libraries and hasattr(given, "to_str"):
             return Blueprint("tokenizer.json", "tokenizer.json", _serialize(given))
         if "transformers" in libraries and hasattr(given, "backend_tokenizer"):

@@ -37,7 +37,7 @@ class PackedRanks:
     def values(self) -> Iterable[int]:
         return self.ranks
 
-    def unpacked(self) -> dict[bytes, int]:
+    def unpack(self) -> dict[bytes, int]:
         data = self.data
         return dict(zip([data[start:end] for start, end in pairwise(self.offsets)], self.ranks, strict=True))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import TokenloupeError
 from ..text.messages import advise, say
-from .base import Kind, Token, Tokenizer, refusing
+from .base import Kind, Token, Tokenizer, wrap_errors
 from .blueprint import Blueprint
 from .disk_cache import read_or_make
 from .lines import vocabulary_lines
@@ -136,7 +136,7 @@ class RankTokenizer(Tokenizer):
     @cached_property
     def ranks(self) -> dict[bytes, int]:
         """A token's rank is its id."""
-        return self._given.unpacked() if isinstance(self._given, PackedRanks) else self._given
+        return self._given.unpack() if isinstance(self._given, PackedRanks) else self._given
 
     @cached_property
     def packed(self) -> PackedRanks:
@@ -152,7 +152,7 @@ class RankTokenizer(Tokenizer):
         import tiktoken
 
         fault = say("tiktoken refuses the pattern of {name}", name=self.name)
-        with refusing(fault, say("Check the regular expression.")):
+        with wrap_errors(fault, say("Check the regular expression.")):
             return tiktoken.Encoding(
                 self.name,
                 pat_str=self.pattern,

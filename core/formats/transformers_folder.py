@@ -15,7 +15,7 @@ from typing import Any
 
 from ..errors import TokenloupeError
 from ..text.messages import say
-from .base import Kind, Token, Tokenizer, refusing
+from .base import Kind, Token, Tokenizer, wrap_errors
 from .blueprint import Blueprint, template_name
 from .offsets import ends_before_rewriting
 from .tokenizer_json import JsonTokenizer
@@ -87,7 +87,7 @@ def _auto_tokenizer(blueprint: Blueprint) -> Any:
     fault = say("transformers can't load {file}", file=blueprint.file_name)
     with (
         tempfile.TemporaryDirectory() as folder,
-        refusing(fault, say("Check the class that its config names, or move the config away.")),
+        wrap_errors(fault, say("Check the class that its config names, or move the config away.")),
         _needing_packages(blueprint.file_name),
     ):
         for name, data in {**blueprint.companions, blueprint.file_name: blueprint.data}.items():

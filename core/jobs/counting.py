@@ -127,7 +127,7 @@ def notes_on(results: Sequence[Measurement]) -> list[str]:
     on_tokenizers = dict.fromkeys(note for result in results for note in result.tokenizer_notes)
     return [
         *on_tokenizers,
-        *gather_notes(replace(each, notes=each.notes + each.garbling()) for each in results),
+        *gather_notes(replace(each, notes=each.notes + each.note_garbling()) for each in results),
     ]
 
 

@@ -70,13 +70,15 @@ class _DesignJob(SaveChoices, ReadChoices, FileChoices, Job):
         check_plan(base.draft, base.name, plan, Alphabet())
         inputs = open_inputs()
         folder = replace(folder, inputs=inputs.paths)
-        folder.displaced([*outputs.ALWAYS_WRITTEN, *[outputs.HELD_OUT] * held_out])
+        folder.files_to_move([*outputs.ALWAYS_WRITTEN, *[outputs.HELD_OUT] * held_out])
         if weights:
             base = base.with_weights(step(progress, None, 0, 10, 100))
             folder = building.for_model(folder, base)
         with _mapper(scheduler) as mapper:
             material = gather(WordSplitter.of(base.draft), inputs, step(progress, None, 10, 30, 100), mapper)
-        built = building.build(base, material, plan, step(progress, None, 40, 50, 100), folder.staying)
+        built = building.build(
+            base, material, plan, step(progress, None, 40, 50, 100), folder.files_that_stay
+        )
         files = built.files | {outputs.REPORT: report.report_md(base, built)}
         files |= {outputs.HELD_OUT: building.held_out_lines(material)} if held_out else {}
         notes += building.write(

@@ -56,7 +56,7 @@ class Figures:
             if row.mine or (row.measured and tokenizer_files.is_here(catalog.tokenizers()[row.tokenizer]))
         ]
 
-    def resolved(self, ids: Iterable[str]) -> list[Resolved]:
+    def resolve(self, ids: Iterable[str]) -> list[Resolved]:
         known = Resolver(self.resolver.folder, known_only=True)
         for id_ in (unique := list(dict.fromkeys(ids))):
             if id_ not in self._resolved:
@@ -92,14 +92,14 @@ class Figures:
     def measure(self, ids: Sequence[str], sources: Sequence[Source]) -> list[Measurement]:
         if not ids or not sources:
             return []
-        results = counting.measure_sources(sources, self.resolved(ids), self.progress)
+        results = counting.measure_sources(sources, self.resolve(ids), self.progress)
         self.results += results
         self.notes += counting.notes_on(results)
         return results
 
     def snapshot(self) -> Snapshot:
         """Give the stored figures, with the new ones as if they were saved too."""
-        measured = self.resolved(row["tokenizer"] for result in self.results for row in result.rows)
+        measured = self.resolve(row["tokenizer"] for result in self.results for row in result.rows)
         if not measured:
             return self.stored
         workspace = self.resolver.workspace

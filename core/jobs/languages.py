@@ -114,7 +114,7 @@ class LanguagesJob(SaveChoices, ReadChoices, FileChoices, Job):
         results = dict(zip(texts, figures.measure(ids, list(texts.values())), strict=True))
         figures.results = saving.as_parallel(group, results, reference)
         if self.save is not None:
-            workspace, tokenizers = figures.resolver.workspace, figures.resolved(ids)
+            workspace, tokenizers = figures.resolver.workspace, figures.resolve(ids)
             try:
                 saving.save(workspace, tokenizers, figures.results, self.replace, figures.progress)
             except TokenloupeError as error:

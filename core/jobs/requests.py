@@ -203,7 +203,7 @@ def _bill_notes(log: CountedLog, terms: dict[str, Terms], job: MeasureOptions) -
         )
     else:
         heading = say("What to change, counted again on {model}:", model=best["model"])
-    items = [say("- {change}", change=sentences(row["advice"], _saving(row))) for row in own]
+    items = [say("- {change}", change=sentences(row["advice"], _describe_saving(row))) for row in own]
     return [*notes, heading, *items]
 
 
@@ -223,7 +223,7 @@ def _on_prices(row: Row) -> list[str]:
     return notes
 
 
-def _saving(row: Row) -> str:
+def _describe_saving(row: Row) -> str:
     tokens, cost = row["saved_uncached_tokens"], row["saved_cost_cached"]
     if cost is None:
         return say("Uncached tokens saved: {tokens:,}.", tokens=tokens)

@@ -15,7 +15,7 @@ from pyarrow import csv, parquet
 from ..errors import TokenloupeError
 from ..readers import Batch
 from ..readers.notes import printable
-from ..text.drafts import replacing
+from ..text.drafts import replace_atomically
 from ..text.tables import csv_cell
 
 _LABELS = {
@@ -63,7 +63,9 @@ class DocumentFile:
     def __enter__(self) -> Self:
         with self._explain_errors(), ExitStack() as opened:
             is_special = self.path.exists() and not self.path.is_file()  # A pipe or a device must stay one.
-            file = opened.enter_context(open(self.path, "wb") if is_special else replacing(self.path))
+            file = opened.enter_context(
+                open(self.path, "wb") if is_special else replace_atomically(self.path)
+            )
             self._writer = opened.enter_context(closing(self._writer_type(file, self._columns)))
             self._opened = opened.pop_all()
         return self

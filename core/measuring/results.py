@@ -77,7 +77,7 @@ class Measurement:
         label = fidelity.label(row["lost_share"], row["exact_documents"] == self.corpus["documents"])
         return None if self.estimates and label == "exact" else label
 
-    def garbling(self) -> list[str]:
+    def note_garbling(self) -> list[str]:
         """A sentence on each tokenizer whose decoder garbles some of the text."""
         return [
             say(

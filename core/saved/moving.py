@@ -7,7 +7,7 @@ from itertools import count
 from .. import catalog
 from ..database import Connection
 from ..store import files, rows
-from ..text.drafts import replacing
+from ..text.drafts import replace_atomically
 from .conflicts import KINDS, MAX_NAME_CHARS
 from .workspace import Workspace
 
@@ -33,7 +33,7 @@ def move_into(target: Workspace, source: Workspace) -> list[str]:
                 (target.folder / folder).mkdir(exist_ok=True)
                 for file in (source.folder / folder).glob("*"):
                     if not (copy := target.folder / folder / file.name).exists():
-                        with replacing(copy) as draft, open(file, "rb") as original:
+                        with replace_atomically(copy) as draft, open(file, "rb") as original:
                             shutil.copyfileobj(original, draft)
             for (table,) in theirs.execute("SELECT table_name FROM duckdb_tables()").fetchall():
                 ours.register("moving", theirs.sql(f"FROM {table}").to_arrow_table())

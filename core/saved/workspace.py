@@ -15,7 +15,7 @@ from ..database import Connection
 from ..errors import TokenloupeError
 from ..formats import Blueprint, Settings, Tokenizer
 from ..store import USER_STORE, files, rows
-from ..text.drafts import replacing
+from ..text.drafts import replace_atomically
 from ..text.messages import say
 from . import conflicts
 
@@ -210,7 +210,7 @@ class Workspace:
     def _write(self, data: bytes) -> str:
         path = self.folder / "files" / hashlib.sha256(data).hexdigest()
         path.parent.mkdir(exist_ok=True)
-        with replacing(path) as file:
+        with replace_atomically(path) as file:
             file.write(data)
         return path.name
 

@@ -11,7 +11,7 @@ import psutil
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replace_atomically(path: Path) -> Iterator[BinaryIO]:
     """Write a hidden draft that takes the file's name and mode at the end. Clear those of killed runs."""
     prefix = f".{path.name}."
     for other in path.parent.iterdir():

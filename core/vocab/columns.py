@@ -44,7 +44,7 @@ def ranks(tables: Tables, expression: str) -> np.ndarray:
     return places.take(column.indices).fill_null(0).to_numpy()
 
 
-def passing(tables: Tables, column: str, test: str, fields: Mapping[str, Any]) -> np.ndarray:
+def flag_where(tables: Tables, column: str, test: str, fields: Mapping[str, Any]) -> np.ndarray:
     """Flag the tokens whose string passes a test: SQL with `{}` for the string.
 
     A WordPiece that starts a word passes with a leading space or without, except by its `key`, which has one.
@@ -66,7 +66,7 @@ def passing(tables: Tables, column: str, test: str, fields: Mapping[str, Any]) -
 
 
 def equal(tables: Tables, column: str, value: str | bytes) -> np.ndarray:
-    """Flag the tokens as `passing` does, for the one test that needs no SQL."""
+    """Flag the tokens as `flag_where` does, for the one test that needs no SQL."""
     strings = _strings(tables, column)
     places = strings.indices.to_numpy()
     same = places == strings.dictionary.index(value).as_py()

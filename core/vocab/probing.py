@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..formats import Token, Tokenizer, repair
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..text import fidelity
 from ..text.messages import say
 
@@ -30,7 +30,7 @@ class NumberCuts(NamedTuple):
 
 def _encode(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
     failure = say("{name} could not encode this text", name=tokenizer.name)
-    with refusing(failure, say("Leave it out, or choose another text.")):
+    with wrap_errors(failure, say("Leave it out, or choose another text.")):
         return tokenizer.encode_bare([repair(text) for text in texts])
 
 
@@ -73,7 +73,9 @@ def numbers(tokenizer: Tokenizer) -> NumberCuts:
     )
     whole = all("".join(pieces).strip() == number for pieces, number in zip(cuts, long, strict=True))
     sizes = [[size for piece in pieces if (size := len(piece.strip()))] for pieces in cuts]
-    return NumberCuts(each[:NUMBERS], each[NUMBERS:], grouping(sizes) if whole else LOSES_DIGITS, example)
+    return NumberCuts(
+        each[:NUMBERS], each[NUMBERS:], find_digit_rule(sizes) if whole else LOSES_DIGITS, example
+    )
 
 
 def all_one_token_up_to(cost: np.ndarray) -> int | None:
@@ -81,7 +83,7 @@ def all_one_token_up_to(cost: np.ndarray) -> int | None:
     return int(np.argmin([*(cost == 1), False])) - 1 if cost[0] == 1 else None
 
 
-def grouping(cuts: Sequence[list[int]]) -> str:
+def find_digit_rule(cuts: Sequence[list[int]]) -> str:
     """The rule that all these cuts follow. A cut is its counts of digits: [1, 3, 3] is from the right."""
     size = max(map(max, cuts))
     if size == 1:

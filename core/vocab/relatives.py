@@ -69,7 +69,7 @@ def variants(table: Path, row: Mapping[str, Any]) -> np.ndarray:
     return query.ids(table, f"WHERE {own} = {other} AND id != ? ORDER BY id", row["text"], row["id"])
 
 
-def containing(table: Path, row: Mapping[str, Any]) -> np.ndarray:
+def find_longer_tokens(table: Path, row: Mapping[str, Any]) -> np.ndarray:
     """The ids of the longer tokens that hold its bytes, shortest first. Special tokens don't count."""
     digits = row["key"].hex().upper()
     clauses = """WHERE kind != 'special' AND octet_length(key) > ? AND contains(hex(key), ?)

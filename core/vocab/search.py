@@ -181,7 +181,7 @@ def _rows(tables: Mapping[str, Path], places: np.ndarray, ids: np.ndarray) -> pa
 def _flag_matches(paths: columns.Tables, search: Search) -> np.ndarray:
     """Flag the tokens that match and pass the filters."""
     size = len(columns.values(paths, "vocab::SMALLINT"))
-    kept = _matching(paths, search) if search.text else np.ones(size, bool)
+    kept = _find_matches(paths, search) if search.text else np.ones(size, bool)
     scripts = [f"list_contains(scripts, '{script}')" for script in CLASSES if script in search.scripts]
     for asked, tests in ((search.scripts, scripts), (search.kinds, [KINDS[kind] for kind in search.kinds])):
         if asked:
@@ -194,7 +194,7 @@ def _flag_matches(paths: columns.Tables, search: Search) -> np.ndarray:
     return kept
 
 
-def _matching(paths: columns.Tables, search: Search) -> np.ndarray:
+def _find_matches(paths: columns.Tables, search: Search) -> np.ndarray:
     text = repair(search.text)
     if len(text) > MAX_QUERY_CHARS:
         raise BadQuery(
@@ -206,13 +206,13 @@ def _matching(paths: columns.Tables, search: Search) -> np.ndarray:
     if search.mode == "bytes":  # The second test keeps a match from starting in the middle of a byte.
         digits = parse_bytes(text).hex().upper()
         test = "CASE WHEN contains(hex({}), $digits) THEN regexp_matches(hex({}), $aligned) END"
-        return columns.passing(paths, "key", test, {"digits": digits, "aligned": f"^(..)*{digits}"})
+        return columns.flag_where(paths, "key", test, {"digits": digits, "aligned": f"^(..)*{digits}"})
     if search.mode == "regex":
         _check_pattern(text)
         test = f"regexp_matches({{}}, $text, '{'i' if search.ignore_case else 'c'}')"
-        return columns.passing(paths, "text", test, {"text": text})
+        return columns.flag_where(paths, "text", test, {"text": text})
     column, text = ("folded", text.casefold()) if search.ignore_case else ("text", text)
-    return columns.passing(paths, column, TEXT_MODES[search.mode], {"text": text})
+    return columns.flag_where(paths, column, TEXT_MODES[search.mode], {"text": text})
 
 
 def parse_bytes(text: str) -> bytes:

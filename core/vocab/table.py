@@ -13,7 +13,7 @@ import regex
 
 from ..errors import TokenloupeError
 from ..formats import Kind, Token, Tokenizer
-from ..formats.base import refusing
+from ..formats.base import wrap_errors
 from ..paths import cache_dir
 from ..progress import Progress, silent
 from ..text.messages import say
@@ -149,7 +149,7 @@ def _unreachable(tokenizer: Tokenizer, tokens: list[Token], texts: list[str | No
         and token.implies_space == marks_starts
     }
     failure = say("{name} could not encode its own tokens", name=tokenizer.name)
-    with refusing(failure, say("Check that it has an unknown token.")):
+    with wrap_errors(failure, say("Check that it has an unknown token.")):
         encoded = tokenizer.encode_bare(list(tested.values()))
     return {token_id: ids for token_id, ids in zip(tested, encoded, strict=True) if ids != [token_id]}
 

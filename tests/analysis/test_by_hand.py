@@ -163,9 +163,9 @@ def test_filters():
         [("l2", "Llama 2", "Meta", ["vicuna_7b"], 32000), ("g", "GPT (.*)", "OpenAI", [], None)],
         columns=["tokenizer", "name", "maker", "models", "vocab_size"],
     ).astype({"vocab_size": "Int64"})
-    assert ranking.matching(rows, "META vicuna-7B") == {"l2"}
-    assert ranking.matching(rows, ".*") == ranking.matching(rows, makers=["OpenAI"]) == {"g"}
-    assert ranking.matching(rows, sizes=(0, 32000)) == {"l2"}
+    assert ranking.filter_ids(rows, "META vicuna-7B") == {"l2"}
+    assert ranking.filter_ids(rows, ".*") == ranking.filter_ids(rows, makers=["OpenAI"]) == {"g"}
+    assert ranking.filter_ids(rows, sizes=(0, 32000)) == {"l2"}
 
 
 def test_plain_words():

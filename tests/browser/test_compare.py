@@ -15,7 +15,7 @@ from core.resolve import cache
 from core.resolve.lookup import Resolver
 from core.saved.workspace import Prepared, Workspace, tokenizer_row
 from core.text.messages import Language
-from ui.compare.examples import EXAMPLES, OPENING, PACKAGED, opening
+from ui.compare.examples import EXAMPLES, OPENING, PACKAGED, opening_text
 from ui.shell import language
 
 MARKUP = "**now** a -> b :red[x] <i>y</i> </script> &amp;"
@@ -244,7 +244,7 @@ def test_a_model_keeps_the_name_that_was_typed_and_agreed_tokens_differ_in_colou
 
 def test_a_visit_in_chinese_opens_on_chinese(monkeypatch):
     monkeypatch.setattr(language, "current", lambda: Language("zh", NullTranslations()))
-    assert "灯塔" in opening()
+    assert "灯塔" in opening_text()
 
 
 def test_the_html_download_holds_all_of_a_text_of_several_pages(app, tmp_path):

@@ -50,7 +50,7 @@ def test_only_a_first_small_measurement_leaves_tiktoken_without_the_vocabulary()
 def test_packed_ranks_keep_gaps_and_any_order(vocabulary, random):
     ranks = dict(zip(vocabulary, random.sample(range(2**31), len(vocabulary)), strict=True))
     packed = PackedRanks.from_bytes(bytes(PackedRanks.of(ranks)))
-    assert packed.unpacked() == ranks
+    assert packed.unpack() == ranks
     assert list(map(packed.token, ranks.values())) == vocabulary
 
 

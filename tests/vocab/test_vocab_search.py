@@ -195,7 +195,7 @@ def test_a_tokens_relatives(gpt2, tokens):
     variants = rows_by_id(table, relatives.variants(table, row))["text"].to_pylist()
     assert sorted(variants) == [" Token", "Token", "token"]
     longer = {t.id for t in tokens["gpt2"] if b" token" in t.data} - {row["id"]}
-    assert set(relatives.containing(table, row)) == longer != set()
+    assert set(relatives.find_longer_tokens(table, row)) == longer != set()
 
 
 def test_an_id_that_does_not_exist_is_explained(table):

@@ -83,7 +83,7 @@ EXAMPLES = {
 }
 
 
-def opening() -> str:
+def opening_text() -> str:
     return _OPENINGS.get(language.current().locale.partition("_")[0], OPENING)
 
 

@@ -150,9 +150,9 @@ def _work(word: WordSteps) -> str:
     tokens = [drawing.with_mark(token) for token in word.tokens]
     note = f'<p class="quiet">{html(local(word.note))}</p>' if word.note else ""
     if word.method is Method.MERGES:
-        return _merging(word) + note
+        return _draw_merges(word) + note
     if word.method is Method.SCORES:
-        return _scoring(word)
+        return _draw_scores(word)
     if word.method is Method.LONGEST:
         rows = (
             _row(drawing.one_by_one(tokens[: at + 1], at), tr("id {id}", id=t.id))
@@ -163,7 +163,7 @@ def _work(word: WordSteps) -> str:
     return _row(chips(tokens), label)
 
 
-def _merging(word: WordSteps) -> str:
+def _draw_merges(word: WordSteps) -> str:
     rows, last = [_row(drawing.one_by_one(word.start), tr("start"))], word.start
     for number, (merge, last) in enumerate(word.states()):
         if number < MAX_MERGES:
@@ -184,7 +184,7 @@ def _order(merge: Merge) -> str:
     return tr("rank {rank:,}", rank=merge.rank)
 
 
-def _scoring(word: WordSteps) -> str:
+def _draw_scores(word: WordSteps) -> str:
     best, *others = word.cuts
     scored = "".join(
         f'<span class="scored">{chips([token])}<span class="tl-ids">{token.score or 0:.2f}</span></span>'

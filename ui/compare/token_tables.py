@@ -54,7 +54,7 @@ def differences(text: str, loaded: Sequence[LoadedPick], rows: Sequence[Row]) ->
         tables.show(pairs, "agreement", _PAIRS, title=title, export=pairs, caption=caption, height=380)
 
 
-def listing(loaded: Sequence[LoadedPick], rows: Sequence[Row], bos_eos: bool) -> None:
+def show_list(loaded: Sequence[LoadedPick], rows: Sequence[Row], bos_eos: bool) -> None:
     st.subheader(title := tr("Token by token"), anchor=False)
     shown = selection.from_link("table", loaded) or loaded[0]
     label = tr("Tokenizer of the table")

@@ -49,7 +49,7 @@ def _show(text: str, loaded: Sequence[LoadedPick], layout: str) -> None:
             _download(choices, text, rows, index)
     loaded = [each for each in loaded if any(row.name == each.pick.name for row in rows)]
     if show == "table" or layout == "side" or len(rows) == 1:
-        token_tables.listing(loaded, rows, bos_eos)
+        token_tables.show_list(loaded, rows, bos_eos)
     else:
         token_tables.differences(text, loaded, rows)
 

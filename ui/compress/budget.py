@@ -158,7 +158,7 @@ def _answer(ranked: pd.DataFrame, size: str, blend: str, chosen: Filters, rest: 
             characters=in_words(best["window_chars"]),
             mix=blend,
         ),
-        wording.rewriting(leading),
+        wording.note_rewriting(leading),
         say("Enter your price to see costs.") if len(unpriced) == len(ranked) else pricing,
         rest,
     )

@@ -133,7 +133,7 @@ def _answer(snapshot: Snapshot, row: pd.Series, corpus: str, baseline: Pick) -> 
             count=len(result.ranked),
         ),
         *wording.caveats(snapshot, result, Filters(baseline=baseline)),
-        wording.garbling(row["name"], own["garbled_example"]) if own["garbled_documents"] else "",
+        wording.note_garbling(row["name"], own["garbled_example"]) if own["garbled_documents"] else "",
         say("An older loader measured {names}: measure again on Your Data.", names=row["name"])
         if row["outdated"]
         else "",

@@ -157,6 +157,6 @@ def _against_the_best(
 
     leading = tokenizers.contenders(complete).head(1)
     details = sentences(
-        chosen.scope, wording.equals(complete, leading.iloc[0], "mean"), wins, wording.rewriting(leading)
+        chosen.scope, wording.equals(complete, leading.iloc[0], "mean"), wins, wording.note_rewriting(leading)
     )
     return [wording.headline(claim, complete, chosen), details], [*leading["tokenizer"], leader["tokenizer"]]

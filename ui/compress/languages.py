@@ -179,7 +179,7 @@ def _one_language(snapshot: Snapshot, group: Parallel, corpus: str, chosen: Filt
             tokens=fewest["tokens"],
             **pair,
         )
-        rewriting = wording.rewriting(ranked[ranked["tokenizer"].isin(named)])
+        rewriting = wording.note_rewriting(ranked[ranked["tokenizer"].isin(named)])
         details = sentences(
             chosen.scope, aside, rewriting, wording.left_out(snapshot, table, [corpus], chosen)
         )
@@ -246,7 +246,7 @@ def _fairness(snapshot: Snapshot, corpora: list[str], chosen: Filters) -> Board:
             say("To three decimals, it is the same for {names}.", names=listed(close, 3)) if close else "",
             say("A Gini of 0 would be the same count in every language."),
             say("Of those shown, {name} needs the fewest tokens in all.", name=fewest["name"]),
-            wording.rewriting(leading),
+            wording.note_rewriting(leading),
             wording.left_out(snapshot, table, corpora, chosen),
         )
         lines = [wording.headline(claim, ranked, chosen), details]

@@ -136,6 +136,6 @@ def _answer(
     )
     return [
         wording.headline(claim, ranked, chosen),
-        sentences(scale, chosen.scope, wording.rewriting(leading), rest),
+        sentences(scale, chosen.scope, wording.note_rewriting(leading), rest),
         wording.notes_on(snapshot, *table.loc[table["rank"].isin(leading["rank"]), "tokenizer"]),
     ]

@@ -97,5 +97,5 @@ def _answer(table: pd.DataFrame, chosen: Filters, rest: str) -> list[str]:
         )
     equals = ranked.loc[(ranked["cost"] == best["cost"]) & (ranked.index != best.name), "name"].tolist()
     same = say("The token count is the same with {names}.", names=listed(equals, 3)) if equals else ""
-    details = sentences(chosen.scope, same, runner_up, wording.rewriting(leading), rest)
+    details = sentences(chosen.scope, same, runner_up, wording.note_rewriting(leading), rest)
     return [wording.headline(claim, ranked, chosen), details]

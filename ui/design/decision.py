@@ -73,7 +73,7 @@ def changes(rows: Sequence[Row], name: str) -> None:
 
 
 def _notes(study: Study, stage: DesignStage) -> None:
-    notices.caption(*map(stage.named, study.notes))
+    notices.caption(*map(stage.restore_names, study.notes))
     st.download_button(
         tr("Download the held-out text"),
         partial(held_out_lines, study.material),

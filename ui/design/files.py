@@ -51,7 +51,7 @@ def show(study: Study, earlier: DesignStage, add: int, sentence: str | None) -> 
         work = partial(building.build, study.base, study.material, plan)
         stage.button(tr("Build and check"), lambda: work, disabled=bool(refusal), type="primary")
     if refusal:
-        notices.info(stage.named(refusal), "block")
+        notices.info(stage.restore_names(refusal), "block")
         return
     notices.caption(WAYS[way][1])
     if size := report.planned_size(study.base, plan):
@@ -81,9 +81,9 @@ def _plan(way: str, study: Study, add: int) -> DesignPlan:
 def _result(study: Study, built: BuiltDesign, stage: DesignStage, stem: str, sentence: str | None) -> None:
     notices.success(_headline(built), "verified")
     decision.changes(built.rows, "design-report")
-    notices.caption(sentences(*map(stage.named, report.consequences(study.base, built))))
+    notices.caption(sentences(*map(stage.restore_names, report.consequences(study.base, built))))
     for warning in built.warnings:
-        notices.warning(stage.named(warning))
+        notices.warning(stage.restore_names(warning))
     files = partial(_with_report, study, built, stage, language.current())
     st.download_button(
         tr("Download the zip"),
@@ -117,7 +117,7 @@ def _headline(built: BuiltDesign) -> str:
 
 def _with_report(study: Study, built: BuiltDesign, stage: DesignStage, visit: Language) -> outputs.Files:
     if stage.text:
-        built = replace(built, warnings=list(map(stage.text.named, built.warnings)))
+        built = replace(built, warnings=list(map(stage.text.restore_names, built.warnings)))
     return built.files | {outputs.REPORT: report.report_md(study.base, built, visit)}
 
 

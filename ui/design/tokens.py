@@ -43,7 +43,7 @@ def show(study: Study, add: int) -> str | None:
         busy = tr("Building the tokenizer")
         pair = [
             study.base.tokenizer,
-            cache.latest("design.extended", (study, add), partial(study.extended, add), busy),
+            cache.latest("design.extended", (study, add), partial(study.with_first_tokens, add), busy),
         ]
         sentence = widgets.text(
             tr("A sentence"), "text", _typical(study, *pair), limit=2000, label_visibility="collapsed"

@@ -51,17 +51,17 @@ class DesignStage:
         if (job := self.job) is None:
             return None
         if job.running:
-            running.progress(job, self.named)
+            running.progress(job, self.restore_names)
             return None
         if job.error:
-            notices.error(self.named(job.error.message))
+            notices.error(self.restore_names(job.error.message))
         elif job.cancelled:
             st.info(tr("Cancelled. Nothing was kept."), icon=":material/cancel:")
         return job.result
 
-    def named(self, message: str) -> str:
+    def restore_names(self, message: str) -> str:
         """Call files and corpora as the page does."""
-        return name_corpora(self.text.named(message) if self.text else message)
+        return name_corpora(self.text.restore_names(message) if self.text else message)
 
 
 def name_corpora(text: str) -> str:

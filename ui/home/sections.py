@@ -77,7 +77,7 @@ def directory(snapshot: Snapshot) -> None:
             label_visibility="collapsed",
             width=260,
         )
-    if (listed := _listing(snapshot, search, measured, shortlist.wants_all())) is None:
+    if (listed := _shortlist(snapshot, search, measured, shortlist.wants_all())) is None:
         advice = say("No tokenizer matches. Try fewer words, or add your own on Your Data.")
         notices.info(catalog.why_unpublished(search) or advice)
         return
@@ -122,10 +122,10 @@ def _card(finding: Card, note: str) -> str:
 
 
 @cache.keep
-def _listing(snapshot: Snapshot, search: str, measured: bool, every: bool) -> Shortlist | None:
+def _shortlist(snapshot: Snapshot, search: str, measured: bool, every: bool) -> Shortlist | None:
     """List the tokenizers that match any part of a search, with those that it names exactly first."""
     rows, parts = snapshot.tokenizers, [part.strip() for part in search.split(",") if part.strip()]
-    found = set().union(*(ranking.matching(rows, part) for part in parts or [""]))
+    found = set().union(*(ranking.filter_ids(rows, part) for part in parts or [""]))
     named = [each.tokenizer for each in map(pickers.pick, parts) if each]
     rows = rows[rows["tokenizer"].isin([*found, *named]) & (rows["measured"] | (not measured))]
     if rows.empty:

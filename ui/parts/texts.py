@@ -50,17 +50,17 @@ class Chosen:
     spool: Spool | None = None
     _glimpses: dict[Hashable, Any] = field(default_factory=dict)
 
-    def naming(self) -> AbstractContextManager[None]:
+    def restore_names_in_errors(self) -> AbstractContextManager[None]:
         """Give the errors raised inside the file names that the visitor knows."""
-        return self.spool.naming() if self.spool else nullcontext()
+        return self.spool.restore_names_in_errors() if self.spool else nullcontext()
 
-    def named(self, message: str) -> str:
-        return self.spool.named(message) if self.spool else message
+    def restore_names(self, message: str) -> str:
+        return self.spool.restore_names(message) if self.spool else message
 
     def glimpse(self, read: Callable[[str, ReadOptions], T], options: ReadOptions) -> T:
         """Call `read` on the text in a worker, once for these options."""
         if (read, options) not in self._glimpses:
-            with self.naming():
+            with self.restore_names_in_errors():
                 self._glimpses[read, options] = running.call(read, self.spec, options)
         return self._glimpses[read, options]
 
@@ -127,7 +127,7 @@ def reading_options(chosen: Chosen) -> ReadOptions | None:
     if preview is None:
         return None
     show_documents({tr("The first documents"): preview.documents})
-    notices.caption(*map(chosen.named, preview.notes))
+    notices.caption(*map(chosen.restore_names, preview.notes))
     return options
 
 

@@ -39,17 +39,17 @@ class Spool:
         self.spec = str(path) if len(files) == 1 else self._folder.name
         self._names[self._folder.name] = str(tr("The upload"))
 
-    def named(self, message: str) -> str:
-        """The message with the names that the visitor knows."""
+    def restore_names(self, message: str) -> str:
+        """Put the names that the visitor knows back into a message."""
         stored = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
         return reword(message, partial(re.sub, stored, lambda found: self._names[found[0]]))
 
     @contextmanager
-    def naming(self) -> Iterator[None]:
+    def restore_names_in_errors(self) -> Iterator[None]:
         try:
             yield
         except TokenloupeError as error:
-            error.args = (self.named(error.message),)
+            error.args = (self.restore_names(error.message),)
             raise
 
 

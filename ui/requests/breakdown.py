@@ -92,7 +92,7 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
         else names[0]
     )
     full: list[Row] = [
-        row | {"advice": shown.named(row["advice"])}
+        row | {"advice": shown.restore_names(row["advice"])}
         for row in shown.rows(terms, "change")
         if row["model"] == model and row["documents"]
     ]

@@ -69,7 +69,7 @@ def finish(shown: ShownLog) -> None:
     """Draw what follows the figures: where records were left out, and Save."""
     if shown.log.notes:
         with st.expander(tr("Notes on the records")):
-            notices.caption(*map(shown.named, shown.log.notes))
+            notices.caption(*map(shown.restore_names, shown.log.notes))
     if shown.origin == "upload":
         with page.guard():
             saved.offer(shown.log)
@@ -147,7 +147,7 @@ def _ask_upload() -> tuple[Chosen | None, ReadOptions]:
 def _count(job: MeasureJob, text: Chosen | None, *, is_typed: bool = False) -> CountedLog | None:
     """Start the job unless it is the last one, and give its log once that is counted."""
     slot = st.session_state.setdefault("requests.slot", running.JobSlot())
-    about, named = (replace(job, sources=""), text), text.named if text else lambda message: message
+    about, named = (replace(job, sources=""), text), text.restore_names if text else lambda message: message
     if slot.about != about:
         slot.start(job, about)
     if slot.job.running:

@@ -47,7 +47,9 @@ def longest(shown: ShownLog) -> None:
     number = row.number_input(tr("Page, of {pages:,}", pages=pages), 1, pages, width=150) if pages > 1 else 1
     start = (number - 1) * TOKENS_ON_A_PAGE
     size = tr(
-        "{place}: {count:,} tokens.", place=shown.named(logged.place), count=len(prompt.ids) + prompt.unseen
+        "{place}: {count:,} tokens.",
+        place=shown.restore_names(logged.place),
+        count=len(prompt.ids) + prompt.unseen,
     )
     lines = [size, tr("Grey tokens hold no message's text: they are the format, tools and calls.")]
     if prompt.unseen:
@@ -82,7 +84,7 @@ def _broken(shown: ShownLog, model: str, found: PrefixBreak) -> None:
         )
         st.markdown(markdown(summary))
         for logged, prompt in zip(found[:2], both, strict=True):
-            notices.caption(shown.named(logged.place))
+            notices.caption(shown.restore_names(logged.place))
             before = _chips(prompt, max(0, shared - SHARED_SHOWN), shared, muted=True)
             after = _chips(prompt, shared, shared + DIFFERING_SHOWN)
             cut = (

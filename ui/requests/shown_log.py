@@ -30,10 +30,10 @@ class ShownLog:
     def is_pasted(self) -> bool:
         return self.origin == "paste"
 
-    def named(self, message: str) -> str:
+    def restore_names(self, message: str) -> str:
         if self.origin == "example":
             return reword(message, lambda name: say("example") if name == "example" else name)
-        return self.text.named(message) if self.text else message
+        return self.text.restore_names(message) if self.text else message
 
     def rows(self, terms: PageTerms | None = None, by: Breakdown | None = None) -> list[Row]:
         return report(self.log, terms.by_model if terms else {}, by)

@@ -41,7 +41,8 @@ def of_tokens(tokenizer: str, tokens: Iterable[Token]) -> str:
 def draw_holders(vocabularies: Vocabularies, holders: Mapping[str, int]) -> None:
     """Draw a chip for each tokenizer, with its id for one token."""
     each = (
-        chip(vocabularies.typed(id_), at, vocabularies.marked(id_), str(at)) for id_, at in holders.items()
+        chip(vocabularies.typed_name(id_), at, vocabularies.marked_name(id_), str(at))
+        for id_, at in holders.items()
     )
     draw("".join(each), "vx-chips vx-names")
 

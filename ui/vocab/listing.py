@@ -76,7 +76,7 @@ def of_ids(
             key = instead.__getitem__ if by.column == "instead_ids" else lambda each: [len(instead[each])]
             ids = np.array(sorted(ids.tolist(), key=key, reverse=by.descending))
     page = table_pages.current(len(ids))
-    file = f"{vocabularies.typed(id_)}-{file or name}"
+    file = f"{vocabularies.typed_name(id_)}-{file or name}"
     show(
         vocabularies,
         read(tuple(ids[page.rows].tolist()), _page_rows),
@@ -108,13 +108,13 @@ def show(
     visit = language.current()
 
     def open_row(at: int) -> None:
-        typed = vocabularies.typed(rows["tokenizer"][at].as_py())
+        typed = vocabularies.typed_name(rows["tokenizer"][at].as_py())
         links.update(view="token", t=typed, id=rows["id"][at].as_py(), of=None)
 
     def download(label: str, write: Callable[[pa.Table], bytes], suffix: str, mime: str) -> None:
         def with_models() -> bytes:
             whole = everything()
-            models = [vocabularies.typed(id_) for id_ in whole["tokenizer"].to_pylist()]
+            models = [vocabularies.typed_name(id_) for id_ in whole["tokenizer"].to_pylist()]
             return write(whole.append_column("model", pa.array(models, pa.string())))
 
         tables.download_button(
@@ -155,7 +155,7 @@ def _cells(
     parts = (spell(part["data"], part["piece"]) for part in row.get("parts") or ())
     return {
         **row,
-        "model": vocabularies.marked(row["tokenizer"]),
+        "model": vocabularies.marked_name(row["tokenizer"]),
         "token": spell(row["data"], row["piece"]),
         "piece": spell(row["piece"].encode()),
         "bytes": row["data"].hex(" "),

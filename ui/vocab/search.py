@@ -184,7 +184,7 @@ def _results(
     listed_page: table_pages.TablePage,
 ) -> None:
     several, most = len(found) > 1, search.MAX_EXPORT_ROWS
-    names = [vocabularies.typed(id_) for id_ in found] if len(found) <= 2 else []
+    names = [vocabularies.typed_name(id_) for id_ in found] if len(found) <= 2 else []
     listing.show(
         vocabularies,
         result.rows,
@@ -200,7 +200,7 @@ def _results(
 
 
 def _counts(vocabularies: Vocabularies, result: search.Found) -> None:
-    rows = [(vocabularies.marked(id_), count) for id_, count in result.counts.items()]
+    rows = [(vocabularies.marked_name(id_), count) for id_, count in result.counts.items()]
     counts = pd.DataFrame(rows, columns=["model", "matches"]).sort_values(
         "matches", ascending=False, kind="stable"
     )
@@ -221,7 +221,7 @@ def _holders(vocabularies: Vocabularies, result: search.Found, literal: str, ign
     if others := [id_ for id_ in result.counts if id_ not in direct]:
         st.subheader(tr("How the others cut it") if direct else tr("How it is cut"), anchor=False)
         cut_by = _cuts(vocabularies, others, literal)
-        pair = [vocabularies.typed(id_) for id_ in (*list(direct)[:1], *cut_by[:3])]
+        pair = [vocabularies.typed_name(id_) for id_ in (*list(direct)[:1], *cut_by[:3])]
         links.page_link("Compare", tr("Open in Compare"), text=literal, t=pair)
 
 
@@ -234,13 +234,13 @@ def _cuts(vocabularies: Vocabularies, others: list[str], literal: str) -> list[s
     )
     cuts = dict(sorted(cuts.items(), key=lambda cut: len(cut[1])))
     lines = (
-        f"<span>{markup.html(vocabularies.marked(id_))}</span><span>{len(tokens)}</span>"
-        f'<span class="vx-chips">{chips.of_tokens(vocabularies.typed(id_), tokens)}</span>'
+        f"<span>{markup.html(vocabularies.marked_name(id_))}</span><span>{len(tokens)}</span>"
+        f'<span class="vx-chips">{chips.of_tokens(vocabularies.typed_name(id_), tokens)}</span>'
         for id_, tokens in cuts.items()
     )
     chips.draw("".join(lines), "vx-cuts")
     rows = [
-        (vocabularies.typed(id_), id_, len(cut), [t.id for t in cut], [t.piece for t in cut])
+        (vocabularies.typed_name(id_), id_, len(cut), [t.id for t in cut], [t.piece for t in cut])
         for id_, cut in cuts.items()
     ]
     with tables.download_row("cuts", tr("With no dummy leading space.")):

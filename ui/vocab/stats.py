@@ -57,7 +57,7 @@ def show(snapshot: Snapshot) -> None:
     by = "vocab_size" if chart == "scripts" else chart
     figure_keys = list(dict.fromkeys([by, *extra]))
     alike = list(dict.fromkeys([*figure_keys, *(_SCRIPT_COUNTS if chart == "scripts" else ())]))
-    ids = sorted(ranking.matching(snapshot.tokenizers, wanted)) if wanted else None
+    ids = sorted(ranking.filter_ids(snapshot.tokenizers, wanted)) if wanted else None
     everything = _statistics(snapshot, ids, alike)
     if everything.empty:
         unknown = say(
@@ -138,7 +138,7 @@ def _answer(
 ) -> None:
     """Give the range of one column. `ends` are its first and last rows, with baselines left out."""
     subject, values = _FIGURES[by].heading, ends[by].tolist()
-    match list(map(vocabularies.marked, ends.tokenizer)):
+    match list(map(vocabularies.marked_name, ends.tokenizer)):
         case [first, last]:
             headline = tr(
                 "{subject}: from {most:,.10g} in {first} down to {least:,.10g} in {last}.",

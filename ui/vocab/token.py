@@ -53,7 +53,7 @@ _POINTS = {
 TokenRow = dict[str, Any]
 # A table's name is its fingerprint.
 _example, _holders_of = cache.keep(relatives.example), cache.keep(search.holders)
-_variants_of, _containing = cache.keep(relatives.variants), cache.keep(relatives.containing)
+_variants_of, _containing = cache.keep(relatives.variants), cache.keep(relatives.find_longer_tokens)
 
 
 def show(snapshot: Snapshot) -> None:

@@ -53,11 +53,11 @@ class Vocabularies:
                 same.append(pick)
             self.names[pick.tokenizer] = " / ".join(each.title for each in same)
 
-    def typed(self, id_: str) -> str:
+    def typed_name(self, id_: str) -> str:
         """Return the name for a link or a file."""
         return self._picks[id_][0].name if id_ in self._picks else id_
 
-    def marked(self, id_: str) -> str:
+    def marked_name(self, id_: str) -> str:
         """Return its name, with * where it has a note. `show_notes` then gives the note."""
         return self.names[id_] + self.mark(id_)
 

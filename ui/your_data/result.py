@@ -40,7 +40,7 @@ def show(slot: JobSlot) -> None:
     if job.cancelled:
         st.info(tr("Cancelled. Nothing was saved."))
     elif job.error:
-        notices.error(slot.about.named(job.error.message))
+        notices.error(slot.about.restore_names(job.error.message))
     elif job.result.saved_as is None or slot.about.name in saved.names(slot.about.kind):
         with st.container(border=True, key="result"):
             _outcome(slot.about, job.result, slot.clear)
@@ -79,7 +79,7 @@ def _outcome(purpose: JobPurpose, result: JobResult, dismiss: Callable[[], None]
         else tr("Not saved: {name}", name=purpose.name)
     )
     if result.failure:
-        notices.error(purpose.named(result.failure.message))
+        notices.error(purpose.restore_names(result.failure.message))
     if purpose.kind == "corpus":
         rows, figures = (
             [row | {"corpus": purpose.name} for row in each] for each in (result.rows, result.product)
@@ -95,7 +95,7 @@ def _outcome(purpose: JobPurpose, result: JobResult, dismiss: Callable[[], None]
         with head:
             saved.link(purpose.kind, purpose.name)
     head.button(tr("Close"), on_click=dismiss)
-    notices.caption(*map(purpose.named, result.notes))
+    notices.caption(*map(purpose.restore_names, result.notes))
 
 
 def _head(title: str) -> Any:
@@ -113,7 +113,7 @@ def _corpus(result: JobResult, head: Any) -> None:
             "This text is measured with {count:,} tokenizers.",
             len(mix.table),
         )
-        typed = filters.naming([row["model"] for row in result.rows], mix.table)
+        typed = filters.keep_all([row["model"] for row in result.rows], mix.table)
         named = replace(mix, table=typed.apply(snapshot, mix.table))
         page.answer(
             wording.verdict(snapshot, named, typed),

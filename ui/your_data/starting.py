@@ -28,8 +28,8 @@ class JobPurpose(NamedTuple):
     text: Chosen | None = None  # Holds an upload's files, and knows the names that the visitor gave them.
     tokenizers: tuple[str, ...] = ()
 
-    def named(self, message: str) -> str:
-        return self.text.named(message) if self.text else message
+    def restore_names(self, message: str) -> str:
+        return self.text.restore_names(message) if self.text else message
 
 
 def start(job: SavingJob, purpose: JobPurpose) -> None:

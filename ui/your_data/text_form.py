@@ -87,7 +87,7 @@ def _parallel(chosen: Chosen) -> tuple[ReadOptions, str] | None:
         notices.info(say("Upload a file for each language, or choose a column for each."), "translate")
         return None
     texts.show_documents(languages.first_lines)
-    notices.caption(*map(chosen.named, languages.notes))
+    notices.caption(*map(chosen.restore_names, languages.notes))
     names = list(languages.first_lines)
     reference = st.selectbox(
         tr("Compared with"),

@@ -139,13 +139,13 @@ def _read_message(message: Fields) -> list[Turn]:
     if message.peek("content") == "".join(piece for piece in pieces if isinstance(piece, str)):
         message.take("content")  # Vercel's UI messages have their text twice.
     pieces += [take_call(message.child(call, "tool_calls")) for call in calls]
-    if thought := _reasoning(message):
+    if thought := _take_reasoning(message):
         pieces = [Thought(thought), *(piece for piece in pieces if piece != Thought(thought))]
     call_id, name = as_text(message.take("tool_call_id")), as_text(message.take("name", "tool_name"))
     return _gather(message, Turn(role, "", call_id=call_id, name=name), pieces)
 
 
-def _reasoning(message: Fields) -> str:
+def _take_reasoning(message: Fields) -> str:
     """Take a message's reasoning once. Gateways give it as text, and again as a list of blocks."""
     blocks = [*as_list(message.take("reasoning_details")), *as_list(message.take("thinking_blocks"))]
     texts = [dig(block, "text", "thinking", "summary") for block in blocks]

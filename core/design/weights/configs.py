@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ...formats.base import refusing
+from ...formats.base import wrap_errors
 from ...formats.transformers_folder import import_transformers
 from ...text.messages import say
 from ..draft import Json
@@ -28,7 +28,7 @@ def with_defaults(config: Json) -> Json:
     if has_own_class or str(config.get("model_type")) not in transformers.CONFIG_MAPPING:
         return config
     fault = say("transformers can't read the model's config.json")
-    with tempfile.TemporaryDirectory() as folder, refusing(fault, say("Repair its config.")):
+    with tempfile.TemporaryDirectory() as folder, wrap_errors(fault, say("Repair its config.")):
         Path(folder, "config.json").write_text(json.dumps(config))
         full = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).to_dict()
         return _fill_in(config, json.loads(json.dumps(full, default=str)))

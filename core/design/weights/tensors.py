@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ...errors import TokenloupeError
-from ...formats.base import refusing
+from ...formats.base import wrap_errors
 from ...text.messages import say
 
 FLOATS = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
@@ -44,7 +44,7 @@ class Shard:
     @classmethod
     def open(cls, path: Path, name: str) -> "Shard":
         fault = say("{file} is damaged, or is no safetensors file", file=name)
-        with refusing(fault, say("Download it again.")), open(path, "rb") as file:
+        with wrap_errors(fault, say("Download it again.")), open(path, "rb") as file:
             [length], total = struct.unpack("<Q", file.read(8)), path.stat().st_size
             header = json.loads(file.read(min(length, MAX_HEADER_BYTES)))
             metadata, end = header.pop("__metadata__", None), 8 + length

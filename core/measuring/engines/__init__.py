@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from ...errors import TokenloupeError
 from ...formats import Tokenizer
-from ...formats.base import refusing
+from ...formats.base import wrap_errors
 from . import any_pattern, byte_bpe, byte_fallback, few_ranks, marked_bpe, pieces
 from .base import Engine
 
@@ -35,7 +35,7 @@ _lock = threading.Lock()
 def build(tokenizer: Tokenizer) -> Engine | None:
     """Build the fastest engine that suits the tokenizer and is installed, or give None."""
     try:
-        with refusing("No fast engine", "The reference counts instead."):
+        with wrap_errors("No fast engine", "The reference counts instead."):
             quickest_first = (byte_bpe, any_pattern, marked_bpe, pieces, byte_fallback)
             return next(filter(None, (module.build(tokenizer) for module in quickest_first)), None)
     except TokenloupeError:

@@ -71,7 +71,7 @@ def dense_vocabulary(tokenizer: JsonTokenizer) -> dict[str, int]:
     return vocabulary if set(vocabulary.values()) == set(range(len(vocabulary))) else {}
 
 
-def containing(text: Text, characters: Collection[str] = (), literals: Iterable[str] = ()) -> np.ndarray:
+def contains_any(text: Text, characters: Collection[str] = (), literals: Iterable[str] = ()) -> np.ndarray:
     """Whether each document has one of the characters, or the start of one of the longer strings.
 
     Their starts are enough for a refusal, and far fewer: Gemma has 6,000 tokens like "<unused12>".

@@ -11,7 +11,7 @@ from ...formats.gguf import LlamaTokenizer
 from ...formats.sentence_piece import NORMAL, SPACE_MARK, UNUSED, USER_DEFINED, SentencePieceTokenizer
 from ..reference import Reference
 from ..text import Text, binary_array, offsets_of
-from .base import Distinct, Engine, EngineCount, containing, lossless
+from .base import Distinct, Engine, EngineCount, contains_any, lossless
 
 PAIR_BITS = 23
 ROW_PIECES = 32  # The library is quickest on a few hundred bytes at a time.
@@ -30,7 +30,7 @@ class ByteFallback(Engine):
             self._literals += [piece.piece for piece in tokenizer.model.pieces if piece.type == USER_DEFINED]
 
     def refuses(self, text: Text) -> np.ndarray:
-        return containing(text, literals=self._literals)
+        return contains_any(text, literals=self._literals)
 
     def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> EngineCount:
         return lossless(*self._encode(text.strings))

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...formats.tokenizer_json import CHARACTER_OF_BYTE, JsonTokenizer
 from ..text import Text
-from .base import UTF8_BYTES, containing, with_long_run
+from .base import UTF8_BYTES, contains_any, with_long_run
 
 # gigatoken follows a later Unicode than the references' 16, so only older characters are trusted.
 SETTLED = unicodedata if int(unicodedata.unidata_version.split(".")[0]) <= 16 else unicodedata.ucd_3_2_0
@@ -34,7 +34,7 @@ class Screen:
         characters = list(filter(is_disputed, text.characters))
         if self.missing_bytes:
             characters += [c for c in text.characters if not self.missing_bytes.isdisjoint(c.encode())]
-        refused = containing(text, characters, self.literals) | with_long_run(text)
+        refused = contains_any(text, characters, self.literals) | with_long_run(text)
         return refused | text.not_in_form(self.form) if self.form else refused
 
 

@@ -16,7 +16,7 @@ from ...formats.tokenizer_json import JsonTokenizer
 from ..reference import Reference
 from ..text import Text
 from . import giga
-from .base import UTF8_BYTES, Engine, EngineCount, containing, lossless
+from .base import UTF8_BYTES, Engine, EngineCount, contains_any, lossless
 
 PREPEND = {"type": "Prepend", "prepend": SPACE_MARK}
 MARK = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE_MARK}
@@ -39,7 +39,7 @@ class MarkedBpe(Engine):
         self._backend, self._literals, self._skips_prefix = backend, literals, skips_prefix
 
     def refuses(self, text: Text) -> np.ndarray:
-        refused = containing(text, literals=self._literals)
+        refused = contains_any(text, literals=self._literals)
         if self._skips_prefix:  # A leading space stands in for the prefix, and is stripped in its place.
             filled = text.sizes > 0
             refused[filled] |= text.array[text.offsets[:-1][filled]] == ord(" ")

@@ -17,7 +17,7 @@ from ...formats.tokenizer_json import JsonTokenizer
 from ...text.fidelity import REPLACEMENT
 from ..reference import Counted, Reference
 from ..text import Text, as_mask, binary_array, join_pieces, offsets_of
-from .base import Engine, EngineCount, containing, dense_vocabulary, with_long_run
+from .base import Engine, EngineCount, contains_any, dense_vocabulary, with_long_run
 
 # At both ends, inside a word, alone, doubled, after a letter that is rewritten, and before an accent.
 # Text that is all ASCII takes another path through tokie, and so has its own trial.
@@ -52,7 +52,7 @@ class Pieces(Engine):
         with self._lock:
             self._try([character for character in text.characters if character not in self._agrees])
         disputed = [character for character in text.characters if not self._agrees[character]]
-        return containing(text, disputed, self._literals) | with_long_run(text)
+        return contains_any(text, disputed, self._literals) | with_long_run(text)
 
     def count(self, text: Text, reference: Reference, *, spare_cores: bool) -> EngineCount:
         ids, lengths = self._encode(text.strings)

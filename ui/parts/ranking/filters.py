@@ -64,7 +64,7 @@ class Filters:
             raise NothingToShow(
                 say("No tokenizer is left to rank on all of these corpora. Choose fewer, or widen Filters.")
             )
-        passing = ranking.matching(snapshot.tokenizers, makers=self.makers, sizes=self.sizes)
+        passing = ranking.filter_ids(snapshot.tokenizers, makers=self.makers, sizes=self.sizes)
         rows = self.with_models(
             table[table["tokenizer"].isin(passing)], how="inner" if self.models else "left"
         )
@@ -91,7 +91,7 @@ class Filters:
 NO_FILTERS = Filters()
 
 
-def naming(typed: Iterable[str], table: pd.DataFrame) -> Filters:
+def keep_all(typed: Iterable[str], table: pd.DataFrame) -> Filters:
     """Keep all the rows of a table, and call them as they were typed."""
     picks = [each for each in map(pickers.pick, dict.fromkeys(typed)) if each and each.name != each.tokenizer]
     named = {each.tokenizer for each in picks}
@@ -150,7 +150,7 @@ def _search(snapshot: Snapshot, search: str) -> list[str]:
     """Turn a link's `q` into models: each name in it, or else the tokenizers that have its words."""
     found = []
     for words in filter(None, map(str.strip, search[:200].split(","))):
-        matches = [words] if pickers.pick(words) else sorted(ranking.matching(snapshot.tokenizers, words))
+        matches = [words] if pickers.pick(words) else sorted(ranking.filter_ids(snapshot.tokenizers, words))
         if not matches:
             raise ValueError(catalog.why_unpublished(words) or say("no model has this name"))
         found += matches

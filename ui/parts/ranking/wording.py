@@ -81,7 +81,7 @@ def marks(table: pd.DataFrame, corpora: Mapping[str, str] | None = None) -> list
     return said
 
 
-def garbling(name: str, example: str) -> str:
+def note_garbling(name: str, example: str) -> str:
     return say(
         "{name} garbles text: “{example}” does not survive decoding.",
         name=name,
@@ -89,7 +89,7 @@ def garbling(name: str, example: str) -> str:
     )
 
 
-def rewriting(leading: pd.DataFrame) -> str:
+def note_rewriting(leading: pd.DataFrame) -> str:
     """Say which winners don't give the text back exactly."""
     rows = list(zip(leading["name"], kinds(leading), leading["garbled_example"], strict=True))
     rewriters = [name for name, kind, _ in rows if kind == "rewrites"]
@@ -101,7 +101,7 @@ def rewriting(leading: pd.DataFrame) -> str:
     )
     return sentences(
         rewrites if rewriters else "",
-        *(garbling(name, example) for name, kind, example in rows if kind == "garbles"),
+        *(note_garbling(name, example) for name, kind, example in rows if kind == "garbles"),
     )
 
 
@@ -209,7 +209,7 @@ def mix_answer(snapshot: Snapshot, result: mix.Mix, filters: Filters = NO_FILTER
         runners_up(result),
         _certainty(result),
         filters.scope,
-        rewriting(leading),
+        note_rewriting(leading),
         say("The mix is {mix}, by bytes.", mix=mix_in_words(snapshot, result.shares)),
         left_out(snapshot, result.table, list(result.shares), filters),
     )
@@ -229,7 +229,8 @@ def premiums_answer(table: pd.DataFrame, name: str, group: Parallel) -> list[str
         "It loses text in {lost} of {count} languages, which have no premium.", lost=lost, count=len(table)
     )
     faults = sentences(
-        losses if lost else "", *(garbling(name, row.garbled_example) for row in garbled.head(1).itertuples())
+        losses if lost else "",
+        *(note_garbling(name, row.garbled_example) for row in garbled.head(1).itertuples()),
     )
     reference, others = languages[group.reference], kept[kept["corpus"] != group.reference]
     if others.empty:
