@@ -10,17 +10,19 @@ import pyarrow as pa
 
 from ..database import Connection
 from ..text.messages import say
+from . import prices
 from .records import LoggedRequest
 
 Calls = dict[int, int]  # A hash of the call, by its record's number.
 
 
 def hash_calls(requests: Iterable[LoggedRequest]) -> Calls:
-    """Hash each call that has a response's id. The texts go in too, as a mock server gives all one id."""
+    """Hash each call that has a response's id. The model and texts go in too, as a mock repeats its ids."""
     calls = {}
     for logged in requests:
         if (request := logged.request).response_id and request.reached_model:
-            texts = (request.response_id, request.text, *(turn.content for turn in request.reply))
+            model = prices.identity(request.model or "")
+            texts = (request.response_id, model, request.text, *(turn.content for turn in request.reply))
             digest = hashlib.sha256("\0".join(texts).encode()).digest()
             calls[logged.number] = int.from_bytes(digest[:8])
     return calls

@@ -76,6 +76,7 @@ def test_calls_that_only_look_alike_all_count():
     logs = {
         "asked again": [CALLS[0], answered(CALLS[0], CALLS[1]["response"]["id"])],
         "a mock's one id": [answered(call, CALLS[0]["response"]["id"]) for call in CALLS[:2]],
+        "a mock's two models": [CALLS[0] | {"model": model} for model in ("gpt-5", "gpt-4o")],
         "Ollama's ids": [answered(CALLS[0], "chatcmpl-42")] * 2,
         "a session's id": [answered(CALLS[0], None) | {"id": "5f0c2a9e-session-of-one-user"}] * 2,
     }

@@ -18,7 +18,7 @@ COLUMNS: dict[str, Column | None] = {
         say("Rank"), ",.0f", say("By cost without caching, or by tokens where no model has a price.")
     ),
     "model": None,
-    "monthly_cost": Column(say("A month, $"), _MONEY, say("Input and output, with no caching.")),
+    "monthly_cost": Column(say("Monthly, $"), _MONEY, say("Input and output, with no caching.")),
     "monthly_cost_cached": Column(
         say("With caching, $"), _MONEY, say("If the host caches all that it could, as often as in this log.")
     ),

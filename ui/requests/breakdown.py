@@ -99,7 +99,7 @@ def changes(shown: ShownLog, terms: PageTerms) -> str | None:
     own = next(row for row in bill if row["model"] == model)
     if not full:
         if own["complete"] or own["rank"]:
-            count = min(own["documents"] + own["refused"], CHANGES_TRIED_ON)
+            count = min(shown.log.models[0].records, CHANGES_TRIED_ON)
             st.caption(
                 tr_count(
                     "Nothing found in {count:,} request: no unused tool or JSON to minify.",
