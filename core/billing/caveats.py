@@ -8,6 +8,8 @@ from .counts import Gap, Ledger, LogCounts
 
 # Logged input that passes ours by both of these is seldom a format's error.
 UNSEEN_SHARE, UNSEEN_TOKENS = 0.1, 20
+# By listed window, as GPT-5's error for a longer input states it.
+OPENAI_INPUT_LIMITS = {400_000: 272_000}
 
 
 def describe_gap(gap: Gap, count: int) -> str:
@@ -76,6 +78,7 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
             unknown,
         )
     yield from on_missing_replies(counts)
+    yield from on_input_limit(counts)
     if unbilled := counts.sums["unbilled"]:
         yield say_count(
             "{count:,} record is left out, as it repeats a call or reached no model.",
@@ -117,6 +120,21 @@ def on_tiers(counts: LogCounts) -> Iterator[str]:
             )
         elif counts.logged_tiers.get(tier, Ledger()).requests and prices.list_tariff(counts.model).input:
             yield say("The `{tier}` tier has no list price, so there is no logged cost.", tier=tier)
+
+
+def on_input_limit(counts: LogCounts) -> Iterator[str]:
+    """Say where requests fit the listed window, and not the part of it that OpenAI allows the input."""
+    tariff, ledger = prices.list_tariff(counts.model), counts.ledger
+    limit = OPENAI_INPUT_LIMITS.get(tariff.window or 0) if tariff.provider == "openai" else None
+    if limit and (count := sum(requests for length, requests, *_ in ledger.rows if length > limit)):
+        yield say_count(
+            "{count:,} request is over {limit:,} tokens. OpenAI may refuse it, as the "
+            "window includes output.",
+            "{count:,} requests are over {limit:,} tokens. OpenAI may refuse them, as the "
+            "window includes output.",
+            count,
+            limit=limit,
+        )
 
 
 def on_missing_replies(counts: LogCounts) -> Iterator[str]:

@@ -17,14 +17,14 @@ from ..progress import Progress, silent, step
 from ..readers import UnreadText
 from ..readers.notes import skipped_blanks
 from ..text import fidelity
-from ..text.messages import advise, is_omission, omission, say, say_count, sentences
+from ..text.messages import advise, is_omission, omission, prefix, say, say_count, sentences
 from . import caveats, dispatch, prices, savings
 from .caching import CACHE_MINUTES, PrefixIndex, spilling_database
 from .changes import PrefixBreak
 from .counts import Gap, LogCounts
-from .records import LoggedRequest, place_name, read, record_batches
+from .records import LoggedRequest, logged_requests, place_name, read, record_batches
 from .tallying import BilledModel, ModelTally, Uncounted, new_tally, tally_batch
-from .unbilled import CallIndex
+from .unbilled import CallIndex, Calls, hash_calls
 
 # Each change costs as much to count as the log did, so a bill tries them on the log's start only.
 CHANGES_TRIED_ON = 500
@@ -83,12 +83,17 @@ def count_log(
     def report(done: int) -> None:
         watch(source.name, min(done, source.size), source.size)
 
+    def whole_log() -> Iterator[Calls]:
+        for records in record_batches(source):
+            progress(say("Looking for calls that are logged twice"), records.done, source.size)
+            yield hash_calls(logged_requests(records))
+
     if connection:
         batches = dispatch.on_cluster(connection, record_batches(source), models, report)
     else:
         batches = dispatch.on_this_machine(record_batches(source), source.size, models)
     with spilling_database() as db, closing(batches):
-        index, seen = PrefixIndex(db, minutes), CallIndex(db)
+        index, seen = PrefixIndex(db, minutes), CallIndex(db, whole_log())
         for records, alone in batches:
             # A batch is counted with no knowledge of the others, so again where it repeats a call of theirs.
             counted = tally_batch(records, models, earlier) if (earlier := seen.add(alone.calls)) else alone
@@ -188,6 +193,7 @@ def _notes(
         yield from _refusals(tally)
         yield from caveats.on_unseen_input(tally.counts)
         yield from caveats.on_missing_replies(tally.counts)
+        yield from (prefix(tally.counts.model, note) for note in caveats.on_input_limit(tally.counts))
         for gap, count in tally.counts.gaps.items():
             if gap.kind not in ("record", "refused", "unread"):
                 fact, place = caveats.describe_gap(gap, count), tally.gap_places.get(gap)

@@ -21,7 +21,8 @@ _HOSTED_NAMES = {
     "mistral": r".*-latest",
 }
 # What hosts write around a name: openai/…, us.anthropic.…-v1:0, …@20250514.
-_AROUND_NAME = re.compile(r"^.*/|^(\w+\.)?anthropic\.|-v\d+:\d+$|@.*$")
+_AROUND_NAME = re.compile(r"^(.*/)?(([\w-]+\.)?anthropic\.)?|-v\d+:\d+$|@.*$")
+_ON_BEDROCK = re.compile(r"(?:bedrock/(?:converse/)?)?((?:[\w-]+\.)?(?:anthropic|amazon)\..+)")
 _VERSION = re.compile(r"-(latest|\d{4}(-?\d\d-?\d\d)?|00\d)$")
 
 
@@ -77,14 +78,14 @@ def tariff(name: str, terms: Terms, tier: str | None = None) -> Tariff:
 
 def list_tariff(name: str, tier: str | None = None) -> Tariff:
     """Give today's prices for a tier of service. Where they depend on the hour, these are the peak's."""
-    provider, model, is_hosted = _find_listing(name)
+    provider, model, is_hosted = _find_on_bedrock(name) or _find_listing(name)
     if model is None:
         return Tariff()
     today, context = datetime.now(UTC), tier and dict.fromkeys(("processing", "service_tier", "speed"), tier)
     by_hour = [model.get_prices(today.replace(hour=hour), context) for hour in range(24)]
     peak = max(by_hour, key=lambda prices: _rate(prices.input_mtok) or Rate(0))
     has_tier = not tier or any(tier in variant.when.values() for variant in model.price_variants or ())
-    if not (is_hosted and has_tier) or peak.input_mtok is None:
+    if not (is_hosted and has_tier) or peak.input_mtok is None or name.endswith(":free"):  # OpenRouter's.
         return Tariff(window=model.context_window)
     searches = _rate(peak.web_searches_kcount)
     return Tariff(
@@ -107,15 +108,31 @@ def billed_name(asked: str, served: str) -> str:
     A deployment or an alias may lead to another model. The name that was asked for stands where both have
     one price, where the maker's API runs its own open model, and where we don't know the response's.
     """
-    (maker, entry, is_hosted), (server, served_entry, is_served_hosted) = (
-        _find_listing(asked),
-        _find_listing(served),
-    )
+    (_, entry, is_hosted), (_, served_entry, is_served_hosted) = _find_listing(asked), _find_listing(served)
     if is_served_hosted:
         return asked if is_hosted and entry is served_entry else served
-    if is_hosted:
-        return served if server is not maker and catalog.find_model(served) else asked
-    return served if catalog.find_model(served) and not catalog.find_model(asked) else asked
+    is_another = _find_maker(served) != _find_maker(asked) if is_hosted else not _is_known(asked)
+    return served if is_another and _is_known(served) else asked
+
+
+def _is_known(name: str) -> bool:
+    """Tell a model's name from a gateway's alias."""
+    return bool(_find_maker(name) or catalog.find_model(name) or catalog.why_unpublished(name))
+
+
+def _find_maker(name: str) -> str | None:
+    from genai_prices.data import providers
+
+    bare = _AROUND_NAME.sub("", name.casefold())
+    return next((each.id for each in providers if each.model_match and each.model_match.is_match(bare)), None)
+
+
+def _find_on_bedrock(name: str) -> tuple[Any, Any, bool] | None:
+    """Find the entry for one of Bedrock's ids, whose regions cost more than the maker's API."""
+    from genai_prices.data import providers
+
+    aws, found = next(each for each in providers if each.id == "aws"), _ON_BEDROCK.fullmatch(name.casefold())
+    return (aws, model, True) if found and (model := aws.find_model(found[1])) else None
 
 
 @lru_cache(1024)
@@ -136,8 +153,8 @@ def _find_listing(name: str) -> tuple[Any, Any, bool]:
     from genai_prices.data import providers  # Not its snapshot, which a program around us may update.
 
     typed, known = name.strip().casefold(), catalog.find_model(name)
-    if typed.startswith("ft:"):  # Tuned models cost more than their base.
-        spellings = [typed]
+    if (tuned := typed.removeprefix("openai/")).startswith("ft:"):  # These cost more than their base.
+        spellings = [tuned]
     elif not (known or catalog.why_unpublished(name)):  # Such as a folder that is called gpt-5.
         spellings = [] if "/" in typed else [typed]
     else:

@@ -16,7 +16,7 @@ from .changes import PrefixBreak
 from .counts import LogCounts, Saving
 from .records import LoggedRequest, logged_requests, record_batches
 from .tallying import BilledModel, outputs
-from .unbilled import CallIndex, find_unbilled, hash_calls
+from .unbilled import HAS_USAGE, CallIndex, find_unbilled, hash_calls
 
 TOGETHER = "all"
 
@@ -81,7 +81,9 @@ def _batches(source: Source, limit: int) -> Iterator[list[LoggedRequest]]:
         seen = CallIndex(db)
         for records in takewhile(lambda records: records.first < limit, record_batches(source)):
             requests = [logged for logged in logged_requests(records) if logged.number < limit]
-            calls = hash_calls(requests)
+            calls = {
+                number: call | HAS_USAGE for number, call in hash_calls(requests).items()
+            }  # Either copy will do.
             unbilled = find_unbilled(requests, calls, seen.add(calls))
             if batch := [logged for logged in requests if logged.number not in unbilled]:
                 is_timed = all(logged.request.time for logged in batch)

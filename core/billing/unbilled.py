@@ -14,6 +14,7 @@ from . import prices
 from .records import LoggedRequest
 
 Calls = dict[int, int]  # A hash of the call, by its record's number.
+HAS_USAGE = 1  # The bit of such a hash that says whether the record has the call's usage.
 
 
 def hash_calls(requests: Iterable[LoggedRequest]) -> Calls:
@@ -24,34 +25,46 @@ def hash_calls(requests: Iterable[LoggedRequest]) -> Calls:
             model = prices.identity(request.model or "")
             texts = (request.response_id, model, request.text, *(turn.content for turn in request.reply))
             digest = hashlib.sha256("\0".join(texts).encode()).digest()
-            calls[logged.number] = int.from_bytes(digest[:8])
+            calls[logged.number] = int.from_bytes(digest[:8]) & ~HAS_USAGE | bool(request.usage)
     return calls
 
 
 def find_unbilled(
     requests: Iterable[LoggedRequest], calls: Calls, earlier: Collection[int]
 ) -> dict[int, str]:
-    """Say why a record was not billed, by its number. `earlier` are the calls of the batches before."""
+    """Say why a record was not billed, by its number. Other records stand for the `earlier` calls."""
     first = {call: number for number, call in reversed(calls.items())}
     repeats = (number for number, call in calls.items() if call in earlier or first[call] < number)
     unsent = (logged.number for logged in requests if not logged.request.reached_model)
     return {
-        **dict.fromkeys(repeats, say("An earlier record has the same call, with the same response id.")),
+        **dict.fromkeys(repeats, say("Another record has the same call, with the same response id.")),
         **dict.fromkeys(unsent, say("It was not billed: the host was busy, or a gateway's cache answered.")),
     }
 
 
 class CallIndex:
-    """The calls of a log so far, in a database that may spill."""
+    """The calls of a log so far, in a database that may spill.
 
-    def __init__(self, db: Connection) -> None:
-        self._db = db.execute("CREATE TABLE calls (call UBIGINT)")
+    A record with usage takes the place of one without, wherever it stands. So at the first call that has
+    none, `whole_log` is read for those that have.
+    """
+
+    def __init__(self, db: Connection, whole_log: Iterable[Calls] = ()) -> None:
+        self._db = db.execute("CREATE TABLE calls (call UBIGINT); CREATE TABLE with_usage (call UBIGINT)")
+        self._unread = iter(whole_log)
 
     def add(self, calls: Calls) -> set[int]:
-        """Take a batch's calls, and give those that an earlier batch had."""
+        """Take a batch's calls, and give those that a record of another batch, or with usage, stands for."""
         if not calls:
             return set()
+        for others in self._unread if any(not call & HAS_USAGE for call in calls.values()) else ():
+            self._insert("with_usage", {call ^ HAS_USAGE for call in others.values() if call & HAS_USAGE})
         self._db.register("given", pa.table({"call": pa.array(set(calls.values()), pa.uint64())}))
-        earlier = self._db.execute("SELECT call FROM calls SEMI JOIN given USING (call)").fetchall()
-        self._db.execute("INSERT INTO calls SELECT call FROM given")
-        return {call for (call,) in earlier}
+        query = "SELECT call FROM (FROM calls UNION ALL FROM with_usage) SEMI JOIN given USING (call)"
+        taken = {call for (call,) in self._db.execute(query).fetchall()}
+        self._insert("calls", set(calls.values()))
+        return taken
+
+    def _insert(self, table: str, calls: set[int]) -> None:
+        self._db.register("given", pa.table({"call": pa.array(calls, pa.uint64())}))
+        self._db.execute(f"INSERT INTO {table} FROM given")

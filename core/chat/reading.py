@@ -38,7 +38,14 @@ SYSTEM = (
 TOOLS = ("tools", "functions", "tool_config.tools", "chat_template_kwargs.tools", "available_tools")
 # Fields that add to what the model receives, and that no chat format is given.
 UNCOUNTED = (
-    *("previous_response_id", "cached_content", "cachedContent", "mcp_servers", "web_search_options"),
+    *(
+        "previous_response_id",
+        "cached_content",
+        "cachedContent",
+        "cachedcontent",
+        "mcp_servers",
+        "web_search_options",
+    ),
     *("context", "history", "chat_history", "promptVariables", "data_sources", "chat_template", "suffix"),
     *("chosen", "rejected", "preferred_output", "non_preferred_output"),
     *("image", "images", "audio", "audios", "video", "videos", "files", "attachments"),
@@ -62,8 +69,10 @@ def _decode(record: Any) -> Any:
     except ValueError as error:
         raise TokenloupeError(say("The request is not JSON ({cause}).", cause=str(error)[:100])) from None
     if isinstance(value, dict) and (flat := [key for key in value if str(key).startswith(FLATTENED)]):
-        filled = {key: value[key] for key in flat if value[key] not in (None, "")}
-        value = {key: item for key, item in value.items() if key not in flat} | telemetry.nest(filled)
+        nested = telemetry.nest({key: value[key] for key in flat if value[key] not in (None, "")})
+        # Beside a whole `response`, a key such as response.status_code is the logger's own.
+        value = value | {key: item for key, item in nested.items() if not value.get(key)}
+        value = {key: item for key, item in value.items() if key not in flat}
     return {"messages": value} if isinstance(value, list) else value
 
 
@@ -83,11 +92,14 @@ def _read(record: Any) -> ChatRequest:
     options = settings.read_options(body)
     documents = parse(options.pop("documents", None) or body.get("documents") or None)
 
-    response = streams.join(dig(body, *outcome.RESPONSES))
+    batch_result = ("result.message",) if "custom_id" in body else ()
+    response = streams.join(dig(body, *outcome.RESPONSES, *batch_result))
     layers = [body, record, *outcome.response_layers(response)]
     reply = _reply(response, messages[-1], gaps)
     usage, model = read_usage(layers), outcome.read_model(layers)
     sent_to = model if reply or (usage and is_wrapped) else None
+    # A data set has no model and no response, and its `error` is about something else.
+    is_answered = bool(reply or (usage and usage.input)) or not (model or response or is_wrapped)
     _add_other_fields(body, items, gaps)
     if any(map(_is_cut, messages)):
         gaps.add(field, "content")
@@ -106,7 +118,7 @@ def _read(record: Any) -> ChatRequest:
         model=model,
         served_model=outcome.read_model([{"model": body.get("response_model")}, *layers[2:]]),
         tier=read_tier(layers),
-        reached_model=outcome.reached_model(layers, is_answered=bool(reply or (usage and usage.input))),
+        reached_model=outcome.reached_model(layers, is_answered=is_answered),
         time=outcome.read_time(layers),
         reply=reply,
         usage=usage,

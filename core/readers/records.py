@@ -124,8 +124,12 @@ def _as_object(selection: Selection, found: list[list[Any]]) -> dict[str, Any]:
 
 
 def _row_as_object(cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Parse the lists and objects in a table's row. A prompt or an answer that is JSON stays text."""
-    row = {fold_name(name): cell for name, cell in cells if cell not in (None, "")}
+    """Parse the lists and objects in a table's row. A prompt or an answer that is JSON stays text.
+
+    A heading in capitals is folded, while a name such as systemInstruction stays as it is.
+    """
+    filled = ((name.strip(), cell) for name, cell in cells if cell not in (None, ""))
+    row = {name if name[:1].islower() else fold_name(name): cell for name, cell in filled}
     texts = {"prompt", "completion", *(("instruction", "input", "output") if "instruction" in row else ())}
     values = {name: parse_cell(cell) for name, cell in row.items()}
     return values | {name: row[name] for name in texts & set(row) if not is_conversation(values[name])}

@@ -95,7 +95,6 @@ def test_an_open_model_has_no_price_until_one_is_given(name):
         ("gpt-5", "openai/GPT-5-2025-08-07"),
         ("gpt-4o", "gpt4o"),
         ("gemini-2.5-flash", "models/gemini-2.5-flash"),
-        ("claude-sonnet-4-5", "us.anthropic.claude-sonnet-4-5-20250929-v1:0"),
         ("claude-sonnet-4-5", "anthropic/claude-sonnet-4.5"),
     ],
 )

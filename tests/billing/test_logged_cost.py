@@ -1,12 +1,13 @@
 """What a log's own usage cost, against genai-prices on the same responses."""
 
 import json
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
-from genai_prices import extract_usage
+from genai_prices import Usage, calc_price, extract_usage
 
-from core import Corpus, measure, store
+from core import Corpus, chat, measure, store
 from core.text.tables import records as rows_of
 from tests.billing import agents
 from tests.billing.test_bill import HELLO, bill, served
@@ -87,6 +88,7 @@ def test_a_tier_with_no_list_price_gives_no_logged_cost():
             "anthropic/claude-sonnet-4.5",
         ),
         ("gpt-4.1-mini", "Qwen/Qwen3-8B", "Qwen/Qwen3-8B"),
+        (CLAUDE, "kimi-k2-0905-preview", "kimi-k2-0905-preview"),
         ("support-bot", "Qwen/Qwen3-8B", "Qwen/Qwen3-8B"),
     ],
 )
@@ -177,3 +179,64 @@ def test_a_log_with_the_newest_request_first_gives_the_same_changes():
         for each in (log, log[::-1])
     )
     assert forward == backward != []
+
+
+@pytest.mark.parametrize("name", [f"{host}us.anthropic.{CLAUDE}-20250929-v1:0" for host in ("", "bedrock/")])
+def test_a_bedrock_id_has_bedrocks_price_and_is_still_the_same_model(name):
+    record = claude() | {"request": {"model": name, "messages": HELLO}}
+    own, makers = bill([record], [name, CLAUDE])
+    listed = calc_price(Usage(input_tokens=3000, output_tokens=100), name.split("/")[-1], provider_id="aws")
+    assert own["logged_cost"] == pytest.approx(float(listed.total_price)) != makers["logged_cost"]
+    assert own["price_source"].startswith("AWS Bedrock") and makers["logged_requests"] == 1
+
+
+GEMINI = {
+    "model": "gemini-2.5-flash",
+    "systemInstruction": {"parts": [{"text": "Answer for a ferry line. " * 300}]},
+    "contents": [{"role": "user", "parts": [{"text": "When is the next ferry?"}]}],
+    "usageMetadata": {"promptTokenCount": 1800, "candidatesTokenCount": 40},
+}
+
+
+def test_the_lines_of_anthropics_and_geminis_batches_have_their_usage_and_tier(real):
+    real("gemma3")
+    record = claude()
+    line = {"custom_id": "1", "params": record["request"], "result": {"message": record["response"]}}
+    assert bill([line])[0]["logged_cost"] == pytest.approx(theirs(record, processing="batch"))
+    [plain], [batched] = bill([GEMINI]), bill([{"key": "1", "request": GEMINI}])
+    assert batched["logged_cost"] == pytest.approx(plain["logged_cost"] / 2)
+
+
+@pytest.mark.parametrize("spell", [str, str.lower, str.upper, lambda name: name[0].upper() + name[1:]])
+def test_a_table_keeps_its_columns_in_camel_case(spell, real, tmp_path):
+    real("gemma3")
+    log = [GEMINI | {"startTime": f"2026-03-02T{hour}:00:00Z"} for hour in (10, 11)]
+    pd.DataFrame(log).rename(columns=spell).to_parquet(tmp_path / "log.parquet")
+    table = measure(tmp_path / "log.parquet", chat=True).drop(columns="corpus")
+    pd.testing.assert_frame_equal(table, measure(Corpus(log), chat=True).drop(columns="corpus"))
+    assert (table.tokens.item() > 3600, table.cacheable_tokens.item()) == (True, 0)
+
+
+def test_a_loggers_dotted_keys_leave_the_objects_beside_them_whole():
+    record = gpt("gpt-5")
+    assert bill([record | {"response.status_code": 200, "request.id": "7"}]) == bill([record])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"timestamp": "2025-10-09 01:30:00 UTC"},
+        {"timestamp": "2025-10-09 03:30:00 +0200 CEST"},
+        {"date": "Thu, 09 Oct 2025 01:30:00 GMT"},
+        {"timestamp": "10/09/2025 1:30:00 AM"},
+        {"timestamp": "2025-10-08T20:30:00-05:00"},
+        {"date": "2025-10-09", "time": "12ms", "response": {"created": 1759973400}},
+    ],
+)
+def test_a_time_is_read_as_databases_and_servers_write_it(fields):
+    assert chat.read_request({"messages": HELLO} | fields).time == datetime(2025, 10, 9, 1, 30, tzinfo=UTC)
+
+
+def test_a_request_that_fits_gpt_5s_window_but_not_its_input_is_mentioned():
+    [row] = bill([{"messages": [{"role": "user", "content": "tide " * 280_000}]}], "gpt-5")
+    assert row["over_window"] == 0 and "1 request is over 272,000 tokens" in row["caveats"]

@@ -104,3 +104,19 @@ def test_a_request_that_failed_for_its_length_still_shows_its_overflow():
     error = {"error": {"type": "invalid_request_error", "code": "context_length_exceeded"}}
     [row] = bill([CALLS[0] | {"response": error, "status_code": 400}], window=100)
     assert row["over_window"] == 1
+
+
+@pytest.mark.parametrize("size", [2, 500])
+def test_the_record_that_has_the_usage_stands_for_a_call(size, monkeypatch):
+    monkeypatch.setattr(records, "REQUESTS_AT_ONCE", size)
+    usage = {"usage": {"prompt_tokens": 700, "completion_tokens": 2000}}
+    bare = [call | {"model": MODEL} for call in CALLS]
+    full = [call | {"response": call["response"] | usage} for call in bare]
+    expected = bill([*full[:-1], bare[-1]])
+    assert bill([*bare[:-1], *full[:-1], bare[-1]]) == bill([*full[:-1], *bare]) == expected
+    assert expected[0]["logged_output_tokens"] == 10_000
+
+
+def test_a_data_sets_own_error_column_leaves_nothing_out():
+    examples = [{"instruction": "Explain.", "output": "Retry.", "error": "503 Service Unavailable"}] * 2
+    assert bill(examples)[0]["documents"] == 2

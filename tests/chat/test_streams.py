@@ -116,6 +116,7 @@ FORMS = (
     list,
     json.dumps,
     as_sse,
+    lambda events: "".join(f"{json.dumps(event)}\n" for event in events),
     lambda events: as_sse(events, "\r\n"),
     lambda events: {"status_code": 200, "body": as_sse(events)},
     lambda events: {"chunks": list(map(json.dumps, events))},

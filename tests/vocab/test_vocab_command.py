@@ -70,7 +70,7 @@ def test_a_rank_file_of_ones_own_is_audited_against_a_file(cli, tmp_path):
     ("arguments", "message"),
     [
         (["gtp2"], "Did you mean gpt2"),
-        (["byt5", "--check", "odd"], "Choose from partial"),
+        (["byt5", "--check", "odd"], "Choose partial"),
         (["byt5", "--check", "unused"], "Add --corpus"),
         (["byt5", "-c", "nothing.txt"], "No file, folder or corpus"),
     ],

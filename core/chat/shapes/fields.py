@@ -111,10 +111,10 @@ def dig(value: Any, *paths: str) -> Any:
         return None
     for path in paths:
         found: Any = value
-        for name, camel in _spellings(path):
+        for name, camel, folded in _spellings(path):
             if not (isinstance(found, dict) or isinstance(found := parse(found), dict)):
                 break
-            found = found[name] if name in found else found.get(camel)
+            found = found[name] if name in found else found.get(camel if camel in found else folded)
         else:
             if found is not None:
                 return found
@@ -122,9 +122,12 @@ def dig(value: Any, *paths: str) -> Any:
 
 
 @lru_cache(512)
-def _spellings(path: str) -> list[tuple[str, str]]:
-    """Give each key of a dotted path as it is and in camel case."""
-    return [(name, re.sub(r"_(.)", lambda match: match[1].upper(), name)) for name in path.split(".")]
+def _spellings(path: str) -> list[tuple[str, str, str]]:
+    """Give each key of a dotted path as it is, in camel case, and as a table or a database folds that."""
+    return [
+        (name, re.sub(r"_(.)", lambda match: match[1].upper(), name), name.replace("_", ""))
+        for name in path.split(".")
+    ]
 
 
 @lru_cache(512)

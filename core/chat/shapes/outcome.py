@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from dateutil import parser
+
 from ..requests import Turn
 from .fields import Gaps, as_number, as_text, dig, parse
 from .turns import read_turns
@@ -24,6 +26,9 @@ TIMES = (
     *("timestamp", "start_time", "start_time_unix_nano", "request_time", "created_at", "created"),
     *("create_time", "time", "ts", "@timestamp", "datetime", "date", "started_at", "request_created_at"),
 )
+DAY = re.compile(r"\d{4}-\d\d-\d\d")
+DATED_CLOCK = re.compile(r"(?=.*20\d\d)(?=.*\d:\d\d).{12,64}")  # dateutil would fill in today's date.
+NAME_AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) [A-Z]+.*")  # As Go writes a time.
 ERRORS = (
     *("error.type", "error.code", "error.status", "status_code", "error_information.error_code"),
     *("error_information.error_class", "status_message", "error"),
@@ -98,14 +103,24 @@ def reached_model(layers: Sequence[dict[str, Any]], *, is_answered: bool) -> boo
 
 
 def read_time(layers: Sequence[dict[str, Any]]) -> datetime | None:
-    """Read ISO 8601, or Unix time in seconds down to nanoseconds. A time with no zone is UTC."""
-    for value in filter(None, (dig(layer, *TIMES) for layer in layers)):
+    """Read the first time of day, or else the first date. A time with no zone is UTC."""
+    day = None
+    for value in (dig(layer, key) for layer in layers if dig(layer, *TIMES) for key in TIMES):
         with suppress(ValueError, OverflowError, OSError):
-            if (number := as_number(value)) is None:
-                time = datetime.fromisoformat(str(value))
-                return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-            while number > 1e11:
-                number /= 1000
-            if number > 1e9:  # A smaller one is a duration.
-                return datetime.fromtimestamp(number, UTC)
-    return None
+            if value and (time := _parse_time(value)):
+                if not DAY.fullmatch(str(value)):
+                    return time
+                day = day or time
+    return day
+
+
+def _parse_time(value: Any) -> datetime | None:
+    """Read Unix time in seconds down to nanoseconds, or a date as text."""
+    if (number := as_number(value)) is not None:
+        while number > 1e11:
+            number /= 1000
+        return datetime.fromtimestamp(number, UTC) if number > 1e9 else None  # A smaller one is a duration.
+    if not (DAY.fullmatch(text := str(value)) or DATED_CLOCK.fullmatch(text)):
+        return None
+    time = parser.parse(NAME_AFTER_OFFSET.sub("", text), tzinfos=lambda _, offset: offset or 0)
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

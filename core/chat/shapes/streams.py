@@ -1,4 +1,4 @@
-"""A response that was logged as it streamed: a list of events, or the text of server-sent events."""
+"""A response that was logged as it streamed: a list of events, JSON lines, or server-sent events."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ KEPT = (
     *("prompt_eval_count", "eval_count"),
 )
 _DATA = re.compile(r"^data: ?(\{.*)$", re.MULTILINE)
+_JSON_LINES = re.compile(r"\{.*\}\r?\n\s*\{")
 _OPENING = re.compile(r"\s*(data|event|id|retry)?:")
 
 
@@ -50,6 +51,8 @@ def join(response: Any) -> Any:
 def _events(value: Any) -> list[dict[str, Any]]:
     if isinstance(value, str) and _OPENING.match(value):
         value = _DATA.findall(value)
+    elif isinstance(value, str) and _JSON_LINES.match(value):
+        value = value.split("\n")
     items = map(parse, value) if isinstance(value := parse(value), list) else ()
     events = [item for item in items if isinstance(item, dict)]
     return events if any(map(_is_event, events)) else []

@@ -92,7 +92,7 @@ def _usage(given: Any) -> Usage | None:
 
 def read_tier(layers: Sequence[dict[str, Any]]) -> str | None:
     """Read the tier of service, unless it is the standard one. The response overrules the request."""
-    if any(layer.get("custom_id") for layer in layers):
+    if any(layer.get("custom_id") or ("key" in layer and dig(layer, "request.contents")) for layer in layers):
         return "batch"
     for paths in (("usage.speed", "speed"), ("usage.service_tier", "service_tier")):
         if (tier := next(filter(None, (dig(layer, *paths) for layer in reversed(layers))), None)) in TIERS:
