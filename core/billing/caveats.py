@@ -79,6 +79,7 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
         )
     yield from on_missing_replies(counts)
     yield from on_input_limit(counts)
+    yield from on_partial_usage(counts)
     if unbilled := counts.sums["unbilled"]:
         yield say_count(
             "{count:,} record is left out, as it repeats a call or reached no model.",
@@ -134,6 +135,15 @@ def on_input_limit(counts: LogCounts) -> Iterator[str]:
             "window includes output.",
             count,
             limit=limit,
+        )
+
+
+def on_partial_usage(counts: LogCounts) -> Iterator[str]:
+    if count := counts.sums["partial_usage"]:
+        yield say_count(
+            "The usage of {count:,} request lacks its input or output, so there is no logged cost.",
+            "The usage of {count:,} requests lacks their input or output, so there is no logged cost.",
+            count,
         )
 
 

@@ -214,6 +214,7 @@ def _add_usage(tally: ModelTally, model: BilledModel, requests: Sequence[LoggedR
             sums["web_searches"] += own.web_searches
             sums["usage_inputs"] += own.input is not None
             sums["usage_outputs"] += own.output is not None
+            sums["partial_usage"] += own.input is None or own.output is None
         sums["unnamed_usage"] += bool(request.usage and not request.model)
         if model.tokenizer:
             continue

@@ -125,7 +125,9 @@ def plan_table(
         hint = say("If the first row is data, add --no-header.")
         raise column_needed(fact_of(error.message), error.columns, hint) from None
     if options.header and any(map(filled_cells, rows[:header])):
-        notes.omit(name, partial(_describe_title, header + 1))
+        has_json = any(cell.lstrip()[:1] in ("{", "[") for row in rows[:header] for cell in row)
+        note = notes.omit if has_json or not options.records else notes.add  # A log's title is no request.
+        note(name, partial(_describe_title, header + 1))
     elif is_doubtful:
         notes.add(name, _describe_header)
     full = [row for row in body if len(row) >= width]

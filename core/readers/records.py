@@ -130,6 +130,8 @@ def _row_as_object(cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """
     filled = ((name.strip(), cell) for name, cell in cells if cell not in (None, ""))
     row = {name if name[:1].islower() else fold_name(name): cell for name, cell in filled}
+    if all(isinstance(cell, str) and cell.isspace() for cell in row.values()):
+        return {}
     texts = {"prompt", "completion", *(("instruction", "input", "output") if "instruction" in row else ())}
     values = {name: parse_cell(cell) for name, cell in row.items()}
     return values | {name: row[name] for name in texts & set(row) if not is_conversation(values[name])}

@@ -240,3 +240,17 @@ def test_a_time_is_read_as_databases_and_servers_write_it(fields):
 def test_a_request_that_fits_gpt_5s_window_but_not_its_input_is_mentioned():
     [row] = bill([{"messages": [{"role": "user", "content": "tide " * 280_000}]}], "gpt-5")
     assert row["over_window"] == 0 and "1 request is over 272,000 tokens" in row["caveats"]
+
+
+@pytest.mark.parametrize("tokens", ["2,000", "2.000", "2\u202f000", "2000.0"])
+def test_a_spreadsheets_title_blank_row_and_grouped_digits_change_nothing(tokens, tmp_path):
+    row = {"model": "gpt-5", "messages": json.dumps(HELLO), "prompt_tokens": tokens, "completion_tokens": 50}
+    table = pd.DataFrame([row]).to_csv(index=False, sep=";")
+    (tmp_path / "log.csv").write_text(f"Our calls;;;\n{table}  \n", encoding="utf-8")
+    frame = measure(tmp_path / "log.csv", chat=True)
+    assert frame[["documents", "logged_tokens", "complete"]].to_numpy().tolist() == [[1, 2000, True]]
+
+
+def test_usage_that_lacks_a_figure_gives_no_logged_cost():
+    [row] = bill([gpt("gpt-5"), gpt("gpt-5", usage={"prompt_tokens": "n/a", "completion_tokens": 50})])
+    assert row["logged_cost"] is None and "usage of 1 request lacks" in row["caveats"]

@@ -27,6 +27,7 @@ TIMES = (
     *("create_time", "time", "ts", "@timestamp", "datetime", "date", "started_at", "request_created_at"),
 )
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
+ISO_TIME = re.compile(rf"{DAY.pattern}([T ]\d\d:[\d:.,]+(Z|[+-][\d:]+)?)?")
 DATED_CLOCK = re.compile(r"(?=.*20\d\d)(?=.*\d:\d\d).{12,64}")  # dateutil would fill in today's date.
 NAME_AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) [A-Z]+.*")  # As Go writes a time.
 ERRORS = (
@@ -120,7 +121,10 @@ def _parse_time(value: Any) -> datetime | None:
         while number > 1e11:
             number /= 1000
         return datetime.fromtimestamp(number, UTC) if number > 1e9 else None  # A smaller one is a duration.
-    if not (DAY.fullmatch(text := str(value)) or DATED_CLOCK.fullmatch(text)):
+    if ISO_TIME.fullmatch(text := str(value)):
+        time = datetime.fromisoformat(text)  # The usual form, which dateutil would take much longer over.
+    elif DATED_CLOCK.fullmatch(text):
+        time = parser.parse(NAME_AFTER_OFFSET.sub("", text), tzinfos=lambda _, offset: offset or 0)
+    else:
         return None
-    time = parser.parse(NAME_AFTER_OFFSET.sub("", text), tzinfos=lambda _, offset: offset or 0)
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

@@ -1,5 +1,6 @@
 """The usage that a host logged, and the tier of service that it billed."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -59,7 +60,7 @@ def read_usage(layers: Sequence[dict[str, Any]]) -> Usage | None:
 
 def _usage(given: Any) -> Usage | None:
     def count(*paths: str) -> int | None:
-        values = (as_number(value) for path in paths if (value := dig(given, path)) is not None)
+        values = (_as_count(value) for path in paths if (value := dig(given, path)) is not None)
         return max((int(value) for value in values if value is not None and value < 1 << 40), default=None)
 
     cached, written, reasoning = (
@@ -88,6 +89,12 @@ def _usage(given: Any) -> Usage | None:
     return Usage(
         whole, cached, written, output, reasoning, long, count("server_tool_use.web_search_requests") or 0
     )
+
+
+def _as_count(value: Any) -> float | None:
+    """Read a number of tokens. It is whole, so a mark before three digits can only group them."""
+    is_grouped = isinstance(value, str) and re.fullmatch(r"\d{1,3}([,.'\s]\d{3})+", value.strip())
+    return as_number(re.sub(r"\D", "", value) if is_grouped else value)
 
 
 def read_tier(layers: Sequence[dict[str, Any]]) -> str | None:
