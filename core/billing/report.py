@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..text.lengths import PERCENTILES
-from ..text.messages import listed, say, say_count, sentences
-from . import caveats, prices
-from .counts import PARTS, Gap, Ledger, LogCounts, Saving
+from ..text.messages import say, sentences
+from . import advice, caveats, prices
+from .counts import PARTS, Gap, Ledger, LogCounts
 from .logs import CountedLog
 from .prices import Tariff, Terms
 
@@ -21,7 +21,6 @@ COUNT_COLUMNS = (
     *("logged_cached_tokens", "logged_output_tokens", *PERCENTILES, "window", "over_window", "tokens_over"),
     *(*TRAINING_COLUMNS, "template_tokens", "bytes", "chars", "exact_documents", "garbled_documents", "line"),
 )
-EXCERPT_CHARS = 60
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def report(log: CountedLog, terms: Mapping[str, Terms], by: Breakdown | None = N
             case "tool":
                 own = _tools(counts)
             case "change":
-                own = _changes(log, model)
+                own = advice.list_changes(log, counts, model.tariff) if model.is_comparable else []
             case _:
                 own = [{"rank": ranks.get(counts.model)} | _bill(model) | _lengths(model) | _text(counts)]
         head = {"model": counts.model, "tokenizer": counts.tokenizer, "corpus": log.name}
@@ -217,75 +216,6 @@ def _tools(counts: LogCounts) -> list[Row]:
         uses = {"sent_in": counts.sent[tool], "called_in": counts.calls[tool]}
         rows.append({"tool": tool or None} | own | total | uses)
     return sorted(rows, key=lambda row: (-row["tokens"], row["tool"] or ""))
-
-
-def _changes(log: CountedLog, model: PricedModel) -> list[Row]:
-    """List the largest saving first, and last all the changes together."""
-    before, rows = model.counts.unchanged, list[Row]()
-    for saving in model.counts.savings if model.is_comparable else ():
-        after, saved = saving.ledger, dict[str, float | None]()
-        for name, caching in (("saved_cost", False), ("saved_cost_cached", True)):
-            old, new = (ledger.cost(model.tariff, caching=caching) for ledger in (before, after))
-            saved[name] = None if old is None or new is None else old - new
-        if saving.change in ("unused_tools", "minify_results") and after.tokens >= before.tokens:
-            continue
-        found = log.breaks.get(saving.change)
-        rows.append(
-            {
-                "action": saving.change,
-                "advice": _advice(log, model.counts, saving),
-                "file": found and found.later.file,
-                "line": found and found.later.line,
-                "documents": before.requests,
-                "changed": saving.changed,
-                "saved_tokens": before.tokens - after.tokens,
-                "saved_uncached_tokens": (before.tokens - before.cached) - (after.tokens - after.cached),
-                **saved,
-            }
-        )
-    rows = [row for row in rows if row["action"] != "all" or len(rows) > 2]
-    key = "saved_cost_cached" if model.tariff.input and model.tariff.cached else "saved_uncached_tokens"
-    for row in rows:
-        row["advice"] = sentences(
-            row["advice"], say("On this log, that saves nothing.") if row[key] <= 0 else None
-        )
-    return sorted(rows, key=lambda row: (row["action"] == "all", -row[key]))
-
-
-def _advice(log: CountedLog, counts: LogCounts, saving: Saving) -> str:
-    match saving.change:
-        case "unused_tools":
-            advice = say_count(
-                "Stop sending the tool that is never called: {tools}.",
-                "Stop sending the {count:,} tools that are never called: {tools}.",
-                len(saving.tools),
-                tools=listed(saving.tools, 8),
-            )
-            unseen = counts.sums["no_outputs"] + counts.sums["unknown_outputs"] - counts.sums["examples"]
-            doubt = say("Check that first, as the log lacks some replies.")
-            return sentences(advice, doubt if unseen > 0 else None)
-        case "minify_results":
-            return say("Minify the JSON that tools return.")
-        case "all":
-            return say("Make all these changes together.")
-    advice = {
-        "system_prompt": say("Move what changes in the system prompt to the end of the request."),
-        "tool_order": say("Send the tools in the same order every time."),
-        "history": say("Send earlier messages as they were, without rewriting the history."),
-    }[saving.change]
-    if not (found := log.breaks.get(saving.change)):
-        return advice
-    if found.text:
-        text = " ".join(found.text.split())
-        excerpt = text if len(text) <= EXCERPT_CHARS else text[:EXCERPT_CHARS] + "…"
-        where = say("The prefix first breaks at {place}: “{text}”", place=found.later.place, text=excerpt)
-    elif found.message:
-        where = say(
-            "The prefix first breaks at {place}, message {n}.", place=found.later.place, n=found.message
-        )
-    else:
-        where = say("The prefix first breaks at {place}.", place=found.later.place)
-    return sentences(advice, where)
 
 
 def on_logged_cost(rows: Sequence[Row]) -> str | None:

@@ -15,7 +15,8 @@ from .caching import PrefixIndex, Series, spilling_database
 from .changes import PrefixBreak
 from .counts import LogCounts, Saving
 from .records import LoggedRequest, logged_requests, record_batches
-from .tallying import BilledModel, outputs
+from .replies import count_outputs
+from .tallying import BilledModel
 from .unbilled import HAS_USAGE, CallIndex, find_unbilled, hash_calls
 
 TOGETHER = "all"
@@ -106,7 +107,7 @@ def _recount(
     prompts = _write(model, distinct)
     refused = distinct.keys() - prompts.keys() - set(map(id, variants[0]))
     prompts |= _write(model, {key: changes.join_last(distinct[key]) for key in refused})
-    replies = outputs(model.name, model.tokenizer, variants[0])
+    replies = count_outputs(model.name, model.tokenizer, variants[0])
     for requests in variants:
         series = Series()
         for logged, request, (output, _) in zip(batch, requests, replies, strict=True):

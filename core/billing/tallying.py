@@ -21,10 +21,10 @@ from ..formats import Kind, Tokenizer
 from ..formats.base import by_fingerprint
 from ..text import fidelity
 from ..text.messages import prefix, say, say_count
-from . import prices
 from .caching import CacheRule, Series
 from .counts import Gap, Ledger, LogCounts
 from .records import LoggedRequest, Records, place_name, read
+from .replies import count_outputs, own_usage
 from .unbilled import Calls, find_unbilled, hash_calls
 
 NAMED_REASONS = 5
@@ -160,50 +160,10 @@ def tally_batch(records: Records, models: Sequence[BilledModel], earlier: Collec
     return result
 
 
-def outputs(name: str, tokenizer: Tokenizer, requests: Sequence[ChatRequest]) -> list[tuple[int, str]]:
-    """Give each request's output tokens, and how they are known: the name of a sum to add it to."""
-    sources = [_output_source(name, request) for request in requests]
-    said = [
-        list(_reply_texts(r)) if s == "estimated_outputs" else []
-        for r, s in zip(requests, sources, strict=True)
-    ]
-    sizes = map(len, tokenizer.encode_batch([text for texts in said for text in texts]))
-    found = []
-    for request, source, texts in zip(requests, sources, said, strict=True):
-        usage = request.usage or chat.Usage()
-        if source == "estimated_outputs":
-            estimate = sum(next(sizes) for _ in texts) + 1 + usage.reasoning
-            found.append((max(estimate, usage.output or 0) if usage.hides_reasoning else estimate, source))
-        else:
-            found.append(((usage.output or 0) if source == "logged_outputs" else 0, source))
-    return found
-
-
-def _output_source(name: str, request: ChatRequest) -> str:
-    logged = request.usage.output if request.usage else None
-    if logged is not None and _own_usage(name, request):
-        return "logged_outputs"
-    return "estimated_outputs" if request.reply else "unknown_outputs" if logged else "no_outputs"
-
-
-def _reply_texts(request: ChatRequest) -> Iterator[str]:
-    for turn in request.reply:
-        yield turn.content
-        yield from (text for call in turn.calls for text in (call.name, call.arguments))
-        if not (request.usage and request.usage.reasoning):
-            yield turn.reasoning
-
-
-def _own_usage(name: str, request: ChatRequest) -> chat.Usage | None:
-    """Give the logged usage, if it is this model's."""
-    is_own = request.model is not None and prices.identity(request.model) == prices.identity(name)
-    return request.usage if is_own else None
-
-
 def _add_usage(tally: ModelTally, model: BilledModel, requests: Sequence[LoggedRequest]) -> None:
     sums = tally.counts.sums
     for logged in requests:
-        request, own = logged.request, _own_usage(model.name, logged.request)
+        request, own = logged.request, own_usage(model.name, logged.request)
         if request.tier:
             tally.counts.tiers[request.tier] += 1
         if own:
@@ -233,7 +193,7 @@ def _add_prompts(
         return []
     try:
         counts = chat.count(model.tokenizer, model.format, [logged.request for logged in requests])
-        replies = outputs(model.name, model.tokenizer, [logged.request for logged in requests])
+        replies = count_outputs(model.name, model.tokenizer, [logged.request for logged in requests])
     except TokenloupeError as error:
         first, last = requests[0].place, requests[-1].place
         place = first if first == last else say("From {first} to {last}", first=first, last=last)
@@ -265,7 +225,7 @@ def _add_request(tally: ModelTally, logged: LoggedRequest, count: RequestCount) 
     for kind, names in lacking.items():
         for name in dict.fromkeys(names):
             tally.lacks(Gap(kind, name), logged.place)
-    if (own := _own_usage(counts.model, request)) and own.input and not any(lacking.values()):
+    if (own := own_usage(counts.model, request)) and own.input and not any(lacking.values()):
         counts.sums.update(compared=1, compared_tokens=count.tokens, compared_logged_tokens=own.input)
     if not tally.longest or count.tokens > tally.longest[0]:
         tally.longest = count.tokens, logged
