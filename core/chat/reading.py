@@ -38,14 +38,8 @@ SYSTEM = (
 TOOLS = ("tools", "functions", "tool_config.tools", "chat_template_kwargs.tools", "available_tools")
 # Fields that add to what the model receives, and that no chat format is given.
 UNCOUNTED = (
-    *(
-        "previous_response_id",
-        "cached_content",
-        "cachedContent",
-        "cachedcontent",
-        "mcp_servers",
-        "web_search_options",
-    ),
+    *("previous_response_id", "mcp_servers", "web_search_options"),
+    *("cached_content", "cachedContent", "cachedcontent"),
     *("context", "history", "chat_history", "promptVariables", "data_sources", "chat_template", "suffix"),
     *("chosen", "rejected", "preferred_output", "non_preferred_output"),
     *("image", "images", "audio", "audios", "video", "videos", "files", "attachments"),
@@ -71,8 +65,8 @@ def _decode(record: Any) -> Any:
     if isinstance(value, dict) and (flat := [key for key in value if str(key).startswith(FLATTENED)]):
         nested = telemetry.nest({key: value[key] for key in flat if value[key] not in (None, "")})
         # Beside a whole `response`, a key such as response.status_code is the logger's own.
-        value = value | {key: item for key, item in nested.items() if not value.get(key)}
-        value = {key: item for key, item in value.items() if key not in flat}
+        value = {key: item for key, item in value.items() if not str(key).startswith(FLATTENED)}
+        value |= {key: item for key, item in nested.items() if not value.get(key)}
     return {"messages": value} if isinstance(value, list) else value
 
 
