@@ -86,7 +86,7 @@ def test_the_first_view_loads_no_tokenizer(monkeypatch):
     ],
 )
 def test_every_view_opens_on_content_with_no_network_and_no_cache(offline, view, content):
-    app = visit(view=view)
+    app = visit(**link_to(view) if view == "numbers" else {"view": view})
     assert content in words(app)
     assert not app.error
     assert not app.warning
@@ -203,7 +203,7 @@ def test_a_choice_that_cannot_work_gets_a_message(link, message):
         {"view": "makeup", "t": "byt5"},
         {"view": "search", "in": "gpt2", "q": "no such token", "page": "7"},
         {"view": "search", "in": ["gpt2", "t5"], "kind": "special", "length": "3..40"},
-        {"view": "families", "a": "byt5", "b": "byt5", "side": "a", "measure": "smaller"},
+        {"view": "families", "t": "byt5", "b": "byt5", "side": "a", "measure": "smaller"},
         {"view": "stats", "chart": "khmer_median", "name": "gpt2", "col": ""},
     ],
     ids=lambda link: "-".join(map(str, link.values())),
