@@ -135,6 +135,12 @@ def test_more_cached_input_than_input_is_listed_apart():
     assert (row["logged_tokens"], row["logged_cost"] > 0) == (1530, True)
 
 
+def test_input_that_is_written_and_read_in_one_request_counts_once():
+    details = {"cached_tokens": 1990, "cache_write_tokens": 1990}
+    usage = {"prompt_tokens": 2000, "prompt_tokens_details": details, "completion_tokens": 50}
+    assert chat.read_request({"messages": HELLO, "usage": usage}).usage.input == 2000
+
+
 def test_three_given_prices_leave_no_list_price_for_writing_the_cache():
     [row] = bill([claude(**CACHING)], price=1.5, cached_price=0.15, output_price=7.5)
     assert (row["price_source"], row["cost_cached"]) == (

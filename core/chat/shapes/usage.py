@@ -84,7 +84,8 @@ def _usage(given: Any) -> Usage | None:
         count(*(f"{at}.ephemeral_{t}_input_tokens" for at in WRITE_DETAILS)) or 0 for t in ("5m", "1h")
     )
     cached, written = count(*CACHED) or cached, max(count(*WRITTEN) or written, short + long)
-    if whole is not None and cached + written > whole:  # So the input can't include them.
+    # An input below either can't include them. Their sum proves nothing, as a token can be written and read.
+    if whole is not None and max(cached, written) > whole:
         whole += cached + written
     return Usage(
         whole, cached, written, output, reasoning, long, count("server_tool_use.web_search_requests") or 0
