@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import NamedTuple
 
 from ..text.lengths import Lengths
@@ -24,9 +23,11 @@ class Ledger:
         for row in rows:
             self.add(*row)
 
-    def add(self, length: int, *sums: int) -> None:
-        before = self._sums.get(length, [0, 0, 0, 0, 0])
-        self._sums[length] = [old + new for old, new in zip_longest(before, sums, fillvalue=0)]
+    def add(
+        self, length: int, requests: int, cached: int, written: int, output: int, for_hour: int = 0
+    ) -> None:
+        before, sums = self._sums.get(length, [0] * 5), (requests, cached, written, output, for_hour)
+        self._sums[length] = [old + new for old, new in zip(before, sums, strict=True)]
 
     @property
     def rows(self) -> list[list[int]]:

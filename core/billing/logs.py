@@ -157,21 +157,19 @@ def _check_read(source: Source, records: int, unreadable: Uncounted) -> None:
     if not records:
         raise TokenloupeError(say("{log} has no records.", log=source.name))
     if unreadable.counts.total() == records:
-        first = next(unreadable.describe())
-        fact = say("{log} holds no chat request that can be counted. {reason}", log=source.name, reason=first)
         advice = "If the request is inside a field of each record, name that with --column."
-        raise TokenloupeError(advise(fact, advice, "column"))
+        raise TokenloupeError(advise(_describe_none_counted(source, unreadable), advice, "column"))
+
+
+def _describe_none_counted(source: Source, records: Uncounted) -> str:
+    first = next(records.describe())
+    return say("{log} holds no chat request that can be counted. {reason}", log=source.name, reason=first)
 
 
 def _check_counted(source: Source, tallies: Sequence[ModelTally], unbilled: Uncounted) -> None:
     counts = tallies[0].counts
     if unbilled.counts.total() + counts.gaps[Gap("record")] == counts.records:
-        fact = say(
-            "{log} holds no chat request that can be counted. {reason}",
-            log=source.name,
-            reason=next(unbilled.describe()),
-        )
-        raise TokenloupeError(fact)
+        raise TokenloupeError(_describe_none_counted(source, unbilled))
     is_counted = any(tally.counts.ledger.requests or tally.counts.logged.requests for tally in tallies)
     if not is_counted and any(tally.refused.counts for tally in tallies):
         fact = say("Every model refuses every record of {log}.", log=source.name)

@@ -82,9 +82,8 @@ def _batches(source: Source, limit: int) -> Iterator[list[LoggedRequest]]:
         seen = CallIndex(db)
         for records in takewhile(lambda records: records.first < limit, record_batches(source)):
             requests = [logged for logged in logged_requests(records) if logged.number < limit]
-            calls = {
-                number: call | HAS_USAGE for number, call in hash_calls(requests).items()
-            }  # Either copy will do.
+            # A saving is in the input, so the copy of a call without usage will do as well.
+            calls = {number: call | HAS_USAGE for number, call in hash_calls(requests).items()}
             unbilled = find_unbilled(requests, calls, seen.add(calls))
             if batch := [logged for logged in requests if logged.number not in unbilled]:
                 is_timed = all(logged.request.time for logged in batch)

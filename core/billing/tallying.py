@@ -130,11 +130,10 @@ def tally_batch(records: Records, models: Sequence[BilledModel], earlier: Collec
     readable = [logged for logged in found if isinstance(logged, LoggedRequest)]
     result = BatchTally(Uncounted(), Uncounted(), hash_calls(readable), [], [], [])
     unbilled = find_unbilled(readable, result.calls, earlier)
-    requests, reasons, unreadable = [], {}, []
+    requests, reasons = [], {}
     for at, logged in enumerate(found):
         if isinstance(logged, Refusal):
-            unreadable.append(place_name(*records.place(at)))
-            result.unreadable.add(logged.reason, unreadable[-1:])
+            result.unreadable.add(logged.reason, [place_name(*records.place(at))])
             reasons[at] = (None, None, logged.reason)
         elif reason := unbilled.get(logged.number):
             result.unbilled.add(reason, [logged.place])
@@ -145,8 +144,8 @@ def tally_batch(records: Records, models: Sequence[BilledModel], earlier: Collec
     for model in models:
         tally, series = new_tally(model), Series()
         tally.counts.records, tally.counts.sums["unbilled"] = size, len(unbilled)
-        for place in unreadable:
-            tally.lacks(Gap("record"), place)
+        for reason, count in result.unreadable.counts.items():
+            tally.lacks(Gap("record"), result.unreadable.places[reason][0], count)
         _add_usage(tally, model, requests)
         each = dict(reasons) | {
             logged.number - records.first: (None, None, count.reason)

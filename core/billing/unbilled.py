@@ -58,13 +58,13 @@ class CallIndex:
         if not calls:
             return set()
         for others in self._unread if any(not call & HAS_USAGE for call in calls.values()) else ():
-            self._insert("with_usage", {call ^ HAS_USAGE for call in others.values() if call & HAS_USAGE})
-        self._db.register("given", pa.table({"call": pa.array(set(calls.values()), pa.uint64())}))
+            self._give({call ^ HAS_USAGE for call in others.values() if call & HAS_USAGE})
+            self._db.execute("INSERT INTO with_usage FROM given")
+        self._give(set(calls.values()))
         query = "SELECT call FROM (FROM calls UNION ALL FROM with_usage) SEMI JOIN given USING (call)"
         taken = {call for (call,) in self._db.execute(query).fetchall()}
-        self._insert("calls", set(calls.values()))
+        self._db.execute("INSERT INTO calls FROM given")
         return taken
 
-    def _insert(self, table: str, calls: set[int]) -> None:
+    def _give(self, calls: set[int]) -> None:
         self._db.register("given", pa.table({"call": pa.array(calls, pa.uint64())}))
-        self._db.execute(f"INSERT INTO {table} FROM given")
