@@ -79,7 +79,7 @@ def on_counts(counts: LogCounts) -> Iterator[str]:
         )
     yield from on_missing_replies(counts)
     yield from on_input_limit(counts)
-    yield from on_partial_usage(counts)
+    yield from on_unpriced_usage(counts)
     if unbilled := counts.sums["unbilled"]:
         yield say_count(
             "{count:,} record is left out, as it repeats a call or reached no model.",
@@ -138,7 +138,14 @@ def on_input_limit(counts: LogCounts) -> Iterator[str]:
         )
 
 
-def on_partial_usage(counts: LogCounts) -> Iterator[str]:
+def on_unpriced_usage(counts: LogCounts) -> Iterator[str]:
+    """Say why there is no logged cost."""
+    if count := counts.sums["other_charges"]:
+        yield say_count(
+            "{count:,} request has charges for media or hosted tools, so there is no logged cost.",
+            "{count:,} requests have charges for media or hosted tools, so there is no logged cost.",
+            count,
+        )
     if count := counts.sums["partial_usage"]:
         yield say_count(
             "The usage of {count:,} request lacks its input or output, so there is no logged cost.",

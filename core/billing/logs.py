@@ -191,7 +191,7 @@ def _notes(
         yield from _refusals(tally)
         yield from caveats.on_unseen_input(tally.counts)
         yield from caveats.on_missing_replies(tally.counts)
-        for note in (*caveats.on_input_limit(tally.counts), *caveats.on_partial_usage(tally.counts)):
+        for note in (*caveats.on_input_limit(tally.counts), *caveats.on_unpriced_usage(tally.counts)):
             yield prefix(tally.counts.model, note)
         for gap, count in tally.counts.gaps.items():
             if gap.kind not in ("record", "refused", "unread"):

@@ -127,7 +127,9 @@ def _bill(model: PricedModel) -> Row:
         "logged_tokens": logged.tokens if has_input else None,
         "logged_cached_tokens": logged.cached if has_input else None,
         "logged_output_tokens": logged.output if counts.sums["usage_outputs"] else None,
-        "logged_cost": _logged_cost(model) if has_input and not counts.sums["partial_usage"] else None,
+        "logged_cost": _logged_cost(model)
+        if has_input and not any(caveats.on_unpriced_usage(counts))
+        else None,
         **{name: rate.base if rate else None for name, rate in rates.items()},
         "price_source": tariff.source,
         "caveats": sentences(*_on_cost(model), *model.unseen, *caveats.on_counts(counts)) or None,

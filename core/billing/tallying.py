@@ -173,6 +173,7 @@ def _add_usage(tally: ModelTally, model: BilledModel, requests: Sequence[LoggedR
             sums["web_searches"] += own.web_searches
             sums["usage_inputs"] += own.input is not None
             sums["usage_outputs"] += own.output is not None
+            sums["other_charges"] += own.has_other_charges
             sums["partial_usage"] += own.input is None or own.output is None
         sums["unnamed_usage"] += bool(request.usage and not request.model)
         if model.tokenizer:

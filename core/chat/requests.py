@@ -84,6 +84,7 @@ class Usage(NamedTuple):
     reasoning: int = 0
     hour_writes: int = 0  # Those of `cache_writes` that are kept for an hour, at a higher price.
     web_searches: int = 0
+    has_other_charges: bool = False  # For audio, drawn images or hosted tools, which we don't price.
     hides_reasoning: bool = False  # Whether `output` includes reasoning that has no figure and no full text.
 
 

@@ -260,3 +260,31 @@ def test_a_spreadsheets_title_blank_row_and_grouped_digits_change_nothing(tokens
 def test_usage_that_lacks_a_figure_gives_no_logged_cost():
     [row] = bill([gpt("gpt-5"), gpt("gpt-5", usage={"prompt_tokens": "n/a", "completion_tokens": 50})])
     assert row["logged_cost"] is None and "usage of 1 request lacks" in row["caveats"]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        gpt(
+            "gpt-5",
+            usage={
+                "prompt_tokens": 90,
+                "completion_tokens": 9,
+                "prompt_tokens_details": {"audio_tokens": 70},
+            },
+        ),
+        gpt("gpt-5", choices=None, output=[{"type": "web_search_call", "status": "completed"}]),
+        GEMINI
+        | {"usageMetadata": GEMINI["usageMetadata"] | {"promptTokensDetails": [{"modality": "AUDIO"}]}},
+        GEMINI | {"candidates": [{"groundingMetadata": {"webSearchQueries": ["ferry"]}}]},
+    ],
+)
+def test_charges_that_we_do_not_price_give_no_logged_cost(record, real):
+    real("gemma3")
+    [row] = bill([record])
+    assert row["logged_cost"] is None and "charges for media or hosted tools" in row["caveats"]
+
+
+def test_a_gateways_key_makes_no_batch():
+    record = {"key": "team-a", "request": GEMINI, "latency": 0.4}
+    assert chat.read_request(record).tier is None

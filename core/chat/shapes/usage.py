@@ -44,6 +44,14 @@ WRITE_DETAILS = (
     "prompt_tokens_details.cache_creation_token_details",
     "input_token_details",
 )
+# What has prices of its own: audio and drawn images, as OpenAI and then Gemini list them, and hosted tools.
+MEDIA_TOKENS = (
+    *("prompt_tokens_details.audio_tokens", "completion_tokens_details.audio_tokens"),
+    "completion_tokens_details.image_tokens",
+)
+MODALITIES = {"prompt_tokens_details": ("AUDIO",), "candidates_tokens_details": ("AUDIO", "IMAGE")}
+HOSTED_CALLS = ("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call")
+GEMINI_BATCH_LINE = {"key", "request", "response", "error"}
 TIERS = ("batch", "flex", "priority", "fast", "ultrafast", "scale")  # Any other is the standard one.
 
 
@@ -52,10 +60,12 @@ def read_usage(layers: Sequence[dict[str, Any]]) -> Usage | None:
     found = [usage for layer in layers if (usage := vercel.anthropic_usage(layer))]
     found += [usage for layer in layers for key in USAGES if (usage := dig(layer, key))]
     found += [layer for layer in layers if layer.keys() & INLINE_USAGE]
-    usage = next(filter(None, map(_usage, found)), None)
-    if usage and not usage.reasoning and _has_signed_thinking(layers):
-        return usage._replace(hides_reasoning=True)
-    return usage
+    if not (usage := next(filter(None, map(_usage, found)), None)):
+        return None
+    return usage._replace(
+        has_other_charges=any(map(_lists_media, found)) or any(map(_is_hosted_call, layers)),
+        hides_reasoning=not usage.reasoning and _has_signed_thinking(layers),
+    )
 
 
 def _usage(given: Any) -> Usage | None:
@@ -100,12 +110,30 @@ def _as_count(value: Any) -> float | None:
 
 def read_tier(layers: Sequence[dict[str, Any]]) -> str | None:
     """Read the tier of service, unless it is the standard one. The response overrules the request."""
-    if any(layer.get("custom_id") or ("key" in layer and dig(layer, "request.contents")) for layer in layers):
+    if any(map(_is_batch_line, layers)):
         return "batch"
     for paths in (("usage.speed", "speed"), ("usage.service_tier", "service_tier")):
         if (tier := next(filter(None, (dig(layer, *paths) for layer in reversed(layers))), None)) in TIERS:
             return str(tier)
     return None
+
+
+def _is_batch_line(layer: dict[str, Any]) -> bool:
+    """Gemini's line has nothing but its own fields, since a gateway's `key` is an API key's name."""
+    is_geminis = "key" in layer and layer.keys() <= GEMINI_BATCH_LINE and dig(layer, "request.contents")
+    return bool(layer.get("custom_id") or is_geminis)
+
+
+def _lists_media(usage: Any) -> bool:
+    return any(as_number(dig(usage, path)) for path in MEDIA_TOKENS) or any(
+        dig(each, "modality") in kinds
+        for key, kinds in MODALITIES.items()
+        for each in as_list(dig(usage, key))
+    )
+
+
+def _is_hosted_call(layer: dict[str, Any]) -> bool:
+    return layer.get("type") in HOSTED_CALLS or bool(dig(layer, "grounding_metadata.web_search_queries"))
 
 
 def _has_signed_thinking(layers: Sequence[dict[str, Any]]) -> bool:
